@@ -6,20 +6,18 @@
 #include <limits.h>
 #include <string.h>
 
-// Below these, the fused path is faster than a call.
-enum { LEAST_GEMM_DEPTH = 5, LEAST_GEMM_WORK = 4096 };
-
-static bool suits_gemm(const lz_node *product) {
+static bool suits_gemm(const lz_planner *planner, const lz_node *product) {
     const int64_t m = product->shape[product->rank - 2], n = product->shape[product->rank - 1];
     const int64_t k = lz_reduced_length(product);
-    return lz_is_kind(product->dtype, LZ_INEXACT) && m > 1 && n > 1 && k >= LEAST_GEMM_DEPTH &&
-           lz_larger(lz_larger(m, n), k) <= INT_MAX &&
-           lz_capped_product(m * n, k) >= LEAST_GEMM_WORK;
+    return lz_is_kind(product->dtype, LZ_INEXACT) && m > 1 && n > 1 &&
+           k >= planner->tuning->least_gemm_depth && lz_larger(lz_larger(m, n), k) <= INT_MAX &&
+           lz_capped_product(m * n, k) >= planner->tuning->least_gemm_work;
 }
 
 bool lz_needs_routine(const lz_planner *planner, const lz_node *node) {
     return node->op == LZ_OP_SCAN ||
-           (node->op == LZ_OP_MATMUL && planner->request->target.has_gemm && suits_gemm(node));
+           (node->op == LZ_OP_MATMUL && planner->request->target.has_gemm &&
+            suits_gemm(planner, node));
 }
 
 bool lz_has_routine(const lz_planner *planner, const lz_node *node) {

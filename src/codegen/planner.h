@@ -11,11 +11,7 @@
 #include "codegen/draft.h"
 #include "codegen/scheduler.h"
 
-enum {
-    LZ_KERNEL_WEIGHT = 1024, // a kernel is full at about this many instructions
-    LZ_MOST_PLACES = 32,     // a node wanted more often is stored, which keeps planning linear
-    LZ_NOT_IN_A_PASS = LZ_MAX_LOOP_DEPTH + 1,
-};
+enum { LZ_NOT_IN_A_PASS = LZ_MAX_LOOP_DEPTH + 1 };
 
 // A use of a want's value.
 typedef struct lz_link {
@@ -108,6 +104,7 @@ typedef struct lz_planner {
     lz_draft draft;
     lz_arena *arena;
     const lz_request *request;
+    const lz_scheduler_tuning *tuning;
     lz_node_plan *nodes;    // by place in the walk
     const lz_node **leaves; // by input
     int *input_slots;       // an input that is overwritten in place goes by its output's slot

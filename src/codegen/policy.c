@@ -1,20 +1,7 @@
-// Store or recompute, and loop or unroll. Every judgement of cost in the scheduler is here. None
-// depends on the number of threads, so neither do a result's bits.
+// Decides whether to store a node or recompute it, and whether to loop over an axis or unroll it.
+// No decision depends on the number of threads, so neither do a result's bits.
 #include "base/numbers.h"
 #include "codegen/planner.h"
-
-enum {
-    COSTLY = 12,           // a division, in additions
-    KERNEL_COST = 1 << 14, // less work than this is not worth another kernel
-    MOST_PIECES = 8,       // of a concat that selects among them
-    SHORT_AXIS = 16,       // may be unrolled
-    TINY_AXIS = 4,
-    LONG_LOOP = 64, // iterations enough to vectorize over
-    LONG_PASS = 1 << 15,
-    CPU_ITERATIONS = 8, // enough to occupy the machine
-    GPU_ITERATIONS = 64,
-    MOST_NESTED_RESULTS = 1 << 22, // more would take too much memory to store by choice
-};
 
 const char *lz_reason_text(lz_reason reason) {
     switch (reason) {
@@ -31,6 +18,7 @@ const char *lz_reason_text(lz_reason reason) {
     case LZ_STORED_FEW_ITERATIONS:
         return "it feeds a long pass, with too few rows to occupy the machine";
     case LZ_STORED_NESTED: return "it is a reduction nested too deeply in others";
+    case LZ_STORED_BY_COIN: return "a test chose so at random";
     }
     return "it is a result";
 }
@@ -45,11 +33,13 @@ int64_t lz_reduced_length(const lz_node *node) {
 }
 
 // The length of a reduction's last axis, if it runs down columns and so keeps that axis whole.
-static int64_t columns_of(const lz_node *node) {
+static int64_t columns_of(const lz_planner *planner, const lz_node *node) {
     const bool down = node->op == LZ_OP_MATMUL ||
                       (lz_reduced_length(node) &&
                        node->shape[node->rank - 1] == node->operands[0]->shape[node->rank - 1]);
-    return down && lz_reduced_length(node) >= LONG_LOOP ? node->shape[node->rank - 1] : 0;
+    return down && lz_reduced_length(node) >= planner->tuning->long_loop
+               ? node->shape[node->rank - 1]
+               : 0;
 }
 
 static double own_cost(const lz_node *node) {
@@ -72,7 +62,7 @@ void lz_measure_nodes(lz_planner *planner) {
         if (!node->operand_count || lz_needs_routine(planner, node))
             continue;
         plan->cost = own_cost(node);
-        plan->columns = columns_of(node);
+        plan->columns = columns_of(planner, node);
         for (int i = 0; i < node->operand_count; i++) {
             const lz_node_plan *below = lz_plan_of(planner, node->operands[i]);
             if (i == 0 || node->operands[i] != node->operands[0])
@@ -81,8 +71,8 @@ void lz_measure_nodes(lz_planner *planner) {
             plan->columns = lz_larger(plan->columns, below->columns);
         }
         plan->reductions += lz_reduced_length(node) > 0;
-        if (plan->cost > KERNEL_COST)
-            plan->cost = KERNEL_COST;
+        if (plan->cost > (double)planner->tuning->kernel_work)
+            plan->cost = (double)planner->tuning->kernel_work;
     }
 }
 
@@ -96,9 +86,10 @@ static int count_wants(const lz_planner *planner, const lz_node *node) {
 
 bool lz_unrolls_reduction(const lz_planner *planner, const lz_node *node, const lz_want *want) {
     const int64_t length = lz_reduced_length(node);
-    return length == 1 || (node->op != LZ_OP_ARG_REDUCE && length <= SHORT_AXIS &&
-                           planner->draft.loops.items[want->loop].trips >= LONG_LOOP &&
-                           length * count_wants(planner, node) <= LZ_MOST_PLACES);
+    return length == 1 ||
+           (node->op != LZ_OP_ARG_REDUCE && length <= planner->tuning->short_axis &&
+            planner->draft.loops.items[want->loop].trips >= planner->tuning->long_loop &&
+            length * count_wants(planner, node) <= planner->tuning->most_demands);
 }
 
 // Unrolled, the results of one row share whatever their reductions have in common, and the CPU
@@ -107,12 +98,13 @@ bool lz_unrolls_reduction(const lz_planner *planner, const lz_node *node, const 
 bool lz_unrolls_result(const lz_planner *planner, const lz_node *node, int64_t length) {
     const lz_node_plan *plan = lz_plan_of(planner, node);
     const lz_target target = planner->request->target;
-    if (!target.gpu && length <= SHORT_AXIS &&
-        length == (target.fuse ? plan->columns : columns_of(node)))
+    if (!target.gpu && length <= planner->tuning->short_axis &&
+        length == (target.fuse ? plan->columns : columns_of(planner, node)))
         return true;
     const int reductions = target.fuse ? plan->reductions : lz_reduced_length(node) > 0;
-    return reductions && length <= (reductions > 1 ? SHORT_AXIS : TINY_AXIS) &&
-           node->size / length >= LONG_LOOP;
+    return reductions &&
+           length <= (reductions > 1 ? planner->tuning->short_axis : planner->tuning->tiny_axis) &&
+           node->size / length >= planner->tuning->long_loop;
 }
 
 static lz_reason judge_reduction(const lz_planner *planner, const lz_node *node,
@@ -123,11 +115,14 @@ static lz_reason judge_reduction(const lz_planner *planner, const lz_node *node,
     if (loop->depth + LZ_MAX_RANK > LZ_MAX_LOOP_DEPTH)
         return LZ_STORED_NESTED;
     // On a GPU only the outermost reduction is shared among threads.
-    if (gpu && loop->depth >= want->use.pass_depth && length > LONG_LOOP &&
-        loop->trips <= MOST_NESTED_RESULTS && lz_capped_product(length, loop->trips) >= KERNEL_COST)
+    if (gpu && loop->depth >= want->use.pass_depth && length > planner->tuning->long_loop &&
+        loop->trips <= planner->tuning->most_nested_results &&
+        lz_capped_product(length, loop->trips) >= planner->tuning->kernel_work)
         return LZ_STORED_NESTED;
-    if (want->use.trips > loop->trips && loop->trips < (gpu ? GPU_ITERATIONS : CPU_ITERATIONS) &&
-        length > SHORT_AXIS && lz_larger(length, want->use.trips / loop->trips) >= LONG_PASS)
+    if (want->use.trips > loop->trips &&
+        loop->trips < (gpu ? planner->tuning->gpu_iterations : planner->tuning->cpu_iterations) &&
+        length > planner->tuning->short_axis &&
+        lz_larger(length, want->use.trips / loop->trips) >= planner->tuning->long_pass)
         return LZ_STORED_FEW_ITERATIONS;
     return LZ_FUSED;
 }
@@ -140,6 +135,15 @@ static bool is_computed(const lz_node *node) {
            node->op != LZ_OP_IMAG;
 }
 
+// Whether storing a node saves enough of the work of evaluating that many of its elements.
+static bool is_worth_storing(const lz_planner *planner, const lz_node *node, double evaluations) {
+    const double size = (double)node->size, cost = lz_plan_of(planner, node)->cost;
+    if ((evaluations - size) * cost < (double)planner->tuning->kernel_work)
+        return false;
+    return lz_reduced_length(node) > 1 ||
+           (evaluations > 2 * size && cost >= (double)planner->tuning->costly_work);
+}
+
 lz_reason lz_reason_to_store(const lz_planner *planner, const lz_node *node) {
     const lz_node_plan *plan = lz_plan_of(planner, node);
     const bool is_read = plan->first_want != LZ_NONE, is_result = plan->first_output != LZ_NONE;
@@ -147,28 +151,30 @@ lz_reason lz_reason_to_store(const lz_planner *planner, const lz_node *node) {
         return LZ_FUSED;
     if (lz_needs_routine(planner, node) || (!is_read && lz_has_routine(planner, node)))
         return LZ_STORED_BY_ROUTINE;
-    if (node->op == LZ_OP_CONCAT && node->operand_count > MOST_PIECES)
+    if (node->op == LZ_OP_CONCAT && node->operand_count > planner->tuning->most_pieces)
         return LZ_STORED_MANY_PIECES;
     if (!planner->request->target.fuse && is_computed(node))
         return is_read ? LZ_STORED_UNFUSED : LZ_FUSED;
-    if (count_wants(planner, node) > LZ_MOST_PLACES)
+    if (count_wants(planner, node) > planner->tuning->most_demands)
         return LZ_STORED_MANY_PLACES;
 
     const bool reduces = lz_reduced_length(node) > 1;
     double evaluations = is_result ? (double)node->size : 0;
     for (int w = plan->first_want; w != LZ_NONE; w = planner->wants.items[w].next) {
         const lz_want *want = &planner->wants.items[w];
-        if (planner->groups.items[want->kernel].weight > LZ_KERNEL_WEIGHT)
+        if (planner->groups.items[want->kernel].weight > planner->tuning->kernel_weight)
             return LZ_STORED_KERNEL_FULL;
         const lz_reason reason = reduces ? judge_reduction(planner, node, want) : LZ_FUSED;
         if (reason)
             return reason;
         evaluations += (double)planner->draft.loops.items[want->loop].trips;
     }
-    const double size = (double)node->size;
-    if (!is_computed(node) || (evaluations - size) * plan->cost < KERNEL_COST)
+    if (!is_computed(node))
         return LZ_FUSED;
-    if (!reduces && (evaluations <= 2 * size || plan->cost < COSTLY))
+    const bool store = is_worth_storing(planner, node, evaluations);
+    if (lz_overrules(planner->tuning->coin, 0, node->place))
+        return store ? LZ_FUSED : LZ_STORED_BY_COIN;
+    if (!store)
         return LZ_FUSED;
     return plan->reductions ? LZ_STORED_REPEATED_REDUCTION : LZ_STORED_REPEATED_WORK;
 }

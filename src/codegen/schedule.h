@@ -5,6 +5,7 @@
 #define LZ_CODEGEN_SCHEDULE_H
 
 #include "codegen/ir.h"
+#include "codegen/tuning.h"
 
 // Elements in one of the schedule's buffers, aligned to their dtype.
 typedef struct lz_operand {
@@ -59,6 +60,7 @@ typedef struct lz_schedule {
     int64_t temporary_bytes;
     const bool *swapped; // by output: it goes to fresh memory, to be swapped with its target's
     bool fast_math;
+    lz_tuning tuning;
 } lz_schedule;
 
 // A scan is opaque to the scheduler, but it is a kernel of ours.
@@ -84,7 +86,7 @@ typedef struct lz_step_report {
     int64_t workspace_bytes; // partial results, but not per-thread scratch that stays in cache
 } lz_step_report;
 
-lz_step_report lz_cpu_report(lz_arena *arena, const lz_step *step, bool fast_math);
-lz_step_report lz_cuda_report(lz_arena *arena, const lz_step *step, bool fast_math);
+lz_step_report lz_cpu_report(lz_arena *arena, const lz_schedule *schedule, const lz_step *step);
+lz_step_report lz_cuda_report(lz_arena *arena, const lz_schedule *schedule, const lz_step *step);
 
 #endif

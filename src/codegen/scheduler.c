@@ -30,6 +30,7 @@ static void start(lz_planner *planner, lz_arena *arena, const lz_request *reques
                   lz_delivery *deliveries) {
     *planner = (lz_planner){.arena = arena,
                             .request = request,
+                            .tuning = &request->target.tuning->scheduler,
                             .nodes = LZ_NEW(arena, lz_node_plan, request->walk.count),
                             .leaves = LZ_NEW(arena, const lz_node *, request->input_count),
                             .input_slots = LZ_NEW(arena, int, request->input_count),
@@ -121,7 +122,8 @@ const lz_schedule *lz_make_schedule(lz_arena *arena, lz_arena *scratch, const lz
                               .output_count = request->output_count,
                               .slot_count = planner.slots.count,
                               .swapped = swapped,
-                              .fast_math = request->target.fast_math};
+                              .fast_math = request->target.fast_math,
+                              .tuning = *request->target.tuning};
     const int *step_of = make_steps(arena, &planner, schedule);
     lz_place_temporaries(arena, &planner, schedule);
 

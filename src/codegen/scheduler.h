@@ -6,10 +6,11 @@
 #include "codegen/schedule.h"
 #include "graph/walk.h"
 
-// What a device and the user's options ask of a schedule. Part of a cache key, so without padding.
+// What a device and the user's options ask of a schedule.
 typedef struct lz_target {
     bool gpu, fuse, fast_math, has_gemm;
     bool has_uniform; // cuRAND, which a compiled plan cannot use: it may allocate and wait
+    const lz_tuning *tuning;
 } lz_target;
 
 enum { LZ_BEST_ALIGNMENT = 16 };
@@ -61,6 +62,7 @@ typedef enum lz_reason {
     LZ_STORED_REPEATED_WORK,
     LZ_STORED_FEW_ITERATIONS,
     LZ_STORED_NESTED,
+    LZ_STORED_BY_COIN,
 } lz_reason;
 
 // Completes "stored because ...".

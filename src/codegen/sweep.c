@@ -1,8 +1,6 @@
 // The sweep from results to leaves, which gives every stored value a kernel.
 #include "codegen/planner.h"
 
-enum { MOST_STORES = 64 };
-
 // Values of one stage and shape share a kernel, until it is half full.
 static int kernel_for(lz_planner *planner, int stage, int loop, bool unrolled) {
     const int key[] = {stage, loop, unrolled};
@@ -11,7 +9,8 @@ static int kernel_for(lz_planner *planner, int stage, int loop, bool unrolled) {
         LZ_PUSH(planner->arena, planner->open_groups, LZ_NONE);
     } else if (planner->request->target.fuse) {
         const lz_group *open = &planner->groups.items[planner->open_groups.items[number]];
-        if (open->weight < LZ_KERNEL_WEIGHT / 2 && open->stores.count < MOST_STORES)
+        if (open->weight < planner->tuning->kernel_weight / 2 &&
+            open->stores.count < planner->tuning->most_stores)
             return planner->open_groups.items[number];
     }
     const int kept = unrolled ? planner->draft.loops.items[loop].parent : loop;

@@ -16,7 +16,8 @@ struct lz_tensor {
     lz_graph *graph;
     lz_node *node;
     uint64_t folds;
-    uint64_t scope;             // the serial of its owner, 0 being the context
+    bool is_variable; // lz_variable made it; another handle may merely have folded to its node
+    uint64_t scope;   // the serial of its owner, 0 being the context
     lz_tensor *previous, *next; // NULL in a handle that never ends
 };
 
@@ -40,6 +41,8 @@ struct lz_graph {
     lz_error error;   // for lz_last_error
     lz_node *failure; // why the context did not open: the error that all its tensors carry
     void (*free_storage)(lz_storage *storage); // called when a leaf dies
+    bool verify;   // whether to check each node that is made; see base/verify.h
+    bool unfolded; // whether to skip the optional folds, so that tests can compare
 
     // The rest is private to this folder.
     lz_node **buckets; // the interned nodes; a power of two

@@ -25,13 +25,22 @@ static void put_layout(lookup *l, const lz_layout *layout, int rank) {
     put_all(l, layout->strides, rank);
 }
 
+static void put_target(lookup *l, lz_target target) {
+    // Listing the fields in order makes the compiler warn when one is added but not put here.
+    const lz_target known = {target.gpu,      target.fuse,        target.fast_math,
+                             target.has_gemm, target.has_uniform, target.tuning};
+    const bool tuned = known.tuning != &lz_default_tuning;
+    put(l, known.gpu | known.fuse << 1 | known.fast_math << 2 | known.has_gemm << 3 |
+               known.has_uniform << 4 | tuned << 5);
+    if (tuned)
+        put_all(l, (const int64_t *)known.tuning, sizeof(lz_tuning) / sizeof(int64_t));
+}
+
 // Each list follows something that gives its length, so different requests give different keys.
 static void make_key(void *state) {
     lookup *l = state;
     const lz_request *request = l->request;
-    int64_t target = 0;
-    memcpy(&target, &request->target, sizeof request->target);
-    put(l, target);
+    put_target(l, request->target);
     put(l, request->walk.count);
     for (int place = 0, input = 0; place < request->walk.count; place++) {
         const lz_node *node = request->walk.items[place];

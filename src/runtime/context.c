@@ -74,7 +74,8 @@ lz_target lz_target_of(const lz_context *ctx) {
                        .fuse = ctx->fuse,
                        .fast_math = ctx->fast_math,
                        .has_gemm = ctx->device->has_gemm,
-                       .has_uniform = !ctx->device->is_host};
+                       .has_uniform = !ctx->device->is_host,
+                       .tuning = ctx->tuning};
 }
 
 int lz_cuda_ordinal_in(const char *name) {
@@ -149,6 +150,7 @@ lz_context *lz_open_with(const char *device, const lz_config *config) {
         (lz_context){.graph = {.heap = heap, .free_storage = lz_storage_drop},
                      .host = {.heap = &ctx->graph.heap, .error = &ctx->graph.error, .config = ours},
                      .fuse = true,
+                     .tuning = &lz_default_tuning,
                      .exports.lock = PTHREAD_MUTEX_INITIALIZER,
                      .reply.heap = &ctx->graph.heap,
                      .settings.heap = &ctx->graph.heap};

@@ -22,6 +22,7 @@ struct lz_context {
     lz_host host;
     lz_device *device;
     bool fuse, fast_math;
+    const lz_tuning *tuning;    // the default, unless a test has set one that outlives its plans
     bool on_hosts_stream;       // which the host may capture, so variables must stay where they are
     char fallback[256];         // why "auto" chose the CPU
     uint64_t rebinds;           // lets a plan see at a glance that no leaf has moved

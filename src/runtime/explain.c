@@ -60,7 +60,7 @@ static void make_plan(explanation *e) {
         // A back end's working data for every kernel of a huge graph would not fit in memory.
         lz_arena *scratch = lz_reply_arena(lz_context_from(e->graph));
         const lz_step_report report = (target.gpu ? lz_cuda_report : lz_cpu_report)(
-            scratch, &e->schedule->steps[i], target.fast_math);
+            scratch, e->schedule, &e->schedule->steps[i]);
         e->reports[i].form = lz_string(arena, "%s", report.form);
         if (report.source && e->form == LZ_EXPLAIN_SOURCE)
             e->reports[i].source = lz_string(arena, "%s", report.source);

@@ -6,12 +6,6 @@
 
 #include <stdlib.h>
 
-enum {
-    CACHE_BYTES = 16 << 20,         // a kernel that touches more is taken to run from memory
-    LEAST_STREAMED_BYTES = 4 << 20, // smaller results may still be in cache for their reader
-    LEAST_STREAMED_RUN = 1024,
-};
-
 static lz_dtype dtype_of(const lz_lowering *l, const lz_instruction *access) {
     return l->kernel->buffers[access->buffer].dtype;
 }
@@ -70,7 +64,7 @@ void lz_prepare_accesses(lz_lowering *l) {
     int64_t bytes = 0;
     for (int i = 0; i < buffers; i++)
         bytes = lz_capped_sum(bytes, l->extents[i]);
-    l->large = bytes > CACHE_BYTES;
+    l->large = bytes > l->layout->tuning->cache_bytes;
 
     l->tiles = LZ_NEW(as->arena, lz_tile_cells, l->layout->tiles.count);
     for (int i = 0; i < l->layout->tiles.count; i++) {
@@ -238,14 +232,14 @@ static bool writes_long_runs(const lz_lowering *l, const lz_instruction *store) 
     const lz_loop *loops = l->kernel->loops;
     return l->layout->lanes[store->loop] != store->loop ||
            index->high - index->low < loops[store->loop].trips ||
-           loops[store->loop].extent * size_of(l, store) >= LEAST_STREAMED_RUN;
+           loops[store->loop].extent * size_of(l, store) >= l->layout->tuning->least_streamed_run;
 }
 
 static bool should_stream(lz_lowering *l, const lz_instruction *store) {
-    const bool streams = l->large && l->extents[store->buffer] >= LEAST_STREAMED_BYTES &&
-                         !l->kernel->buffers[store->buffer].read && size_of(l, store) >= 4 &&
-                         l->kernel->buffers[store->buffer].alignment >= 4 &&
-                         writes_long_runs(l, store);
+    const bool streams =
+        l->large && l->extents[store->buffer] >= l->layout->tuning->least_streamed_bytes &&
+        !l->kernel->buffers[store->buffer].read && size_of(l, store) >= 4 &&
+        l->kernel->buffers[store->buffer].alignment >= 4 && writes_long_runs(l, store);
     l->streams |= streams;
     return streams;
 }

@@ -8,6 +8,7 @@
 
 #include "codegen/cpu/stages.h"
 #include "codegen/ir.h"
+#include "codegen/tuning.h"
 
 // A thread's register: a scalar, or an index or address that is `slope` more in each lane than in
 // the one before. An array is an address. One whose slope is 0 holds a single block, which all
@@ -159,7 +160,8 @@ typedef struct lz_cpu_program {
 } lz_cpu_program;
 
 // The workspace, and the order in which sums are split, do not depend on vector_bytes.
-lz_cpu_program lz_cpu_compile(lz_arena *arena, const lz_kernel *kernel, int vector_bytes);
+lz_cpu_program lz_cpu_compile(lz_arena *arena, const lz_kernel *kernel, int vector_bytes,
+                              const lz_tuning *tuning);
 
 void lz_disassemble(lz_text *text, const lz_bytecode *code);
 

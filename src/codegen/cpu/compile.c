@@ -3,12 +3,6 @@
 
 #include "base/numbers.h"
 
-enum {
-    LONGEST_KEPT_ROW = 32768,  // so that it stays in the second cache
-    LONGEST_KEPT_COLUMN = 128, // of whole strips
-    CHEAPEST_KEPT = 4,
-};
-
 // The loops' ranges in one task. Only the passes that lead to the stores, and a split one, take a
 // share; any other runs in full.
 typedef struct sharing {
@@ -163,18 +157,20 @@ static void lower_pass(lz_lowering *l, sharing *s, const lz_statement *pass, con
 }
 
 static lz_keeping keeping_for(const lz_lane_layout *layout) {
-    lz_keeping keeping = {LONGEST_KEPT_ROW, CHEAPEST_KEPT};
+    lz_keeping keeping = {layout->tuning->longest_kept_row, (int)layout->tuning->cheapest_kept};
     for (int loop = 1; loop < layout->kernel->loop_count; loop++) {
         const int64_t extent = layout->kernel->loops[loop].extent;
-        if (layout->lanes[loop] && layout->lanes[loop] != loop && extent > LONGEST_KEPT_COLUMN)
+        if (layout->lanes[loop] && layout->lanes[loop] != loop &&
+            extent > layout->tuning->longest_kept_column)
             keeping.max_extent = lz_lesser(keeping.max_extent, extent - 1);
     }
     return keeping;
 }
 
-static lz_bytecode compile_phase(lz_arena *arena, lz_phase phase, int vector_bytes) {
+static lz_bytecode compile_phase(lz_arena *arena, lz_phase phase, int vector_bytes,
+                                 const lz_cpu_tuning *tuning) {
     const lz_kernel *kernel = phase.kernel;
-    const lz_lane_layout *layout = lz_lay_out(arena, kernel, vector_bytes);
+    const lz_lane_layout *layout = lz_lay_out(arena, kernel, vector_bytes, tuning);
     const int64_t chunks =
         phase.split ? lz_divide_up(kernel->loops[phase.split].extent, phase.chunk) : 1;
     sharing s = {.phase = phase, .sizes = lz_share_out(layout, chunks)};
@@ -210,14 +206,15 @@ static lz_bytecode compile_phase(lz_arena *arena, lz_phase phase, int vector_byt
                          .streams = l.streams};
 }
 
-lz_cpu_program lz_cpu_compile(lz_arena *arena, const lz_kernel *kernel, int vector_bytes) {
+lz_cpu_program lz_cpu_compile(lz_arena *arena, const lz_kernel *kernel, int vector_bytes,
+                              const lz_tuning *tuning) {
     LZ_ARRAY(lz_bytecode) phases = {0};
     const int own_loops = kernel->loop_count;
     int64_t workspace_bytes = 0;
     for (bool more = true; more;) {
         lz_phase phase = {.kernel = kernel};
-        more = lz_split(arena, &kernel, own_loops, &workspace_bytes, &phase);
-        const lz_bytecode code = compile_phase(arena, phase, vector_bytes);
+        more = lz_split(arena, &tuning->cpu, &kernel, own_loops, &workspace_bytes, &phase);
+        const lz_bytecode code = compile_phase(arena, phase, vector_bytes, &tuning->cpu);
         LZ_PUSH(arena, phases, code);
     }
     return (lz_cpu_program){phases.items, phases.count, workspace_bytes};

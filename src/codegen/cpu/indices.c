@@ -1,6 +1,8 @@
 // Lowers index arithmetic, either once for a strip or a piece of one, or else lane by lane.
 #include "codegen/cpu/lowering.h"
 
+#include "base/numbers.h"
+
 int lz_cell_of(const lz_lowering *l, int atom) {
     const lz_instruction *in = &l->kernel->instructions[atom];
     return in->code == LZ_IR_VARIABLE ? l->loops[in->loop].counter : l->all[atom].cell;
@@ -86,7 +88,7 @@ static lz_value quotient_lanes(lz_lowering *l, lz_value x, int64_t highest, int6
         return lz_apply_binary(&l->as, LZ_OP_BITWISE_RIGHT_SHIFT, LZ_UINT64, x,
                                lz_integer_value(&l->as, bits));
     }
-    if (highest > INT32_MAX || divisor > INT32_MAX)
+    if (lz_larger(highest, divisor) > l->layout->tuning->narrow_limit)
         return with_number(l, LZ_OP_FLOOR_DIVIDE, x, divisor);
     const lz_value scaled =
         with_number(l, LZ_OP_MULTIPLY, x, ((int64_t)1 << (31 + bits)) / divisor + 1);

@@ -6,30 +6,17 @@
 
 #include <stdlib.h>
 
-enum {
-    OPERATION_CYCLES = 15, // of anything that is done once a strip
-    CHAIN_CYCLES = 45,
-    STRIP_CYCLES = 30,         // to count it
-    PARTIAL_BLOCK_CYCLES = 50, // for the copies that a short last block goes through
-    FAR_CYCLES = 12,           // to reach a line of memory that does not follow the last
-    LINE_BYTES = 64,
-    SHORT_ROW_BYTES = 192,
-    STAGE_CYCLES = 8,   // for one block
-    PIECES_CYCLES = 25, // for each instruction that is worked out piece by piece
-
-    LONGEST_STRIP = 2048,
-    SHORT_STRIP = 256,
-    HOT_BYTES = 24 << 10, // of arrays, which should stay in the first cache
-};
+enum { LINE_BYTES = 64 };
 
 static int element_size(const lz_kernel *kernel, const lz_instruction *access) {
     return lz_dtypes[kernel->buffers[access->buffer].dtype].size;
 }
 
 // Whether the loops inside the strips come back for the rest of each line while it is in cache.
-static bool revisits_lines(const lz_kernel *kernel, const lz_instruction *access, int lanes,
+static bool revisits_lines(const lz_lane_layout *layout, const lz_instruction *access, int lanes,
                            int64_t apart) {
-    return apart <= SHORT_ROW_BYTES / element_size(kernel, access) &&
+    const lz_kernel *kernel = layout->kernel;
+    return apart <= layout->tuning->short_row_bytes / element_size(kernel, access) &&
            kernel->loops[access->loop].trips / kernel->loops[lanes].trips >= apart / 2;
 }
 
@@ -46,21 +33,21 @@ static double moving_cycles(const lz_lane_layout *layout, int access, int lanes)
     if (how->tile == LZ_NONE && apart < LINE_BYTES / size)
         return 1.2;
     if (how->tile == LZ_NONE)
-        return revisits_lines(layout->kernel, in, lanes, apart) ? 2.5 : FAR_CYCLES;
+        return revisits_lines(layout, in, lanes, apart) ? 2.5 : (double)layout->tuning->far_cycles;
     const lz_tile *tile = &layout->tiles.items[how->tile];
     const int rows = lz_tile_rows(tile);
     const double each = rows <= 4 && apart == rows ? 0.4
                         : rows * size < 16         ? 1.2
                                                    : 0.3 + size / 8.0;
     return each * (in->code == LZ_IR_STORE ? 1.5 : 1) +
-           (apart - rows < LINE_BYTES / size ? 0 : (double)FAR_CYCLES / rows) +
+           (apart - rows < LINE_BYTES / size ? 0 : (double)layout->tuning->far_cycles / rows) +
            (tile->slides ? 0.7 : 0);
 }
 
 static double lane_cycles(const lz_lane_layout *layout, int instruction, int lanes) {
     const lz_instruction *in = &layout->kernel->instructions[instruction];
-    const double stage =
-        (double)STAGE_CYCLES / lz_block_lanes(layout->vector_bytes, lz_width(in->dtype));
+    const double stage = (double)layout->tuning->stage_cycles /
+                         lz_block_lanes(layout->vector_bytes, lz_width(in->dtype));
     if (in->code == LZ_IR_LOAD || in->code == LZ_IR_STORE)
         return moving_cycles(layout, instruction, lanes) + element_size(layout->kernel, in) / 32.0;
     if (layout->spreads[instruction].variation != LZ_VARYING)
@@ -78,10 +65,10 @@ static double strip_cycles(const lz_lane_layout *layout, int instruction) {
     if (in->code == LZ_IR_VARIABLE || in->code == LZ_IR_INDEX)
         return 0;
     if (variation == LZ_PIECEWISE || variation == LZ_STEPPED)
-        return PIECES_CYCLES;
+        return (double)layout->tuning->piece_cycles;
     if (in->code == LZ_IR_STORE || lz_is_reduction(in->code))
-        return CHAIN_CYCLES;
-    return variation == LZ_VARYING ? 0 : OPERATION_CYCLES;
+        return (double)layout->tuning->chain_cycles;
+    return variation == LZ_VARYING ? 0 : (double)layout->tuning->operation_cycles;
 }
 
 // The bytes for each lane of the arrays that an instruction keeps for a whole strip.
@@ -110,7 +97,8 @@ static int choose_strip(const lz_lane_layout *layout, int loop) {
     const lz_kernel *kernel = layout->kernel;
     const int64_t extent = kernel->loops[loop].extent,
                   block = lz_block_lanes(layout->vector_bytes, 4);
-    int64_t longest = lz_lesser(LONGEST_STRIP, LZ_MOST_SCRATCH / 8 / kernel->instruction_count);
+    int64_t longest = lz_lesser(layout->tuning->longest_strip,
+                                layout->tuning->most_scratch_bytes / 8 / kernel->instruction_count);
     int64_t bytes = 1;
     for (int i = 0; i < kernel->instruction_count; i++) {
         if (!lz_loop_within(kernel->loops, kernel->instructions[i].loop, loop))
@@ -121,9 +109,10 @@ static int choose_strip(const lz_lane_layout *layout, int loop) {
         const lz_tile *tile = &layout->tiles.items[layout->spreads[i].tile];
         if (tile->one_strip)
             return (int)lz_round_up(extent, block);
-        longest = tile->slides ? lz_lesser(longest, SHORT_STRIP) : longest;
+        longest = tile->slides ? lz_lesser(longest, layout->tuning->short_strip) : longest;
     }
-    longest = lz_lesser(longest, lz_larger(HOT_BYTES / bytes, SHORT_STRIP));
+    longest = lz_lesser(longest,
+                        lz_larger(layout->tuning->hot_bytes / bytes, layout->tuning->short_strip));
     // Strips of equal length, so that the last is not mostly overhead.
     const int64_t strips = lz_divide_up(extent, lz_larger(longest / block, 1) * block);
     return (int)lz_round_up(lz_divide_up(extent, strips), block);
@@ -137,12 +126,14 @@ static double price_strips(lz_lane_layout *layout, int loop) {
     const int64_t excess = -extent & (layout->vector_bytes * 2 - 1);
     const double lanes = (double)extent + (double)excess;
     double cycles = (double)kernel->loops[loop].trips / (double)extent *
-                    (strips * STRIP_CYCLES + (excess ? PARTIAL_BLOCK_CYCLES : 0));
+                    (strips * (double)layout->tuning->strip_cycles +
+                     (excess ? (double)layout->tuning->partial_block_cycles : 0));
     for (int i = 0; i < kernel->instruction_count; i++) {
         const lz_instruction *in = &kernel->instructions[i];
         if (lz_is_reduction(in->code) && lz_loop_within(kernel->loops, in->over, loop))
             cycles += (double)kernel->loops[in->over].trips / (double)extent *
-                      (strips * CHAIN_CYCLES + lanes / layout->vector_bytes * STAGE_CYCLES);
+                      (strips * (double)layout->tuning->chain_cycles +
+                       lanes / layout->vector_bytes * (double)layout->tuning->stage_cycles);
         if (!lz_loop_within(kernel->loops, in->loop, loop))
             continue;
         const bool moves = in->code == LZ_IR_LOAD || in->code == LZ_IR_STORE;
@@ -160,9 +151,10 @@ static double price_scalars(const lz_lane_layout *layout, int loop) {
     for (int i = 0; i < kernel->instruction_count; i++) {
         const lz_instruction *in = &kernel->instructions[i];
         if (in->loop == loop)
-            cycles += strip_cycles(layout, i) + (lz_is_reduction(in->code) ? 2 * CHAIN_CYCLES : 0);
+            cycles += strip_cycles(layout, i) +
+                      (lz_is_reduction(in->code) ? 2 * (double)layout->tuning->chain_cycles : 0);
         if (lz_is_reduction(in->code) && in->over == loop)
-            cycles += CHAIN_CYCLES;
+            cycles += (double)layout->tuning->chain_cycles;
     }
     return cycles * (double)kernel->loops[loop].trips;
 }
@@ -182,7 +174,7 @@ static void choose_lanes(lz_lane_layout *layout) {
         lz_spread_along(layout, loop);
         const double cycles = price_strips(layout, loop);
         forget_spreads(layout);
-        if (cycles < layout->cycles[loop]) {
+        if ((cycles < layout->cycles[loop]) != lz_overrules(layout->tuning->coin, 0, loop)) {
             layout->cycles[loop] = cycles;
             layout->lanes[loop] = loop;
         }
@@ -194,10 +186,12 @@ static void choose_lanes(lz_lane_layout *layout) {
             layout->lanes[loop] = layout->lanes[kernel->loops[loop].parent];
 }
 
-const lz_lane_layout *lz_lay_out(lz_arena *arena, const lz_kernel *kernel, int vector_bytes) {
+const lz_lane_layout *lz_lay_out(lz_arena *arena, const lz_kernel *kernel, int vector_bytes,
+                                 const lz_cpu_tuning *tuning) {
     lz_lane_layout *layout = LZ_NEW(arena, lz_lane_layout, 1);
     *layout = (lz_lane_layout){.arena = arena,
                                .kernel = kernel,
+                               .tuning = tuning,
                                .vector_bytes = vector_bytes,
                                .lanes = LZ_NEW(arena, int, kernel->loop_count),
                                .strips = LZ_NEW(arena, int, kernel->loop_count),

@@ -37,6 +37,7 @@ typedef struct lz_tile {
 typedef struct lz_lane_layout {
     lz_arena *arena;
     const lz_kernel *kernel;
+    const lz_cpu_tuning *tuning;
     int vector_bytes;
     int *lanes;     // by loop: the loop at or above it that is cut into strips, or 0
     int *strips;    // by such a loop: the lanes in a strip
@@ -75,13 +76,8 @@ static inline bool lz_are_same_terms(const lz_term *a, const lz_term *b, int cou
 void lz_spread_along(lz_lane_layout *layout, int loop);
 
 // Chooses the lanes that cost least.
-const lz_lane_layout *lz_lay_out(lz_arena *arena, const lz_kernel *kernel, int vector_bytes);
-
-// In bytes: strips are short enough to stay within this even if every instruction needs an array.
-enum { LZ_MOST_SCRATCH = 4 << 20 };
-
-// The least work that is worth a task of its own.
-enum { LZ_TASK_CYCLES = 20000 };
+const lz_lane_layout *lz_lay_out(lz_arena *arena, const lz_kernel *kernel, int vector_bytes,
+                                 const lz_cpu_tuning *tuning);
 
 // By loop: how many of its iterations one task takes, for the loops down to the result's. Each box
 // is cut again into that many chunks of a reduction.
@@ -97,7 +93,7 @@ typedef struct lz_phase {
 // Takes from *kernel the first reductions that have too few results to share among threads. They
 // become a phase that leaves partial results in the workspace, and *kernel becomes one that
 // finishes them, in a loop after its `own_loops`. False if there are none.
-bool lz_split(lz_arena *arena, const lz_kernel **kernel, int own_loops, int64_t *workspace_bytes,
-              lz_phase *phase);
+bool lz_split(lz_arena *arena, const lz_cpu_tuning *tuning, const lz_kernel **kernel, int own_loops,
+              int64_t *workspace_bytes, lz_phase *phase);
 
 #endif

@@ -6,8 +6,6 @@
 #include "base/numbers.h"
 #include "codegen/cpu/lowering.h"
 
-enum { MOST_FIXED_PIECES = 8 };
-
 typedef struct assembly {
     lz_lowering *l;
     int first, last; // the instructions in it are those in this range with its `visit`
@@ -78,8 +76,9 @@ static int64_t fix_piece(assembly *a, int64_t begin) {
 
 static bool has_fixed_pieces(assembly *a) {
     const int64_t extent = a->l->kernel->loops[a->lanes].extent;
+    const int64_t most = a->l->layout->tuning->most_fixed_pieces;
     int64_t begin = 0, length = 1;
-    for (int count = 0; count < MOST_FIXED_PIECES && length && begin < extent; count++)
+    for (int count = 0; count < most && length && begin < extent; count++)
         begin += length = fix_piece(a, begin);
     for (int i = a->first; i <= a->last; i++)
         a->l->all[i].known = false;

@@ -6,13 +6,7 @@
 
 #include <stdlib.h>
 
-enum {
-    LEAST_BYTES = 1 << 20, // of a buffer that is worth it
-
-    DISTANCE_BYTES = 1024,
-    LONGEST_ROW_BYTES = 128 << 10,
-    MOST_STREAMS = 2 * LZ_STAGE_CELLS,
-};
+enum { MOST_STREAMS = 2 * LZ_STAGE_CELLS };
 
 // Loads of one buffer that move together, by the one that is furthest ahead.
 typedef struct streams {
@@ -38,7 +32,7 @@ static bool runs_through_memory(const lz_lowering *l, int instruction) {
     const lz_instruction *in = &l->kernel->instructions[instruction];
     const lz_spread *how = &l->layout->spreads[instruction];
     if (in->code != LZ_IR_LOAD || how->variation != LZ_LINEAR ||
-        l->extents[in->buffer] < LEAST_BYTES)
+        l->extents[in->buffer] < l->layout->tuning->least_prefetched_bytes)
         return false;
     const int span = how->tile == LZ_NONE ? 1 : l->layout->tiles.items[how->tile].span;
     return how->slope > 0 && (how->slope - span) * size_of(l->kernel, in) < 64;
@@ -112,14 +106,14 @@ static lz_affine ahead_of(lz_lowering *l, int load, bool by_rows) {
     const int lanes = l->layout->lanes[in->loop], size = size_of(kernel, in);
     const int64_t strip_bytes =
         lz_lesser(l->layout->strips[lanes], kernel->loops[lanes].extent) * how->slope * size;
-    const int64_t turns = lz_divide_up(DISTANCE_BYTES, strip_bytes);
+    const int64_t turns = lz_divide_up(l->layout->tuning->prefetch_distance, strip_bytes);
     lz_affine at = lz_affine_of(l, index, in->buffer, size);
     if (in->loop != lanes)
         at.offset += turns * size * coefficient_of(kernel, index, in->loop);
     else if (by_rows)
         at.offset += turns * size * coefficient_of(kernel, index, kernel->loops[lanes].parent);
     else
-        at.offset += how->slope == 1 ? DISTANCE_BYTES : turns * strip_bytes;
+        at.offset += how->slope == 1 ? l->layout->tuning->prefetch_distance : turns * strip_bytes;
     return at;
 }
 
@@ -146,7 +140,7 @@ void lz_prefetch(lz_lowering *l, const lz_block *block, const lz_block *around) 
     int passes = 0;
     const lz_block *busiest = survey_passes(l, block, around, &found, &passes);
     const bool by_rows = passes > 1 && l->layout->lanes[block->loop] == block->loop &&
-                         loop->extent * 4 <= LONGEST_ROW_BYTES;
+                         loop->extent * 4 <= l->layout->tuning->longest_prefetched_row;
     if (by_rows && block != busiest)
         return;
     if (!by_rows) {

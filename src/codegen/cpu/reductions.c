@@ -7,9 +7,6 @@
 
 #include "base/numbers.h"
 
-// Runs of 16 additions, as NumPy has.
-enum { RUN_SHIFT = 4 };
-
 static bool runs_across(const lz_lowering *l, const lz_instruction *in) {
     return !l->layout->lanes[in->loop];
 }
@@ -17,8 +14,8 @@ static bool runs_across(const lz_lowering *l, const lz_instruction *in) {
 // What the operand is combined in. The places of an arg reduction are as wide.
 static lz_dtype working_dtype(const lz_lowering *l, const lz_instruction *in) {
     const lz_dtype dtype = l->kernel->instructions[in->operands[0]].dtype;
-    if (in->code == LZ_IR_ARG_REDUCE && l->kernel->loops[in->over].extent > INT32_MAX &&
-        lz_width(dtype) == 4)
+    if (in->code == LZ_IR_ARG_REDUCE &&
+        l->kernel->loops[in->over].extent > l->layout->tuning->narrow_limit && lz_width(dtype) == 4)
         return dtype == LZ_FLOAT32 ? LZ_FLOAT64 : LZ_INT64;
     return dtype == LZ_BOOL ? LZ_INT32 : dtype;
 }
@@ -59,11 +56,11 @@ static void start_cascade(lz_lowering *l, const lz_instruction *in, lz_lowered *
         turns = lz_capped_product(
             turns, loop == lanes ? lz_divide_up(extent, l->layout->strips[loop]) : extent);
     }
-    sum->shift = RUN_SHIFT;
+    sum->shift = (int)l->layout->tuning->run_shift;
     if (lanes) {
         const int64_t additions =
             lz_divide_up(l->layout->strips[lanes], LZ_BLOCK_VECTORS * cascade_lanes(l, in));
-        sum->shift = (int)lz_larger(RUN_SHIFT + 1 - bit_length(additions), 0);
+        sum->shift = (int)lz_larger(sum->shift + 1 - bit_length(additions), 0);
     }
     if (turns <= (int64_t)1 << sum->shift)
         return;

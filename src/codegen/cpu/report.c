@@ -194,11 +194,11 @@ static const char *routine_form(lz_routine routine) {
     }
 }
 
-lz_step_report lz_cpu_report(lz_arena *arena, const lz_step *step, bool fast_math) {
-    (void)fast_math;
+lz_step_report lz_cpu_report(lz_arena *arena, const lz_schedule *schedule, const lz_step *step) {
     if (!step->kernel)
         return (lz_step_report){.form = routine_form(step->call->routine)};
-    const lz_cpu_program program = lz_cpu_compile(arena, step->kernel, SHOWN_VECTOR_BYTES);
+    const lz_cpu_program program =
+        lz_cpu_compile(arena, step->kernel, SHOWN_VECTOR_BYTES, &schedule->tuning);
     lz_text text = {.arena = arena};
     for (int i = 0; i < program.phase_count; i++) {
         lz_append(&text, "%s", i ? "then\n" : "");

@@ -4,13 +4,10 @@
 
 #include "base/numbers.h"
 
-enum {
-    NOMINAL_VECTOR_BYTES = 32,
-    ENOUGH_TASKS = 32,
-    MOST_CHUNKS = 64,
-    LEAST_TURNS = 96, // of a chunk that runs down columns, to be worth its partial results
-    LANES_MULTIPLE = 1024,
-};
+#include <math.h>
+
+// Chunks are chosen as if for AVX2, so that they are the same for every instruction set.
+enum { NOMINAL_VECTOR_BYTES = 32 };
 
 // A kernel being made from part of another.
 typedef struct copy {
@@ -46,14 +43,14 @@ static int64_t choose_chunk(const lz_lane_layout *layout, int loop) {
     const int home = loops[loop].parent, lanes = layout->lanes[home];
     const int64_t extent = loops[loop].extent;
     const int64_t tasks = lz_divide_up(loops[home].trips, lanes ? layout->strips[lanes] : 1);
-    const double worth = layout->cycles[loop] / LZ_TASK_CYCLES;
-    const int64_t chunks = (worth < MOST_CHUNKS ? (int64_t)worth : MOST_CHUNKS) / tasks;
-    if (tasks >= ENOUGH_TASKS || chunks < 2)
+    const double worth = layout->cycles[loop] / (double)layout->tuning->task_cycles;
+    const int64_t chunks = (int64_t)fmin(worth, (double)layout->tuning->most_chunks) / tasks;
+    if (tasks >= layout->tuning->unsplit_tasks || chunks < 2)
         return extent;
     const int64_t chunk = lz_divide_up(extent, chunks);
     if (layout->lanes[loop] == loop)
-        return lz_round_up(chunk, LANES_MULTIPLE);
-    return lanes ? lz_larger(chunk, LEAST_TURNS) : chunk;
+        return lz_round_up(chunk, layout->tuning->chunk_multiple);
+    return lanes ? lz_larger(chunk, layout->tuning->least_chunk) : chunk;
 }
 
 static bool find_loop(const lz_lane_layout *layout, int own_loops, group *g) {
@@ -248,11 +245,11 @@ static bool has_reductions(const lz_kernel *kernel) {
     return false;
 }
 
-bool lz_split(lz_arena *arena, const lz_kernel **kernel, int own_loops, int64_t *workspace_bytes,
-              lz_phase *phase) {
+bool lz_split(lz_arena *arena, const lz_cpu_tuning *tuning, const lz_kernel **kernel, int own_loops,
+              int64_t *workspace_bytes, lz_phase *phase) {
     group g = {0};
     if (!has_reductions(*kernel) ||
-        !find_loop(lz_lay_out(arena, *kernel, NOMINAL_VECTOR_BYTES), own_loops, &g))
+        !find_loop(lz_lay_out(arena, *kernel, NOMINAL_VECTOR_BYTES, tuning), own_loops, &g))
         return false;
     find_members(arena, *kernel, *workspace_bytes, &g);
     *workspace_bytes += lz_round_up(g.chunks * g.pitch, 64);

@@ -5,17 +5,6 @@
 
 #include <stdlib.h>
 
-enum {
-    SHORTEST_PIECE = 24, // below this, working out each lane's index is quicker
-    WIDEST_GROUP = 32,   // of offsets in one tile
-    WIDEST_TILE = 128,
-    LONGEST_STEP = 8,
-    SHORT_REDUCTION = 64,
-    LONGEST_SINGLE_STRIP = 8192,
-    LARGEST_TILE = 256 << 10, // in bytes, unless that leaves a lane less than a line
-    SLIDING_BYTES = 512,      // of each lane, so that memory is read in runs of several lines
-};
-
 static lz_spread spread(lz_variation variation, int64_t slope) {
     return (lz_spread){variation, slope, LZ_NONE};
 }
@@ -31,9 +20,10 @@ static lz_spread of_index(const lz_lane_layout *layout, const lz_instruction *in
     return spread(variation, (int64_t)slope);
 }
 
-static lz_spread of_division(const lz_instruction *in, lz_spread index) {
+static lz_spread of_division(const lz_lane_layout *layout, const lz_instruction *in,
+                             lz_spread index) {
     const int64_t rest = index.slope % in->divisor;
-    if (index.variation == LZ_VARYING || llabs(rest) > in->divisor / SHORTEST_PIECE)
+    if (index.variation == LZ_VARYING || llabs(rest) > in->divisor / layout->tuning->shortest_piece)
         return spread(LZ_VARYING, 0);
     return spread(LZ_PIECEWISE, in->code == LZ_IR_QUOTIENT ? index.slope / in->divisor : rest);
 }
@@ -86,7 +76,7 @@ static lz_spread of_instruction(const lz_lane_layout *layout, const lz_instructi
     const bool varies = first.variation == LZ_VARYING;
     switch (in->code) {
     case LZ_IR_QUOTIENT:
-    case LZ_IR_REMAINDER: return of_division(in, first);
+    case LZ_IR_REMAINDER: return of_division(layout, in, first);
     case LZ_IR_CLAMP: return spread(varies ? LZ_VARYING : LZ_PIECEWISE, first.slope);
     case LZ_IR_MASK: return spread(varies ? LZ_VARYING : LZ_STEPPED, 0);
     case LZ_IR_LOAD:
@@ -104,7 +94,8 @@ static bool differ_only_in_offset(const lz_instruction *a, const lz_instruction 
 static void join_tile(lz_lane_layout *layout, int first_tile, int access) {
     const lz_kernel *kernel = layout->kernel;
     const lz_instruction *in = &kernel->instructions[access], *index = lz_index_of(kernel, in);
-    const int64_t widest = lz_lesser(llabs(layout->spreads[access].slope), WIDEST_GROUP);
+    const int64_t widest =
+        lz_lesser(llabs(layout->spreads[access].slope), layout->tuning->widest_group);
     int at = first_tile;
     for (; at < layout->tiles.count; at++) {
         const lz_tile *tile = &layout->tiles.items[at];
@@ -126,7 +117,8 @@ static void join_tile(lz_lane_layout *layout, int first_tile, int access) {
 }
 
 // Lets a tile hold all that its accesses touch in one turn of the strip, if that is little.
-static bool hold_whole(const lz_kernel *kernel, lz_tile *tile, int lanes) {
+static bool hold_whole(const lz_lane_layout *layout, lz_tile *tile, int lanes) {
+    const lz_kernel *kernel = layout->kernel;
     const lz_instruction *in = &kernel->instructions[tile->first], *index = lz_index_of(kernel, in);
     int64_t span = tile->most - tile->least + 1, touched = tile->members, before = 0;
     for (int i = 0; i < index->term_count; i++) {
@@ -136,7 +128,7 @@ static bool hold_whole(const lz_kernel *kernel, lz_tile *tile, int lanes) {
         const int64_t extent = kernel->loops[atom->loop].extent;
         const int64_t reach = index->terms[i].coefficient * (extent - 1);
         span += llabs(reach);
-        if (atom->code != LZ_IR_VARIABLE || span > WIDEST_TILE)
+        if (atom->code != LZ_IR_VARIABLE || span > layout->tuning->widest_tile)
             return false;
         touched = lz_capped_product(touched, extent);
         before += lz_larger(-reach, 0);
@@ -158,11 +150,13 @@ static void hold_group(const lz_kernel *kernel, lz_tile *tile) {
 }
 
 // Whether tasks may be one strip wide: each would repeat the reductions outside the strips.
-static bool can_shape_tasks(const lz_kernel *kernel, int lanes) {
+static bool can_shape_tasks(const lz_lane_layout *layout, int lanes) {
+    const lz_kernel *kernel = layout->kernel;
     for (int i = 0; i < kernel->instruction_count; i++) {
         const lz_instruction *in = &kernel->instructions[i];
         if (lz_is_reduction(in->code) && !lz_loop_within(kernel->loops, in->loop, lanes) &&
-            (kernel->loops[in->over].trips / kernel->loops[in->loop].trips > SHORT_REDUCTION ||
+            (kernel->loops[in->over].trips / kernel->loops[in->loop].trips >
+                 layout->tuning->short_reduction ||
              lz_loop_within(kernel->loops, lanes, in->over) ||
              lz_loop_within(kernel->loops, in->over, lanes)))
             return false;
@@ -170,23 +164,26 @@ static bool can_shape_tasks(const lz_kernel *kernel, int lanes) {
     return lanes == kernel->result_loop;
 }
 
-static bool fits_one_strip(const lz_kernel *kernel, int lanes) {
+static bool fits_one_strip(const lz_lane_layout *layout, int lanes) {
+    const lz_kernel *kernel = layout->kernel;
     const int64_t extent = kernel->loops[lanes].extent;
-    return extent <= LONGEST_SINGLE_STRIP &&
-           extent * kernel->instruction_count <= LZ_MOST_SCRATCH / 8;
+    return extent <= layout->tuning->longest_single_strip &&
+           extent * kernel->instruction_count <= layout->tuning->most_scratch_bytes / 8;
 }
 
 // Whether consecutive turns of `loop` can be made to meet a load with the same strip: the loop is
 // the load's own, or tasks can be shaped for it, or there is only one strip.
-static bool turns_fastest(const lz_kernel *kernel, int loop, const lz_instruction *load,
+static bool turns_fastest(const lz_lane_layout *layout, int loop, const lz_instruction *load,
                           int lanes) {
+    const lz_kernel *kernel = layout->kernel;
     if (load->loop != lanes || loop == lanes)
         return loop == load->loop && loop != lanes;
-    return can_shape_tasks(kernel, lanes) ||
-           (loop == kernel->loops[lanes].parent && fits_one_strip(kernel, lanes));
+    return can_shape_tasks(layout, lanes) ||
+           (loop == kernel->loops[lanes].parent && fits_one_strip(layout, lanes));
 }
 
-static bool slide(const lz_kernel *kernel, lz_tile *tile, int lanes) {
+static bool slide(const lz_lane_layout *layout, lz_tile *tile, int lanes) {
+    const lz_kernel *kernel = layout->kernel;
     const lz_instruction *in = &kernel->instructions[tile->first], *index = lz_index_of(kernel, in);
     const lz_kernel_buffer *buffer = &kernel->buffers[in->buffer];
     const lz_term *along = NULL;
@@ -195,8 +192,8 @@ static bool slide(const lz_kernel *kernel, lz_tile *tile, int lanes) {
         const lz_instruction *atom = &kernel->instructions[index->terms[i].atom];
         if (atom->code != LZ_IR_VARIABLE)
             others = (int)lz_larger(others, kernel->loops[atom->loop].depth);
-        else if (llabs(index->terms[i].coefficient) <= LONGEST_STEP &&
-                 turns_fastest(kernel, atom->loop, in, lanes))
+        else if (llabs(index->terms[i].coefficient) <= layout->tuning->longest_step &&
+                 turns_fastest(layout, atom->loop, in, lanes))
             along = &index->terms[i];
     }
     if (!along || buffer->written)
@@ -208,10 +205,11 @@ static bool slide(const lz_kernel *kernel, lz_tile *tile, int lanes) {
     tile->span = (int)span;
     tile->slides = loop;
     tile->step = (int)along->coefficient;
-    tile->one_strip = in->loop == lanes && !can_shape_tasks(kernel, lanes);
-    const int64_t room =
-        tile->one_strip ? LARGEST_TILE / kernel->loops[lanes].extent : SLIDING_BYTES;
-    const int64_t bytes = lz_larger(lz_lesser(room, SLIDING_BYTES) & -64, 64);
+    tile->one_strip = in->loop == lanes && !can_shape_tasks(layout, lanes);
+    const int64_t room = tile->one_strip
+                             ? layout->tuning->largest_tile_bytes / kernel->loops[lanes].extent
+                             : layout->tuning->sliding_bytes;
+    const int64_t bytes = lz_larger(lz_lesser(room, layout->tuning->sliding_bytes) & -64, 64);
     tile->turns =
         (int)lz_lesser(kernel->loops[loop].extent, bytes / (step * lz_dtypes[buffer->dtype].size));
     return true;
@@ -236,12 +234,12 @@ void lz_spread_along(lz_lane_layout *layout, int loop) {
     for (int i = first_tile; i < layout->tiles.count; i++) {
         lz_tile *tile = &layout->tiles.items[i];
         const bool inner = kernel->instructions[tile->first].loop != loop;
-        if ((inner && hold_whole(kernel, tile, loop)) || slide(kernel, tile, loop))
+        if ((inner && hold_whole(layout, tile, loop)) || slide(layout, tile, loop))
             continue;
         if (inner)
             hold_group(kernel, tile);
         else
-            hold_whole(kernel, tile, loop);
+            hold_whole(layout, tile, loop);
     }
     for (int i = 0; i < kernel->instruction_count; i++) {
         int *tile = &layout->spreads[i].tile;

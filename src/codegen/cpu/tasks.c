@@ -4,7 +4,7 @@
 
 #include "base/numbers.h"
 
-enum { MOST_TASKS = 128, ENOUGH_TASKS = 8 };
+#include <math.h>
 
 // The sliding tile that needs tasks to be one strip wide, or NULL.
 static const lz_tile *crosswise_tile(const lz_lane_layout *layout) {
@@ -52,8 +52,8 @@ static double repeated_cycles(const lz_lane_layout *layout, int loop) {
 static void share_loops(const lz_lane_layout *layout, const int *path, int depth, int64_t chunks,
                         int64_t *sizes) {
     const double whole = layout->cycles[0];
-    double wanted = whole / LZ_TASK_CYCLES < MOST_TASKS ? whole / LZ_TASK_CYCLES : MOST_TASKS;
-    wanted /= (double)chunks;
+    const double worth = whole / (double)layout->tuning->task_cycles;
+    double wanted = fmin(worth, (double)layout->tuning->most_tasks) / (double)chunks;
     int64_t tasks = chunks;
     for (int d = 1; d <= depth; d++) {
         const int loop = path[d];
@@ -69,7 +69,8 @@ static void share_loops(const lz_lane_layout *layout, const int *path, int depth
             // Strips are shortened only if need be, since they then read memory in short runs.
             const int64_t strip = layout->strips[loop];
             const int64_t block = lz_block_lanes(layout->vector_bytes, 4);
-            const int64_t enough = lz_divide_up(extent, lz_divide_up(ENOUGH_TASKS, tasks));
+            const int64_t enough =
+                lz_divide_up(extent, lz_divide_up(layout->tuning->enough_tasks, tasks));
             sizes[loop] = enough >= strip || chunks > 1
                               ? lz_round_up(sizes[loop], strip)
                               : lz_round_up(lz_larger(sizes[loop], enough), block);

@@ -8,8 +8,8 @@ static bool is_short_ramp(const lz_lowering *l, const lz_instruction *in) {
     const lz_instruction *position = &l->kernel->instructions[in->operands[0]];
     return position->code == LZ_IR_POSITION &&
            lz_variation_of(l, position->operands[0]) == LZ_LINEAR &&
-           lz_index_of(l->kernel, position)->low >= INT32_MIN &&
-           lz_index_of(l->kernel, position)->high <= INT32_MAX;
+           lz_index_of(l->kernel, position)->low >= -l->layout->tuning->narrow_limit &&
+           lz_index_of(l->kernel, position)->high <= l->layout->tuning->narrow_limit;
 }
 
 static lz_value short_ramp(lz_lowering *l, const lz_instruction *in) {

@@ -5,8 +5,6 @@
 
 #include <stdlib.h>
 
-enum { STENCIL_REACH = 4 }; // iterations
-
 static bool is_access(const lz_instruction *in) {
     return in->code == LZ_IR_LOAD || in->code == LZ_IR_RANDOM || in->code == LZ_IR_STORE;
 }
@@ -112,11 +110,11 @@ static void group_lowest(const directory *d, int i) {
 }
 
 // Whether a few iterations of each loop can move an index by `distance`.
-static bool is_near(const lz_instruction *index, int64_t distance) {
+static bool is_near(const lz_survey *survey, const lz_instruction *index, int64_t distance) {
     for (int t = 0; t < index->term_count; t++) {
         const int64_t step = llabs(index->terms[t].coefficient);
         const int64_t steps = lz_divide_down(distance + step / 2, step);
-        if (llabs(steps) <= STENCIL_REACH)
+        if (llabs(steps) <= survey->tuning->stencil_reach)
             distance -= steps * step;
     }
     return distance == 0;
@@ -128,10 +126,11 @@ static void find_followers(const lz_survey *survey) {
         const address own = address_of(survey, access->members[0]);
         for (int b = 0; !access->cached && b < survey->accesses.count; b++) {
             const address other = address_of(survey, survey->accesses.items[b].members[0]);
-            access->cached = other.code == own.code && other.source == own.source &&
-                             other.family == own.family && other.offset > own.offset &&
-                             is_near(&survey->kernel->instructions[access->first->operands[0]],
-                                     other.offset - own.offset);
+            access->cached =
+                other.code == own.code && other.source == own.source &&
+                other.family == own.family && other.offset > own.offset &&
+                is_near(survey, &survey->kernel->instructions[access->first->operands[0]],
+                        other.offset - own.offset);
         }
     }
 }
@@ -295,12 +294,13 @@ static bool needs_wide_indices(const lz_survey *survey) {
         largest = lz_larger(largest, largest_number(survey, &kernel->instructions[i]));
     for (int loop = 1; loop < kernel->loop_count; loop++)
         largest = lz_larger(largest, flattened_extent(kernel, loop));
-    return largest > LZ_NARROW_LIMIT;
+    return largest > survey->tuning->narrow_limit;
 }
 
-lz_survey lz_survey_kernel(lz_arena *arena, const lz_kernel *kernel) {
+lz_survey lz_survey_kernel(lz_arena *arena, const lz_kernel *kernel, const lz_cuda_tuning *tuning) {
     lz_survey survey = {.arena = arena,
                         .kernel = kernel,
+                        .tuning = tuning,
                         .facts = LZ_NEW(arena, lz_facts, kernel->instruction_count),
                         .origins = LZ_NEW(arena, int, kernel->buffer_count)};
     for (int b = 0; b < kernel->buffer_count; b++)

@@ -4,6 +4,7 @@
 #define LZ_CODEGEN_CUDA_ACCESS_H
 
 #include "codegen/ir.h"
+#include "codegen/tuning.h"
 
 enum { LZ_VECTOR_BYTES = 16, LZ_MAX_SPAN = 16 };
 
@@ -30,13 +31,14 @@ typedef struct lz_facts {
 typedef struct lz_survey {
     lz_arena *arena;
     const lz_kernel *kernel;
+    const lz_cuda_tuning *tuning;
     lz_facts *facts; // by instruction
     LZ_ARRAY(lz_cuda_access) accesses;
     int *origins; // by buffer: the index of its first access, whose offset its pointer includes
     bool wide;    // some index or count needs more than 32 bits
 } lz_survey;
 
-lz_survey lz_survey_kernel(lz_arena *arena, const lz_kernel *kernel);
+lz_survey lz_survey_kernel(lz_arena *arena, const lz_kernel *kernel, const lz_cuda_tuning *tuning);
 
 bool lz_depends_on(const lz_survey *survey, int instruction, int loop);
 
@@ -76,8 +78,5 @@ static inline int lz_access_bytes(const lz_cuda_access *access) {
 static inline int lz_alignment_of(int64_t n) {
     return 1 << __builtin_ctzll((uint64_t)n | LZ_VECTOR_BYTES);
 }
-
-// The largest number that 32-bit indices are used for. The rest is room for counters to overrun.
-enum { LZ_NARROW_LIMIT = INT32_MAX - (1 << 27) };
 
 #endif

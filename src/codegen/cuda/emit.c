@@ -93,7 +93,7 @@ static void add_function(const lz_survey *survey, const lz_mapping *mapping,
                     .survey = survey,
                     .kernel = survey->kernel,
                     .mapping = mapping,
-                    .writer = lz_start_function(arena, limits, survey->wide),
+                    .writer = lz_start_function(arena, limits, survey->tuning, survey->wide),
                     .names = LZ_NEW(arena, lz_names, survey->kernel->instruction_count),
                     .pointers = LZ_NEW(arena, const char *, survey->kernel->buffer_count),
                     .wanted = which == WHOLE    ? NULL
@@ -142,10 +142,11 @@ static const char *describe(lz_arena *arena, const lz_mapping *mapping) {
     return text.chars;
 }
 
-lz_cuda_program lz_cuda_emit(lz_arena *arena, const lz_step *step, const lz_cuda_limits *limits) {
+lz_cuda_program lz_cuda_emit(lz_arena *arena, const lz_step *step, const lz_cuda_limits *limits,
+                             const lz_cuda_tuning *tuning) {
     if (step->call)
-        return lz_cuda_emit_scan(arena, step->call, limits);
-    const lz_survey survey = lz_survey_kernel(arena, step->kernel);
+        return lz_cuda_emit_scan(arena, step->call, limits, tuning);
+    const lz_survey survey = lz_survey_kernel(arena, step->kernel, tuning);
     const lz_mapping mapping = lz_plan_mapping(&survey, limits);
     lz_cuda_program program = {.form = describe(arena, &mapping)};
     lz_text text = {.arena = arena};
@@ -156,13 +157,12 @@ lz_cuda_program lz_cuda_emit(lz_arena *arena, const lz_step *step, const lz_cuda
     return program;
 }
 
-// Fast math changes the compiler's options, not the source.
-lz_step_report lz_cuda_report(lz_arena *arena, const lz_step *step, bool fast_math) {
-    (void)fast_math;
+lz_step_report lz_cuda_report(lz_arena *arena, const lz_schedule *schedule, const lz_step *step) {
     if (step->call && step->call->routine == LZ_ROUTINE_GEMM)
         return (lz_step_report){.form = "cuBLAS matrix product"};
     if (step->call && step->call->routine == LZ_ROUTINE_UNIFORM)
         return (lz_step_report){.form = "cuRAND uniform fill"};
-    const lz_cuda_program program = lz_cuda_emit(arena, step, &lz_cuda_default_limits);
+    const lz_cuda_program program =
+        lz_cuda_emit(arena, step, &lz_cuda_default_limits, &schedule->tuning.cuda);
     return (lz_step_report){program.form, program.source, program.workspace_bytes};
 }

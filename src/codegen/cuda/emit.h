@@ -43,6 +43,7 @@ typedef struct lz_cuda_program {
 } lz_cuda_program;
 
 // For a kernel or a scan; the other routines are libraries'.
-lz_cuda_program lz_cuda_emit(lz_arena *arena, const lz_step *step, const lz_cuda_limits *limits);
+lz_cuda_program lz_cuda_emit(lz_arena *arena, const lz_step *step, const lz_cuda_limits *limits,
+                             const lz_cuda_tuning *tuning);
 
 #endif

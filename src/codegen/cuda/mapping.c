@@ -4,42 +4,23 @@
 
 enum {
     WARP = 32,
-    BLOCK = 256,
-    SMALL_BLOCK = 128,
-    LARGE_BLOCK = 512, // leaves a thread 128 registers
-
-    MAP_WORDS = 8,       // that a map's thread has in flight: 64 KiB for each multiprocessor
-    SHORT_PASS = 64,     // iterations, too few to share
-    ROW_WORDS = 32,      // of a row, that a thread holds
-    MIN_CHUNK_WORDS = 4, // with more guards than predicate registers, ptxas serializes loads
-    MAX_KEPT_EXTENT = 2 * ROW_WORDS * LARGE_BLOCK,
-
-    MAX_REPEATED_WORK = 16, // times a team's own
-
-    MIN_SPLIT_ROUNDS = 8, // of a thread's loop; fewer take less time than a second launch
-    MAX_PARTIAL_BYTES = 512 << 10,
-    MAX_SCALAR_PARTIAL_BYTES = 32 << 10,
-    WORK_PER_PARTIAL = 64, // bytes loaded for each byte of partial results
-    MAX_SLICES = 4096,
-
     LINE_BYTES = 128, // of a tile's row: one of each bank of shared memory
-    MIN_TILED_EXTENT = 8,
-    MAX_TILES = 10, // of just over 4 KiB, in the 48 KiB that any device gives a block
 };
 
 typedef struct planner {
     const lz_survey *survey;
     const lz_kernel *kernel;
     const lz_cuda_limits *limits;
+    const lz_cuda_tuning *tuning;
     int depth; // that the top sweep must reach
 } planner;
 
-int lz_block_threads(const lz_cuda_limits *limits, int threads) {
+int lz_block_threads(const lz_cuda_limits *limits, int64_t threads) {
     return (int)lz_power_below(lz_lesser(threads, limits->block_threads));
 }
 
 // Half of the threads that there is room for, which allows each 64 registers.
-int64_t lz_filling_blocks(const lz_cuda_limits *limits, int threads) {
+int64_t lz_filling_blocks(const lz_cuda_limits *limits, int64_t threads) {
     return limits->multiprocessors * lz_larger(1, limits->threads_per_multiprocessor / 2 / threads);
 }
 
@@ -54,7 +35,7 @@ int lz_accumulator_bytes(const lz_survey *survey, int reduction) {
 // Where reductions sit at several of the result's axes, as in (a @ v) / sum(v), the innermost have
 // the most results and should be what threads share. Their teams can repeat the outer ones, unless
 // those are much longer.
-static int depth_to_spread(const lz_kernel *kernel) {
+static int depth_to_spread(const lz_kernel *kernel, const lz_cuda_tuning *tuning) {
     int64_t longest[LZ_MAX_LOOP_DEPTH + 1] = {0};
     for (int i = 0; i < kernel->instruction_count; i++) {
         const lz_instruction *in = &kernel->instructions[i];
@@ -66,7 +47,7 @@ static int depth_to_spread(const lz_kernel *kernel) {
     }
     int depth = 0;
     for (int64_t d = 0, repeated = 0; d <= kernel->loops[kernel->result_loop].depth; d++) {
-        if (repeated && longest[d] > repeated / MAX_REPEATED_WORK)
+        if (repeated && longest[d] > repeated / tuning->most_repeated_work)
             depth = (int)d;
         repeated = lz_larger(repeated, longest[d]);
     }
@@ -100,10 +81,12 @@ static void plan_map(const planner *p, lz_mapping *mapping) {
     lz_cuda_sweep *top = &mapping->top;
     const int streamed = lz_loaded_words(p->survey, top, true);
     const int count = top->loops.count;
-    const int64_t wanted = lz_divide_up(MAP_WORDS, streamed ? streamed : LZ_VECTOR_BYTES / 4);
-    top->chunks = count ? lz_affordable_chunks(top, wanted) : 1;
+    const int64_t wanted =
+        lz_divide_up(p->tuning->map_words, streamed ? streamed : LZ_VECTOR_BYTES / 4);
+    top->chunks = count ? lz_affordable_chunks(p->survey, top, wanted) : 1;
     mapping->form = LZ_FORM_MAP;
-    mapping->grid.x = lz_block_threads(p->limits, top->leaf ? BLOCK : SMALL_BLOCK);
+    mapping->grid.x = lz_block_threads(p->limits, top->leaf ? p->tuning->block_threads
+                                                            : p->tuning->small_block_threads);
     mapping->grid.blocks = lz_divide_up(top->items, (int64_t)mapping->grid.x * top->chunks);
     if (count < 2 || top->chunks == 1)
         return;
@@ -157,14 +140,14 @@ static lz_tiling tiling_across(const planner *p, const lz_lane_set *along, int l
     for (int a = 0; a < survey->accesses.count; a++) {
         lz_staged staged = {.access = &survey->accesses.items[a]};
         if (!is_crosswise(staged.access, along, &tiling.across) ||
-            tiles + staged.access->span > MAX_TILES)
+            tiles + staged.access->span > p->tuning->most_tiles)
             continue;
         for (int b = 0; b < survey->accesses.count; b++)
             if (are_mirrors(p->kernel, staged.access, &survey->accesses.items[b], along->loop,
                             loop))
                 staged.mirror = &survey->accesses.items[b];
         tiles += staged.access->span;
-        tiling.mirrored &= staged.mirror && 2 * tiles <= MAX_TILES;
+        tiling.mirrored &= staged.mirror && 2 * tiles <= p->tuning->most_tiles;
         if (lz_dtypes[staged.access->dtype].size == 8)
             tiling.edge = LINE_BYTES / 8;
         LZ_PUSH(survey->arena, tiling.staged, staged);
@@ -191,7 +174,8 @@ static bool plan_tile(const planner *p, lz_mapping *mapping) {
     lz_cuda_sweep *top = &mapping->top;
     for (int k = 0; k < top->loops.count - 1; k++) {
         const int loop = top->loops.items[k];
-        if (lz_lesser(extent_of(p, loop), extent_of(p, top->lanes.loop)) < MIN_TILED_EXTENT)
+        if (lz_lesser(extent_of(p, loop), extent_of(p, top->lanes.loop)) <
+            p->tuning->least_tiled_extent)
             continue;
         const lz_tiling tiling = tiling_across(p, &top->lanes, loop);
         if (tiling.staged.count > mapping->tiling.staged.count)
@@ -285,10 +269,13 @@ static int64_t most_splits(const planner *p, const lz_mapping *mapping, int thre
     }
     const int64_t rounds = rounds_of(mapping, mapping->passes.count, threads);
     const int64_t results = p->kernel->loops[mapping->top.innermost->loop].trips;
-    if (bytes == 0 || rounds < MIN_SPLIT_ROUNDS || 8 * pointers > p->limits->parameter_bytes)
+    if (bytes == 0 || rounds < p->tuning->least_split_rounds ||
+        8 * pointers > p->limits->parameter_bytes)
         return 1;
-    const int64_t room = results == 1 ? MAX_SCALAR_PARTIAL_BYTES : MAX_PARTIAL_BYTES / results;
-    return lz_lesser(rounds, lz_lesser(room, bytes_reduced(p, mapping) / WORK_PER_PARTIAL) / bytes);
+    const int64_t room = results == 1 ? p->tuning->most_scalar_partial_bytes
+                                      : p->tuning->most_partial_bytes / results;
+    return lz_lesser(
+        rounds, lz_lesser(room, bytes_reduced(p, mapping) / p->tuning->bytes_per_partial) / bytes);
 }
 
 // The most slices that can share the last pass's stores, each repeating the reductions. That is
@@ -307,8 +294,8 @@ static void plan_slices(const planner *p, lz_mapping *mapping, int threads) {
     const bool stores_inside = p->kernel->result_loop != mapping->top.innermost->loop;
     const int64_t most =
         stores_inside ? most_repeats(mapping, threads) : most_splits(p, mapping, threads);
-    mapping->grid.slices =
-        (int)lz_larger(1, lz_lesser(lz_lesser(most, MAX_SLICES), filling / mapping->grid.blocks));
+    mapping->grid.slices = (int)lz_larger(
+        1, lz_lesser(lz_lesser(most, p->tuning->most_slices), filling / mapping->grid.blocks));
     mapping->split = !stores_inside && mapping->grid.slices > 1;
 }
 
@@ -316,7 +303,7 @@ static void plan_slices(const planner *p, lz_mapping *mapping, int threads) {
 
 static void plan_column(const planner *p, lz_mapping *mapping) {
     const lz_cuda_sweep *top = &mapping->top;
-    const int threads = lz_block_threads(p->limits, BLOCK);
+    const int threads = lz_block_threads(p->limits, p->tuning->block_threads);
     // A narrower block leaves fewer partial results, and 256 bytes of each row still suit DRAM.
     const int widest = (int)lz_lesser(top->lanes.count > 1 ? WARP / 2 : WARP, threads);
     mapping->form = LZ_FORM_COLUMN;
@@ -330,7 +317,9 @@ static bool passes_need_sharing(const planner *p, const lz_mapping *mapping) {
     int64_t longest = 0;
     for (int k = 0; k < mapping->passes.count; k++)
         longest = lz_larger(longest, mapping->passes.items[k].items);
-    return longest > SHORT_PASS && mapping->top.items < lz_filling_blocks(p->limits, BLOCK) * BLOCK;
+    return longest > p->tuning->short_pass &&
+           mapping->top.items <
+               lz_filling_blocks(p->limits, p->tuning->block_threads) * p->tuning->block_threads;
 }
 
 // Row
@@ -359,10 +348,11 @@ static int kept_words(const planner *p, const lz_mapping *mapping) {
 }
 
 // The most chunks of a pass that a thread can hold. Passes over one loop get the same answer.
-static int most_chunks(const planner *p, const lz_cuda_sweep *pass, int kept, int budget) {
+static int most_chunks(const planner *p, const lz_cuda_sweep *pass, int kept, int64_t budget) {
     const int64_t words = lz_larger(lz_loaded_words(p->survey, pass, kept > 0),
                                     lz_larger(kept, 1) * pass->lanes.count);
-    return lz_affordable_chunks(pass, budget / lz_larger(words, MIN_CHUNK_WORDS));
+    return lz_affordable_chunks(p->survey, pass,
+                                budget / lz_larger(words, p->tuning->least_chunk_words));
 }
 
 // Few threads, which have much in flight and little to combine, but enough to read whole sectors.
@@ -373,7 +363,8 @@ static int64_t threads_for(const lz_cuda_sweep *pass, int chunks) {
 }
 
 // Shares each pass among at most `largest` threads, and says whether none then needs a loop.
-static bool fit_row(const planner *p, lz_mapping *mapping, int kept, int budget, int largest) {
+static bool fit_row(const planner *p, lz_mapping *mapping, int kept, int64_t budget,
+                    int64_t largest) {
     int64_t threads = 1;
     for (int k = 0; k < mapping->passes.count; k++) {
         const lz_cuda_sweep *pass = &mapping->passes.items[k];
@@ -392,12 +383,13 @@ static bool fit_row(const planner *p, lz_mapping *mapping, int kept, int budget,
 }
 
 static bool keep_row(const planner *p, lz_mapping *mapping) {
-    *mapping = outline(p, (lz_keeping){.max_extent = MAX_KEPT_EXTENT});
+    const int64_t words = p->tuning->row_words, largest = p->tuning->large_block_threads;
+    *mapping = outline(p, (lz_keeping){.max_extent = 2 * words * largest});
     plan_passes(p, mapping);
     const int kept = kept_words(p, mapping);
-    mapping->resident = kept > 0 && kept <= ROW_WORDS / 4 &&
-                        (fit_row(p, mapping, kept, ROW_WORDS, LARGE_BLOCK) ||
-                         fit_row(p, mapping, kept, 2 * ROW_WORDS, LARGE_BLOCK));
+    mapping->resident = kept > 0 && kept <= words / 4 &&
+                        (fit_row(p, mapping, kept, words, largest) ||
+                         fit_row(p, mapping, kept, 2 * words, largest));
     return mapping->resident;
 }
 
@@ -406,10 +398,13 @@ static void plan_row(const planner *p, lz_mapping *mapping) {
     if (mapping->passes.count > 1 && keep_row(p, &resident))
         *mapping = resident;
     else // Larger blocks have fewer rows under way, so a row that is read again is likelier in L2.
-        fit_row(p, mapping, 0, ROW_WORDS, mapping->passes.count > 1 ? LARGE_BLOCK : BLOCK);
+        fit_row(p, mapping, 0, p->tuning->row_words,
+                mapping->passes.count > 1 ? p->tuning->large_block_threads
+                                          : p->tuning->block_threads);
     mapping->form = LZ_FORM_ROW;
     if (mapping->grid.x <= WARP)
-        mapping->grid.y = lz_block_threads(p->limits, SMALL_BLOCK) / mapping->grid.x;
+        mapping->grid.y =
+            lz_block_threads(p->limits, p->tuning->small_block_threads) / mapping->grid.x;
     mapping->grid.blocks = lz_divide_up(mapping->top.items, mapping->grid.y);
     plan_slices(p, mapping, mapping->grid.x);
 }
@@ -429,11 +424,13 @@ static bool rows_are_cheaper(const planner *p, const lz_mapping *mapping) {
             rows += lz_traffic_along(p->survey, top->outermost, pass->lanes.loop) - outside;
         seen[pass->outermost] = true;
     }
-    return rows < lz_traffic_along(p->survey, top->outermost, top->lanes.loop);
+    const bool cheaper = rows < lz_traffic_along(p->survey, top->outermost, top->lanes.loop);
+    return cheaper != lz_overrules(p->tuning->coin, 1, top->outermost);
 }
 
 lz_mapping lz_plan_mapping(const lz_survey *survey, const lz_cuda_limits *limits) {
-    const planner p = {survey, survey->kernel, limits, depth_to_spread(survey->kernel)};
+    const planner p = {survey, survey->kernel, limits, survey->tuning,
+                       depth_to_spread(survey->kernel, survey->tuning)};
     lz_mapping mapping = outline(&p, (lz_keeping){0});
     if (mapping.top.leaf && plan_tile(&p, &mapping))
         return mapping;

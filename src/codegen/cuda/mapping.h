@@ -54,9 +54,9 @@ bool lz_is_top_reduction(const lz_kernel *kernel, const lz_mapping *mapping, int
 int lz_accumulator_bytes(const lz_survey *survey, int reduction);
 
 // The largest block of at most `threads` that the limits allow. A power of two.
-int lz_block_threads(const lz_cuda_limits *limits, int threads);
+int lz_block_threads(const lz_cuda_limits *limits, int64_t threads);
 
 // The blocks of this size that keep the device busy and can all be resident.
-int64_t lz_filling_blocks(const lz_cuda_limits *limits, int threads);
+int64_t lz_filling_blocks(const lz_cuda_limits *limits, int64_t threads);
 
 #endif

@@ -8,19 +8,13 @@
 #include "codegen/cuda/mapping.h"
 #include "codegen/cuda/prelude.h"
 
-enum {
-    WARP = 32,
-    BLOCK = 256,
-    CHUNKS = 8,
-    SECTOR_THREADS = 8,
-    MIN_CUT_ROUNDS = 8,
-    MAX_TOTALS_BYTES = 512 << 10
-};
+enum { WARP = 32, SECTOR_THREADS = 8 };
 
 typedef struct scan {
     lz_arena *arena;
     const lz_call *call;
     const lz_cuda_limits *limits;
+    const lz_cuda_tuning *tuning;
     int64_t outer, length, inner;
     int across; // lines in a team
     int along;  // threads on each line, in one warp
@@ -42,15 +36,18 @@ static int64_t totals_bytes(const scan *s, int64_t segments) {
 }
 
 static void plan_teams(scan *s) {
-    const int threads = lz_block_threads(s->limits, BLOCK), warp = (int)lz_lesser(WARP, threads);
+    const int threads = lz_block_threads(s->limits, s->tuning->block_threads),
+              warp = (int)lz_lesser(WARP, threads);
     const int64_t length = lz_power_above(s->length);
     s->across = (int)lz_lesser(lz_power_above(s->inner), warp);
     s->along = (int)lz_lesser(lz_lesser(warp / s->across, length),
-                              lz_larger(SECTOR_THREADS, length / CHUNKS));
-    s->chunks = (int)lz_lesser(CHUNKS, length / s->along);
+                              lz_larger(SECTOR_THREADS, length / s->tuning->scan_chunks));
+    s->chunks = (int)lz_lesser(s->tuning->scan_chunks, length / s->along);
     s->teams = s->outer * lz_divide_up(s->inner, s->across);
     const bool few = s->teams < lz_filling_blocks(s->limits, warp);
-    s->warps = few && length >= (int64_t)s->along * CHUNKS * (threads / warp) ? threads / warp : 1;
+    s->warps = few && length >= (int64_t)s->along * s->tuning->scan_chunks * (threads / warp)
+                   ? threads / warp
+                   : 1;
     s->grid = (lz_grid){lz_divide_up(s->teams, threads / team_size(s)), 1, threads, 1};
 }
 
@@ -59,10 +56,10 @@ static void plan_teams(scan *s) {
 static void plan_segments(scan *s) {
     const int64_t rounds = lz_divide_up(s->length, round_of(s));
     int64_t segments = lz_lesser(lz_filling_blocks(s->limits, s->grid.x) / s->grid.blocks, rounds);
-    while (segments > 1 &&
-           (4 * segments * segments > s->length || totals_bytes(s, segments) > MAX_TOTALS_BYTES))
+    while (segments > 1 && (4 * segments * segments > s->length ||
+                            totals_bytes(s, segments) > s->tuning->most_scan_totals_bytes))
         segments /= 2;
-    if (segments < 4 || rounds < MIN_CUT_ROUNDS)
+    if (segments < 4 || rounds < s->tuning->least_scan_rounds)
         segments = 1;
     s->segment = lz_divide_up(rounds, segments) * round_of(s);
     s->grid.slices = (int)lz_divide_up(s->length, s->segment);
@@ -180,7 +177,7 @@ static void print_team_total(lz_writer *w) {
 }
 
 static void add_totals_launch(const scan *s, lz_text *text, lz_cuda_program *program) {
-    lz_writer w = lz_start_function(s->arena, s->limits, s->wide);
+    lz_writer w = lz_start_function(s->arena, s->limits, s->tuning, s->wide);
     add_operand(&w, "const Stored *__restrict__ in", &s->call->operands[0]);
     lz_add_pointer(&w, "Value *__restrict__ totals",
                    (lz_cuda_argument){.source = LZ_CUDA_WORKSPACE});
@@ -196,7 +193,7 @@ static void add_totals_launch(const scan *s, lz_text *text, lz_cuda_program *pro
 }
 
 static void add_scan_launch(const scan *s, lz_text *text, lz_cuda_program *program) {
-    lz_writer w = lz_start_function(s->arena, s->limits, s->wide);
+    lz_writer w = lz_start_function(s->arena, s->limits, s->tuning, s->wide);
     add_operand(&w, "const Stored *__restrict__ in", &s->call->operands[0]);
     add_operand(&w, "Stored *__restrict__ out", &s->call->result);
     if (s->grid.slices > 1)
@@ -217,15 +214,16 @@ static void add_scan_launch(const scan *s, lz_text *text, lz_cuda_program *progr
 }
 
 lz_cuda_program lz_cuda_emit_scan(lz_arena *arena, const lz_call *call,
-                                  const lz_cuda_limits *limits) {
+                                  const lz_cuda_limits *limits, const lz_cuda_tuning *tuning) {
     const int64_t *shape = call->result.shape;
     scan s = {.arena = arena,
               .call = call,
               .limits = limits,
+              .tuning = tuning,
               .outer = shape[0],
               .length = shape[1],
               .inner = shape[2]};
-    s.wide = s.outer * s.length * s.inner > LZ_NARROW_LIMIT / 2;
+    s.wide = s.outer * s.length * s.inner > tuning->narrow_limit / 2;
     plan_teams(&s);
     plan_segments(&s);
 

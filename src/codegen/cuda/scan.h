@@ -5,6 +5,6 @@
 #include "codegen/cuda/emit.h"
 
 lz_cuda_program lz_cuda_emit_scan(lz_arena *arena, const lz_call *call,
-                                  const lz_cuda_limits *limits);
+                                  const lz_cuda_limits *limits, const lz_cuda_tuning *tuning);
 
 #endif

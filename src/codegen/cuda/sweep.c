@@ -7,13 +7,7 @@
 enum {
     SECTOR_BYTES = 32,
     WARP = 32,
-    STORE_WEIGHT = 16, // no cache joins the pieces of a scattered store before they reach L2
-    DRAW_COST = 12,    // of one word, in additions
-    MAX_UNROLLED_COST = 3072,
-    MAX_ITEM_WORDS = 64, // of registers
-    MAX_ACCUMULATOR_WORDS = 32,
-    WORDS_IN_FLIGHT = 16, // for each thread of a loop
-    MAX_LOOPED_CHUNKS = 8,
+    DRAW_COST = 12, // of one word, in additions
 };
 
 int64_t lz_power_below(int64_t n) { return n < 2 ? 1 : 1LL << (63 - __builtin_clzll((uint64_t)n)); }
@@ -37,7 +31,7 @@ double lz_traffic_along(const lz_survey *survey, int loop, int along) {
         const double apart = fabs((double)stride.step) * lz_dtypes[access->dtype].size;
         const double bytes = stride.irregular ? most : fmax(fmin(apart, most), used / WARP);
         traffic += bytes * (double)survey->kernel->loops[access->first->loop].trips *
-                   (access->first->code == LZ_IR_STORE ? STORE_WEIGHT : 1);
+                   (access->first->code == LZ_IR_STORE ? (double)survey->tuning->store_weight : 1);
     }
     return traffic;
 }
@@ -62,7 +56,7 @@ static void put_cheapest_last(const lz_survey *survey, lz_cuda_sweep *sweep) {
     double least = INFINITY;
     for (int k = last; last > 0 && k >= 0; k--) {
         const double traffic = lz_traffic_along(survey, sweep->outermost, loops[k]);
-        if (traffic < least) {
+        if ((traffic < least) != lz_overrules(survey->tuning->coin, 0, loops[k])) {
             least = traffic;
             cheapest = k;
         }
@@ -191,8 +185,9 @@ static bool registers_suffice(const lz_survey *survey, const lz_cuda_sweep *swee
     for (int i = 0; !sweep->leaf && i < kernel->instruction_count; i++)
         if (lz_is_reduction(kernel->instructions[i].code))
             accumulators += count * accumulator_words(&kernel->instructions[i]);
-    return accumulators <= MAX_ACCUMULATOR_WORDS && sweep->cost * count <= MAX_UNROLLED_COST &&
-           lz_loaded_words(survey, sweep, false) <= MAX_ITEM_WORDS;
+    return accumulators <= survey->tuning->most_accumulator_words &&
+           sweep->cost * count <= survey->tuning->most_unrolled_work &&
+           lz_loaded_words(survey, sweep, false) <= survey->tuning->most_item_words;
 }
 
 void lz_choose_lanes(const lz_survey *survey, lz_cuda_sweep *sweep) {
@@ -211,8 +206,9 @@ void lz_choose_lanes(const lz_survey *survey, lz_cuda_sweep *sweep) {
 
 // Chunks
 
-int lz_affordable_chunks(const lz_cuda_sweep *sweep, int64_t wanted) {
-    const int64_t most = sweep->leaf ? MAX_UNROLLED_COST / (sweep->cost * sweep->lanes.count) : 1;
+int lz_affordable_chunks(const lz_survey *survey, const lz_cuda_sweep *sweep, int64_t wanted) {
+    const int64_t most =
+        sweep->leaf ? survey->tuning->most_unrolled_work / (sweep->cost * sweep->lanes.count) : 1;
     return (int)lz_power_below(lz_lesser(wanted, most));
 }
 
@@ -224,7 +220,8 @@ lz_cuda_sweep lz_plan_pass(const lz_survey *survey, const lz_block *block,
     else if (sweep.leaf)
         lz_choose_lanes(survey, &sweep);
     const int words = (int)lz_larger(lz_loaded_words(survey, &sweep, false), sweep.lanes.count);
-    sweep.chunks =
-        lz_affordable_chunks(&sweep, lz_lesser(WORDS_IN_FLIGHT / words, MAX_LOOPED_CHUNKS));
+    sweep.chunks = lz_affordable_chunks(
+        survey, &sweep,
+        lz_lesser(survey->tuning->loop_words / words, survey->tuning->most_loop_chunks));
     return sweep;
 }

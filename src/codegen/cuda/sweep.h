@@ -35,7 +35,7 @@ void lz_set_lanes(const lz_survey *survey, lz_cuda_sweep *sweep, int count);
 int lz_loaded_words(const lz_survey *survey, const lz_cuda_sweep *sweep, bool streamed_only);
 
 // The most chunks, up to `wanted`, that keep the code small enough.
-int lz_affordable_chunks(const lz_cuda_sweep *sweep, int64_t wanted);
+int lz_affordable_chunks(const lz_survey *survey, const lz_cuda_sweep *sweep, int64_t wanted);
 
 // A pass that a thread loops over. `around` is the lanes of the sweeps that enclose it.
 lz_cuda_sweep lz_plan_pass(const lz_survey *survey, const lz_block *block,

@@ -7,15 +7,17 @@
 #include <math.h>
 #include <string.h>
 
-enum { LINE_WIDTH = 100, MAX_GRID_X = 1 << 30, MAX_GRID_Z = 65535 };
+enum { LINE_WIDTH = 100, MAX_GRID_Z = 65535 };
 
-lz_writer lz_start_function(lz_arena *arena, const lz_cuda_limits *limits, bool wide) {
+lz_writer lz_start_function(lz_arena *arena, const lz_cuda_limits *limits,
+                            const lz_cuda_tuning *tuning, bool wide) {
     const lz_dtype index_dtype = wide ? LZ_INT64 : LZ_INT32;
     return (lz_writer){.arena = arena,
                        .index_dtype = index_dtype,
                        .index_type = lz_machine_type(index_dtype),
                        .body = {.arena = arena},
                        .indent = 1,
+                       .most_grid_x = tuning->most_grid_x,
                        .scope = 1,
                        .prefixes = {.arena = arena},
                        .identities = {.arena = arena},
@@ -205,7 +207,7 @@ void lz_end_function(lz_writer *writer, const char *name, lz_grid grid, lz_text 
 
     // Every block stores something, so no memory could hold the result of a grid that z cuts short.
     const bool wide = writer->index_dtype == LZ_INT64;
-    const int64_t x = wide ? lz_lesser(grid.blocks, MAX_GRID_X) : grid.blocks;
+    const int64_t x = wide ? lz_lesser(grid.blocks, writer->most_grid_x) : grid.blocks;
     const int64_t z = lz_lesser(lz_divide_up(grid.blocks, x), MAX_GRID_Z);
     lz_cuda_launch launch = {.function = name,
                              .grid = {(unsigned)x, (unsigned)grid.slices, (unsigned)z},

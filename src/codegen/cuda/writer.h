@@ -22,9 +22,11 @@ typedef struct lz_writer {
     LZ_ARRAY(const char *) declarations;
     lz_cuda_launch launch;
     int used_bytes, parameter_bytes;
+    int64_t most_grid_x;
 } lz_writer;
 
-lz_writer lz_start_function(lz_arena *arena, const lz_cuda_limits *limits, bool wide);
+lz_writer lz_start_function(lz_arena *arena, const lz_cuda_limits *limits,
+                            const lz_cuda_tuning *tuning, bool wide);
 
 // Appends lines, indenting them by their braces.
 LZ_PRINTF(2, 3) void lz_line(lz_writer *writer, const char *format, ...);

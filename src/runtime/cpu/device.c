@@ -99,7 +99,7 @@ static void load_steps(void *state) {
         lz_cpu_needs needs = {0};
         if (step->kernel) {
             executable->kernels[n] =
-                lz_cpu_load(&load->arena, step->kernel, load->isa, schedule->fast_math, &needs);
+                lz_cpu_load(&load->arena, step->kernel, load->isa, &schedule->tuning, &needs);
         } else if (step->call->routine == LZ_ROUTINE_GEMM) {
             needs.workspace_bytes = lz_gemm_workspace_bytes(step->call);
             load->needs_blas = true;
@@ -154,21 +154,22 @@ static lz_status rehearse(lz_device *self, lz_executable *executable, void *cons
     for (int n = 0; n < executable->schedule->step_count; n++) {
         const lz_call *call = executable->schedule->steps[n].call;
         if (call)
-            tasks = lz_larger(tasks, call->routine == LZ_ROUTINE_GEMM
-                                         ? lz_gemm_tasks(call)
-                                         : lz_scan_tasks(call, cpu->threads));
+            tasks = lz_larger(
+                tasks, call->routine == LZ_ROUTINE_GEMM
+                           ? lz_gemm_tasks(call)
+                           : lz_scan_tasks(call, &executable->schedule->tuning.cpu, cpu->threads));
     }
     lz_threads_expect(cpu->threads, tasks);
     return LZ_OK;
 }
 
-static void run_call(const lz_call *call, lz_threads *threads, void *const *buffers,
-                     void *workspace) {
+static void run_call(const lz_call *call, const lz_tuning *tuning, lz_threads *threads,
+                     void *const *buffers, void *workspace) {
     assert(call->routine != LZ_ROUTINE_UNIFORM); // kernels draw their own numbers here
     if (call->routine == LZ_ROUTINE_GEMM)
         lz_run_gemm(call, threads, buffers, workspace);
     else
-        lz_run_scan(call, threads, buffers);
+        lz_run_scan(call, &tuning->cpu, threads, buffers);
 }
 
 static lz_status run(lz_device *self, lz_executable *executable, void *const *buffers,
@@ -180,7 +181,7 @@ static lz_status run(lz_device *self, lz_executable *executable, void *const *bu
     const lz_schedule *schedule = executable->schedule;
     for (int n = 0; n < schedule->step_count; n++) {
         if (schedule->steps[n].call) {
-            run_call(schedule->steps[n].call, cpu->threads, buffers, workspace);
+            run_call(schedule->steps[n].call, &schedule->tuning, cpu->threads, buffers, workspace);
             continue;
         }
         const lz_fault fault =

@@ -72,10 +72,9 @@ static phase load_phase(lz_arena *arena, const lz_bytecode *code, lz_isa isa) {
 }
 
 const lz_cpu_kernel *lz_cpu_load(lz_arena *arena, const lz_kernel *kernel, lz_isa isa,
-                                 bool fast_math, lz_cpu_needs *needs) {
-    (void)fast_math; // allows what no stage would gain from
+                                 const lz_tuning *tuning, lz_cpu_needs *needs) {
     const lz_cpu_program program =
-        lz_cpu_compile(arena, kernel, compiled[isa].chains->vector_bytes);
+        lz_cpu_compile(arena, kernel, compiled[isa].chains->vector_bytes, tuning);
     phase *phases = LZ_NEW(arena, phase, program.phase_count);
     int64_t scratch_bytes = 0, tasks = 0;
     for (int i = 0; i < program.phase_count; i++) {

@@ -2,7 +2,7 @@
 #ifndef LZ_RUNTIME_CPU_INTERPRETER_H
 #define LZ_RUNTIME_CPU_INTERPRETER_H
 
-#include "codegen/ir.h"
+#include "codegen/schedule.h"
 #include "runtime/cpu/isa.h"
 #include "runtime/cpu/threads.h"
 
@@ -17,7 +17,7 @@ typedef struct lz_cpu_needs {
 
 // Compiles to bytecode for one instruction set. The kernel outlives the result.
 const lz_cpu_kernel *lz_cpu_load(lz_arena *arena, const lz_kernel *kernel, lz_isa isa,
-                                 bool fast_math, lz_cpu_needs *needs);
+                                 const lz_tuning *tuning, lz_cpu_needs *needs);
 
 // buffers is indexed by slot, and thread n's scratch starts at n * scratch_bytes. Allocates
 // nothing, and gives the same bits for any number of threads.

@@ -6,11 +6,7 @@
 
 #include <math.h>
 
-enum {
-    MAX_STRIP = 1024, // columns
-    MIN_STRIP = 128,
-    TASK_ELEMENTS = 1 << 15,
-};
+enum { MAX_STRIP = 1024 }; // columns, whose totals are on the stack
 
 typedef struct complex64 {
     float re, im;
@@ -121,7 +117,7 @@ static void scan_strips(void *state, int64_t task, int thread) {
 }
 
 // A job without its memory, for a call that has elements.
-static job divide_scan(const lz_call *call, int thread_count) {
+static job divide_scan(const lz_call *call, const lz_cpu_tuning *tuning, int thread_count) {
     const int64_t *shape = call->result.shape;
     // A complex sum is two real ones, side by side.
     const bool adds = call->combine == LZ_OP_ADD;
@@ -134,23 +130,25 @@ static job divide_scan(const lz_call *call, int thread_count) {
     };
     // Strips are as wide as still gives each thread one.
     const int64_t share = lz_divide_up(job.inner * shape[0], thread_count);
-    job.width = lz_lesser(lz_lesser(lz_round_up(share, MIN_STRIP), MAX_STRIP), job.inner);
+    job.width =
+        lz_lesser(lz_lesser(lz_round_up(share, tuning->narrowest_scan), MAX_STRIP), job.inner);
     job.strips_across = lz_divide_up(job.inner, job.width);
     job.strips = shape[0] * job.strips_across;
-    job.strips_per_task = lz_divide_up(TASK_ELEMENTS, job.length * job.width);
+    job.strips_per_task = lz_divide_up(tuning->scan_task_elements, job.length * job.width);
     return job;
 }
 
-int64_t lz_scan_tasks(const lz_call *call, const lz_threads *threads) {
-    const job job = divide_scan(call, lz_thread_count(threads));
+int64_t lz_scan_tasks(const lz_call *call, const lz_cpu_tuning *tuning, const lz_threads *threads) {
+    const job job = divide_scan(call, tuning, lz_thread_count(threads));
     return lz_divide_up(job.strips, job.strips_per_task);
 }
 
-void lz_run_scan(const lz_call *call, lz_threads *threads, void *const *buffers) {
+void lz_run_scan(const lz_call *call, const lz_cpu_tuning *tuning, lz_threads *threads,
+                 void *const *buffers) {
     const int64_t *shape = call->result.shape;
     if (!shape[0] || !shape[1] || !shape[2])
         return;
-    job job = divide_scan(call, lz_thread_count(threads));
+    job job = divide_scan(call, tuning, lz_thread_count(threads));
     job.out = lz_operand_data(&call->result, buffers);
     job.in = lz_operand_data(&call->operands[0], buffers);
     lz_threads_run(threads, lz_divide_up(job.strips, job.strips_per_task), scan_strips, &job);

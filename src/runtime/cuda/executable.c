@@ -2,9 +2,6 @@
 
 #include "base/numbers.h"
 
-// Steps are emitted and compiled this many at a time, so that a long schedule needs little memory.
-enum { WINDOW = 64 };
-
 // Launches, and then a library call unless it is the last stage.
 typedef struct stage {
     lz_chain chain;
@@ -113,7 +110,7 @@ static lz_status add_kernel(preparation *p, const lz_step *step, lz_cuda_program
                      "a kernel (%s) can have only %d threads a block, and is emitted again",
                      program.form, lower_limit);
         limits.block_threads = lower_limit;
-        program = lz_cuda_emit(&p->scratch, step, &limits);
+        program = lz_cuda_emit(&p->scratch, step, &limits, &p->schedule->tuning.cuda);
         module = p->executable->modules.count;
         status = load(p, &program.source, 1);
         if (status)
@@ -122,13 +119,14 @@ static lz_status add_kernel(preparation *p, const lz_step *step, lz_cuda_program
 }
 
 static lz_status add_window(preparation *p, const lz_step *steps, int count) {
-    lz_cuda_program programs[WINDOW];
-    const char *sources[WINDOW];
+    lz_cuda_program *programs = LZ_NEW(&p->scratch, lz_cuda_program, count);
+    const char **sources = LZ_NEW(&p->scratch, const char *, count);
     int kernels = 0;
     for (int i = 0; i < count; i++) {
         if (is_library_call(&steps[i]))
             continue;
-        programs[i] = lz_cuda_emit(&p->scratch, &steps[i], &p->cuda->gpu.limits);
+        programs[i] =
+            lz_cuda_emit(&p->scratch, &steps[i], &p->cuda->gpu.limits, &p->schedule->tuning.cuda);
         sources[kernels++] = programs[i].source;
     }
     int module = p->executable->modules.count;
@@ -142,9 +140,11 @@ static lz_status add_window(preparation *p, const lz_step *steps, int count) {
 static void add_steps(void *state) {
     preparation *p = state;
     LZ_PUSH(&p->executable->arena, p->executable->stages, (stage){0});
-    for (int first = 0; first < p->schedule->step_count && !p->status; first += WINDOW) {
+    // A few at a time, so that a long schedule needs little memory.
+    const int window = (int)p->schedule->tuning.cuda.steps_at_once;
+    for (int first = 0; first < p->schedule->step_count && !p->status; first += window) {
         p->status = add_window(p, p->schedule->steps + first,
-                               (int)lz_lesser(WINDOW, p->schedule->step_count - first));
+                               (int)lz_lesser(window, p->schedule->step_count - first));
         lz_arena_clear(&p->scratch);
     }
 }

@@ -61,7 +61,7 @@ static void *run(const lz_call *call, void *operands, int thread_count) {
         lz_run_gemm(call, threads, buffers, workspace);
         free(workspace);
     } else {
-        lz_run_scan(call, threads, buffers);
+        lz_run_scan(call, &lz_default_tuning.cpu, threads, buffers);
     }
     lz_threads_free(threads);
     return buffers[1];

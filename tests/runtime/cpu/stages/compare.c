@@ -66,7 +66,7 @@ static void fill(char *memory, const lz_node *node, uint64_t seed) {
 
 static void plan(void *state) {
     trial *t = state;
-    lz_request request = {.target.fuse = true};
+    lz_request request = {.target = {.fuse = true, .tuning = &lz_default_tuning}};
     lz_describe_job(&t->arena, t->values, NULL, t->count, &request);
     t->schedule = lz_make_schedule(&t->arena, &t->arena, &request, NULL);
     cr_assert(t->schedule->slot_count <= MOST_SLOTS);
@@ -79,13 +79,13 @@ static void plan(void *state) {
     for (lz_isa isa = 0; isa < LZ_ISA_COUNT; isa++)
         t->loaded[isa] = LZ_NEW(&t->arena, const lz_cpu_kernel *, t->schedule->step_count);
     for (int i = 0; i < t->schedule->step_count; i++) {
-        const lz_step_report report = lz_cpu_report(&t->arena, &t->schedule->steps[i], false);
+        const lz_step_report report = lz_cpu_report(&t->arena, t->schedule, &t->schedule->steps[i]);
         lz_append(&t->shown, "%s\n%s", report.form, report.source);
         for (lz_isa isa = 0; isa < LZ_ISA_COUNT; isa++) {
             lz_cpu_needs needs = {0};
             if (lz_isa_runs_here(isa))
-                t->loaded[isa][i] =
-                    lz_cpu_load(&t->arena, t->schedule->steps[i].kernel, isa, false, &needs);
+                t->loaded[isa][i] = lz_cpu_load(&t->arena, t->schedule->steps[i].kernel, isa,
+                                                &t->schedule->tuning, &needs);
             cr_expect(!lz_isa_runs_here(isa) ||
                       needs.workspace_bytes == (size_t)report.workspace_bytes);
             t->needs.scratch_bytes = needs.scratch_bytes > t->needs.scratch_bytes

@@ -1,0 +1,108 @@
+// The default thresholds. The CPU's were measured on Zen 3, and the GPU's are reasoned for an H100.
+#include "codegen/tuning.h"
+
+#include "base/interner.h"
+#include "base/verify.h"
+
+bool lz_overrules(lz_coin coin, int kind, int subject) {
+    const int choice[] = {kind, subject};
+    return coin.percent &&
+           lz_hash(choice, sizeof choice, (uint64_t)coin.seed) % 100 < (uint64_t)coin.percent;
+}
+
+const lz_tuning lz_default_tuning = {
+    .scheduler =
+        {
+            .kernel_weight = 1024,
+            .most_stores = 64,
+            .most_demands = 32,
+            .most_pieces = 8,
+            .costly_work = 12, // a division
+            .kernel_work = 1 << 14,
+            .short_axis = 16,
+            .tiny_axis = 4,
+            .long_loop = 64,
+            .long_pass = 1 << 15,
+            .cpu_iterations = 8,
+            .gpu_iterations = 64,
+            .most_nested_results = 1 << 22,
+            .least_gemm_depth = 5,
+            .least_gemm_work = 4096,
+        },
+    .cpu =
+        {
+            .operation_cycles = 15,
+            .chain_cycles = 45,
+            .strip_cycles = 30,
+            .partial_block_cycles = 50,
+            .far_cycles = 12,
+            .stage_cycles = 8,
+            .piece_cycles = 25,
+            .short_row_bytes = 192,
+            .longest_strip = 2048,
+            .short_strip = 256,
+            .hot_bytes = 24 << 10,
+            .most_scratch_bytes = 4 << 20,
+            .shortest_piece = 24,
+            .most_fixed_pieces = 8,
+            .narrow_limit = INT32_MAX,
+            .widest_group = 32,
+            .widest_tile = 128,
+            .longest_step = 8,
+            .short_reduction = 64,
+            .longest_single_strip = 8192,
+            .largest_tile_bytes = 256 << 10,
+            .sliding_bytes = 512,
+            .longest_kept_row = 32768,
+            .longest_kept_column = 128,
+            .cheapest_kept = 4,
+            .task_cycles = 20000,
+            .most_tasks = 128,
+            .enough_tasks = 8,
+            .unsplit_tasks = 32,
+            .most_chunks = 64,
+            .least_chunk = 96,
+            .chunk_multiple = 1024,
+            .run_shift = 4,
+            .cache_bytes = 16 << 20,
+            .least_streamed_bytes = 4 << 20,
+            .least_streamed_run = 1024,
+            .least_prefetched_bytes = 1 << 20,
+            .prefetch_distance = 1024,
+            .longest_prefetched_row = 128 << 10,
+            .narrowest_scan = 128,
+            .scan_task_elements = 1 << 15,
+        },
+    .cuda =
+        {
+            .block_threads = 256,
+            .small_block_threads = 128,
+            .large_block_threads = 512,            // leaves a thread 128 registers
+            .narrow_limit = INT32_MAX - (1 << 27), // the rest is room for counters to overrun
+            .most_grid_x = 1 << 30,
+            .steps_at_once = 64,
+            .stencil_reach = 4,
+            .store_weight = 16,
+            .most_unrolled_work = 3072,
+            .map_words = 8, // 64 KiB for each multiprocessor
+            .loop_words = 16,
+            .most_loop_chunks = 8,
+            .most_item_words = 64,
+            .most_accumulator_words = 32,
+            .row_words = 32,
+            .least_chunk_words = 4,
+            .short_pass = 64,
+            .most_repeated_work = 16,
+            .least_split_rounds = 8,
+            .most_partial_bytes = 512 << 10,
+            .most_scalar_partial_bytes = 32 << 10,
+            .bytes_per_partial = 64,
+            .most_slices = 4096,
+            .least_tiled_extent = 8,
+            .most_tiles = 10,
+            .scan_chunks = 8,
+            .least_scan_rounds = 8,
+            .most_scan_totals_bytes = 512 << 10,
+        },
+    .verify = LZ_VERIFY_BY_DEFAULT,
+};
