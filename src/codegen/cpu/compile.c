@@ -116,7 +116,7 @@ static lz_loop_cells loop_cells(lz_lowering *l, sharing *s, int loop, bool store
     const int64_t extent = l->kernel->loops[loop].extent;
     const bool split = loop == s->phase.split;
     const int64_t size = split ? s->phase.chunk : stores ? s->sizes[loop] : extent;
-    lz_loop_cells cells = {.counter = lz_result_cell(as)};
+    lz_loop_cells cells = {.counter = lz_result_cell(as), .size = size};
     as->cells.items[cells.counter].initial.slope = l->layout->lanes[loop] == loop;
     cells.begin = size < extent ? lz_result_cell(as) : lz_integer_value(as, 0).cell;
     cells.end = size < extent ? lz_result_cell(as) : lz_integer_value(as, extent).cell;

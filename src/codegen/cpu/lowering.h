@@ -30,6 +30,7 @@ typedef struct lz_lowered {
 
 typedef struct lz_loop_cells {
     int counter, begin, end;
+    int64_t size; // the most iterations that one task takes
 } lz_loop_cells;
 
 typedef struct lz_tile_cells {

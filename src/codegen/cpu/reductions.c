@@ -83,9 +83,10 @@ void lz_start_reduction(lz_lowering *l, int instruction, int begin) {
         start_cascade(l, in, r);
 }
 
+// Whether some task's range of the lanes' loop ends in the middle of a block.
 static bool has_partial_blocks(const lz_lowering *l, const lz_instruction *in, int width) {
-    const int lanes = l->layout->lanes[in->over];
-    return !lanes || l->kernel->loops[lanes].extent % lz_block_lanes(l->as.vector_bytes, width);
+    const int lanes = l->layout->lanes[in->over], block = lz_block_lanes(l->as.vector_bytes, width);
+    return !lanes || l->kernel->loops[lanes].extent % block || l->loops[lanes].size % block;
 }
 
 void lz_accumulate(lz_lowering *l, int instruction) {
