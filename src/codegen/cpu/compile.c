@@ -3,12 +3,12 @@
 
 #include "base/numbers.h"
 
-// The loops' ranges in one task. Only the passes that lead to the stores, and a split one, take a
-// share; any other runs in full.
+// How loops are divided among tasks.
 typedef struct sharing {
     lz_phase phase;
     const int64_t *sizes;
-    LZ_ARRAY(lz_share) shares;
+    LZ_ARRAY(lz_share) shares; // by depth of their loops, which lie on one path
+    int *share_of;             // by loop: its share's number plus one, or 0
 } sharing;
 
 // Where a value's row buffer holds this turn of its loop.
@@ -111,19 +111,29 @@ static void lower_block(lz_lowering *l, sharing *s, const lz_block *block, const
         lz_empty_tiles(l, block->loop);
 }
 
-static lz_loop_cells loop_cells(lz_lowering *l, sharing *s, int loop, bool stores) {
+// Every pass over a loop gets the same share, so that a task takes one part of it throughout.
+static const lz_share *share_of(lz_lowering *l, sharing *s, int loop, int64_t size) {
+    const int64_t extent = l->kernel->loops[loop].extent;
+    if (!s->share_of[loop]) {
+        const int begin = lz_result_cell(&l->as), end = lz_result_cell(&l->as);
+        LZ_PUSH(l->as.arena, s->shares,
+                (lz_share){begin, end, extent, size, lz_divide_up(extent, size)});
+        s->share_of[loop] = s->shares.count;
+    }
+    return &s->shares.items[s->share_of[loop] - 1];
+}
+
+static lz_loop_cells loop_cells(lz_lowering *l, sharing *s, int loop, int64_t size) {
     lz_assembler *as = &l->as;
     const int64_t extent = l->kernel->loops[loop].extent;
-    const bool split = loop == s->phase.split;
-    const int64_t size = split ? s->phase.chunk : stores ? s->sizes[loop] : extent;
-    lz_loop_cells cells = {.counter = lz_result_cell(as), .size = size};
-    as->cells.items[cells.counter].initial.slope = l->layout->lanes[loop] == loop;
-    cells.begin = size < extent ? lz_result_cell(as) : lz_integer_value(as, 0).cell;
-    cells.end = size < extent ? lz_result_cell(as) : lz_integer_value(as, extent).cell;
-    if (size < extent)
-        LZ_PUSH(as->arena, s->shares,
-                (lz_share){cells.begin, cells.end, extent, size, lz_divide_up(extent, size)});
-    return cells;
+    const int counter = lz_result_cell(as);
+    as->cells.items[counter].initial.slope = l->layout->lanes[loop] == loop;
+    if (size < extent) {
+        const lz_share *share = share_of(l, s, loop, size);
+        return (lz_loop_cells){counter, share->begin, share->end, size};
+    }
+    const int begin = lz_integer_value(as, 0).cell;
+    return (lz_loop_cells){counter, begin, lz_integer_value(as, extent).cell, extent};
 }
 
 static lz_operation *mark_loop(lz_lowering *l, lz_opcode code, int loop) {
@@ -140,7 +150,9 @@ static void lower_pass(lz_lowering *l, sharing *s, const lz_statement *pass, con
                        bool stores) {
     const int loop = pass->body->loop;
     stores &= pass->reductions.count == 0;
-    l->loops[loop] = loop_cells(l, s, loop, stores);
+    const int64_t extent = l->kernel->loops[loop].extent;
+    const int64_t size = loop == s->phase.split ? s->phase.chunk : stores ? s->sizes[loop] : extent;
+    l->loops[loop] = loop_cells(l, s, loop, size);
     for (int i = 0; i < pass->reductions.count; i++)
         lz_start_reduction(l, pass->reductions.items[i], l->loops[loop].begin);
     mark_loop(l, LZ_DO_LOOP, loop);
@@ -173,7 +185,9 @@ static lz_bytecode compile_phase(lz_arena *arena, lz_phase phase, int vector_byt
     const lz_lane_layout *layout = lz_lay_out(arena, kernel, vector_bytes, tuning);
     const int64_t chunks =
         phase.split ? lz_divide_up(kernel->loops[phase.split].extent, phase.chunk) : 1;
-    sharing s = {.phase = phase, .sizes = lz_share_out(layout, chunks)};
+    sharing s = {.phase = phase,
+                 .sizes = lz_share_out(layout, chunks),
+                 .share_of = LZ_NEW(arena, int, kernel->loop_count)};
     lz_lowering l = {.as = {.arena = arena, .vector_bytes = vector_bytes, .held = LZ_NONE},
                      .kernel = kernel,
                      .layout = layout,
