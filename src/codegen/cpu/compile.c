@@ -145,14 +145,22 @@ static lz_operation *mark_loop(lz_lowering *l, lz_opcode code, int loop) {
     return op;
 }
 
+// `stores` tells whether the enclosing block leads to the stores. If it does not, it is part of an
+// outer reduction, which every task needs whole even where it passes over a loop that is shared.
+static int64_t iterations_per_task(const lz_lowering *l, const sharing *s, const lz_statement *pass,
+                                   bool stores) {
+    const int loop = pass->body->loop;
+    if (stores && pass->reductions.count == 0)
+        return s->sizes[loop];
+    return stores && loop == s->phase.split ? s->phase.chunk : l->kernel->loops[loop].extent;
+}
+
 // Recurses no deeper than the loops nest.
 static void lower_pass(lz_lowering *l, sharing *s, const lz_statement *pass, const lz_block *around,
                        bool stores) {
     const int loop = pass->body->loop;
+    l->loops[loop] = loop_cells(l, s, loop, iterations_per_task(l, s, pass, stores));
     stores &= pass->reductions.count == 0;
-    const int64_t extent = l->kernel->loops[loop].extent;
-    const int64_t size = loop == s->phase.split ? s->phase.chunk : stores ? s->sizes[loop] : extent;
-    l->loops[loop] = loop_cells(l, s, loop, size);
     for (int i = 0; i < pass->reductions.count; i++)
         lz_start_reduction(l, pass->reductions.items[i], l->loops[loop].begin);
     mark_loop(l, LZ_DO_LOOP, loop);
