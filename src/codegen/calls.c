@@ -2,6 +2,7 @@
 // is a case in each function of this file, and nothing else in the scheduler.
 #include "base/numbers.h"
 #include "codegen/planner.h"
+#include "graph/scalar.h"
 
 #include <limits.h>
 #include <string.h>
@@ -14,10 +15,37 @@ static bool suits_gemm(const lz_planner *planner, const lz_node *product) {
            lz_capped_product(m * n, k) >= planner->tuning->least_gemm_work;
 }
 
+static lz_scalar factor_of(const lz_node *node) {
+    return node->op == LZ_OP_MULTIPLY
+               ? node->operands[1]->as.value
+               : lz_scalar_from_int(node->op == LZ_OP_NEGATIVE ? -1 : 1, node->dtype);
+}
+
+// Whether a node is a scaled product whose factor a GEMM can apply without changing any result.
+static bool has_gemm_factor(const lz_planner *planner, const lz_node *node) {
+    if (!lz_is_scaled_product(node) || lz_plan_of(planner, node->operands[0])->readers > 1)
+        return false;
+    // A GEMM skips a factor of 1, and the operands for a factor of 0, and so would lose NaNs. A
+    // complex negation is not a multiplication by -1, which turns an infinite part into one.
+    const lz_dtype dtype = node->dtype;
+    if (lz_is_kind(dtype, LZ_KIND_COMPLEX) && node->op == LZ_OP_NEGATIVE)
+        return false;
+    const lz_scalar factor = factor_of(node), one = lz_scalar_from_int(1, dtype);
+    return lz_is_kind(dtype, LZ_INEXACT) && lz_scalar_is_normal(factor, dtype) &&
+           !lz_same_scalar(lz_scalar_apply(LZ_OP_ADD, dtype, factor, (lz_scalar){0}), one);
+}
+
+// The product that a GEMM for this node would multiply out, or NULL.
+static const lz_node *product_in(const lz_planner *planner, const lz_node *node) {
+    const lz_node *product = has_gemm_factor(planner, node) ? node->operands[0] : node;
+    return product->op == LZ_OP_MATMUL && planner->request->target.has_gemm &&
+                   suits_gemm(planner, product)
+               ? product
+               : NULL;
+}
+
 bool lz_needs_routine(const lz_planner *planner, const lz_node *node) {
-    return node->op == LZ_OP_SCAN ||
-           (node->op == LZ_OP_MATMUL && planner->request->target.has_gemm &&
-            suits_gemm(planner, node));
+    return node->op == LZ_OP_SCAN || product_in(planner, node);
 }
 
 bool lz_has_routine(const lz_planner *planner, const lz_node *node) {
@@ -126,12 +154,14 @@ void lz_plan_call(lz_planner *planner, const lz_node *node) {
     lz_group group = {.stage = plan->stage, .call = call};
     call->dtype = node->dtype;
     call->result = packed_operand(node->shape, node->rank, plan->slot);
-    switch (node->op) {
+    const lz_node *product = product_in(planner, node);
+    switch (product ? LZ_OP_MATMUL : node->op) {
     case LZ_OP_MATMUL:
         call->routine = LZ_ROUTINE_GEMM;
-        call->factor = node->as.value;
-        add_operand(planner, &group, node->operands[0]);
-        add_operand(planner, &group, node->operands[1]);
+        call->factor = factor_of(node);
+        add_operand(planner, &group, product->operands[0]);
+        add_operand(planner, &group, product->operands[1]);
+        lz_plan_of(planner, product)->group = planner->groups.count;
         break;
     case LZ_OP_SCAN:
         call->routine = LZ_ROUTINE_SCAN;

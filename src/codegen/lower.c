@@ -169,16 +169,6 @@ static lz_pair reduce(lz_planner *planner, const lz_node *node, const lz_want *w
     return pair_of(parts[0], parts[1]);
 }
 
-static lz_pair multiply_matrices(lz_planner *planner, const lz_node *node, const lz_want *want) {
-    const lz_pair sum = reduce(planner, node, want, LZ_OP_ADD);
-    const lz_scalar factor = node->as.value;
-    if (factor.re.u64 == lz_identity(LZ_OP_MULTIPLY, lz_dtypes[node->dtype].machine).u64 &&
-        !factor.im.u64)
-        return sum;
-    return apply(&planner->draft, LZ_OP_MULTIPLY, node->dtype, sum,
-                 constant_pair(&planner->draft, node->dtype, factor));
-}
-
 static lz_pair compute(lz_planner *planner, const lz_node *node, const lz_want *want) {
     lz_draft *draft = &planner->draft;
     lz_pair operands[3] = {0};
@@ -202,7 +192,7 @@ static lz_pair compute(lz_planner *planner, const lz_node *node, const lz_want *
     case LZ_OP_GATHER: return gather(planner, node, want);
     case LZ_OP_REDUCE:
     case LZ_OP_ARG_REDUCE: return reduce(planner, node, want, node->as.combine);
-    case LZ_OP_MATMUL: return multiply_matrices(planner, node, want);
+    case LZ_OP_MATMUL: return reduce(planner, node, want, LZ_OP_ADD);
     default:
         for (int i = 0; i < node->operand_count; i++)
             operands[i] = value_of(planner, want->links.items[i], node->operands[i]->dtype);

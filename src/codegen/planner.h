@@ -44,6 +44,7 @@ typedef struct lz_want {
 typedef struct lz_node_plan {
     int first_want, first_output; // lists, which LZ_NONE ends
     int input;                    // of a leaf
+    int readers;                  // the operands and outputs that it is
     lz_reason reason;
     int slot;        // where it is stored, if it is
     int stage;       // the least at which it could be stored
@@ -146,7 +147,7 @@ void lz_pass_on(lz_planner *planner, const lz_node *node, int want);
 
 // policy.c
 
-// Fills in every node's cost, reductions and columns.
+// Fills in every node's readers, cost, reductions and columns.
 void lz_measure_nodes(lz_planner *planner);
 
 lz_reason lz_reason_to_store(const lz_planner *planner, const lz_node *node);

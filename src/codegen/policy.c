@@ -54,7 +54,19 @@ static double reads_per_element(const lz_node *node, const lz_node *operand) {
     return share < 1 || lz_reduced_length(node) ? share : 1;
 }
 
+static void count_readers(lz_planner *planner) {
+    const lz_request *request = planner->request;
+    for (int place = 0; place < request->walk.count; place++) {
+        const lz_node *node = request->walk.items[place];
+        for (int i = 0; i < node->operand_count; i++)
+            lz_plan_of(planner, node->operands[i])->readers++;
+    }
+    for (int i = 0; i < request->output_count; i++)
+        lz_plan_of(planner, request->outputs[i].value)->readers++;
+}
+
 void lz_measure_nodes(lz_planner *planner) {
+    count_readers(planner);
     const lz_walk *walk = &planner->request->walk;
     for (int place = 0; place < walk->count; place++) {
         const lz_node *node = walk->items[place];

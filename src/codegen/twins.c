@@ -1,8 +1,7 @@
-// Finds products that differ only by a factor, a transpose or a conjugate, and shares their work.
+// Finds products that differ only by a transpose or a conjugate, and shares their work.
 #include "codegen/twins.h"
 
 #include "base/interner.h"
-#include "graph/scalar.h"
 
 // How a product's operand reads the node under its view. Part of a key, so without padding.
 typedef struct reading {
@@ -10,11 +9,10 @@ typedef struct reading {
     int64_t shape[LZ_MAX_RANK], strides[LZ_MAX_RANK];
 } reading;
 
-// How a product follows from an earlier one, but for their factors.
+// How a product follows from an earlier one.
 typedef struct twin {
     const lz_node *first; // NULL if it does not
     bool transposed, conjugate;
-    lz_scalar ratio;
 } twin;
 
 static reading reading_of(const lz_node *x, bool transposed, bool conjugate) {
@@ -37,19 +35,6 @@ static void key_of(const lz_node *product, bool transposed, bool conjugate, read
         key[i] = reading_of(product->operands[i != transposed], transposed, conjugate);
 }
 
-// Sets the ratio of the factors, and tells whether it has all its precision.
-static bool find_ratio(const lz_node *product, twin *t) {
-    const lz_dtype dtype = product->dtype;
-    const lz_scalar first = t->first->as.value;
-    const lz_scalar divisor = t->conjugate ? lz_scalar_conj(first, dtype) : first;
-    t->ratio = lz_scalar_from_int(1, dtype);
-    if (lz_same_scalar(product->as.value, divisor) || !lz_is_kind(dtype, LZ_INEXACT))
-        return true;
-    t->ratio =
-        lz_scalar_plain(lz_scalar_apply(LZ_OP_DIVIDE, dtype, product->as.value, divisor), dtype);
-    return lz_scalar_is_normal(t->ratio, dtype);
-}
-
 // By place in the walk, or NULL if there are none.
 static const twin *find_twins(lz_arena *arena, const lz_walk *walk) {
     lz_interner keys = {.arena = arena};
@@ -63,12 +48,10 @@ static const twin *find_twins(lz_arena *arena, const lz_walk *walk) {
         twin found = {0};
         const int forms = lz_is_kind(node->dtype, LZ_KIND_COMPLEX) ? 4 : 2;
         for (int form = 0; form < forms && !found.first; form++) {
-            twin t = {.transposed = form & 1, .conjugate = form & 2};
-            key_of(node, t.transposed, t.conjugate, key);
+            found = (twin){.transposed = form & 1, .conjugate = form & 2};
+            key_of(node, found.transposed, found.conjugate, key);
             const int number = lz_find_interned(&keys, key, sizeof key);
-            t.first = number < 0 ? NULL : firsts.items[number];
-            if (t.first && find_ratio(node, &t))
-                found = t;
+            found.first = number < 0 ? NULL : firsts.items[number];
         }
         key_of(node, false, false, key);
         if (found.first) {
@@ -93,8 +76,8 @@ static lz_node *append(lz_arena *arena, lz_walk *walk, const lz_node *model, lz_
     return node;
 }
 
-static lz_node *append_twin(lz_arena *arena, lz_walk *walk, const lz_node *product, const twin *t,
-                            lz_node *first) {
+static void append_twin(lz_arena *arena, lz_walk *walk, const lz_node *product, const twin *t,
+                        lz_node *first) {
     const int rank = product->rank;
     int64_t *matrix = LZ_NEW(arena, int64_t, rank * (rank + 1));
     for (int from = 0; from < rank; from++) {
@@ -105,11 +88,6 @@ static lz_node *append_twin(lz_arena *arena, lz_walk *walk, const lz_node *produ
     view->as = (lz_attributes){.conjugate = t->conjugate};
     view->numbers = matrix;
     view->number_count = rank * (rank + 1);
-    if (lz_same_scalar(t->ratio, lz_scalar_from_int(1, product->dtype)))
-        return view;
-    lz_node *ratio = append(arena, walk, product, LZ_OP_CONSTANT, NULL, 0);
-    ratio->as.value = t->ratio;
-    return append(arena, walk, product, LZ_OP_MULTIPLY, (lz_node *[]){view, ratio}, 2);
 }
 
 const lz_request *lz_share_twins(lz_arena *arena, const lz_request *request, const int **places) {

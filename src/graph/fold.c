@@ -106,17 +106,10 @@ static lz_node *fold_matmul(lz_graph *g, const lz_node *want) {
         value = combine_copies(LZ_OP_ADD, dtype, value, a->shape[a->rank - 1]);
         return lz_folded(g, want, LZ_FOLD_CONSTANT_PRODUCT, lz_constant_like(g, want, value));
     }
-    const lz_scalar factor = lz_scalar_plain(want->as.value, dtype);
-    if (!lz_same_scalar(factor, want->as.value)) {
-        lz_node product = lz_like(LZ_OP_MATMUL, want, want->operands, 2);
-        product.as.value = factor;
-        return lz_make(g, &product);
-    }
     // conj(a) @ conj(b) = conj(a @ b). A BLAS conjugates only what it also transposes.
     if (lz_is_conjugated(a) && lz_is_in_place(a) && lz_is_conjugated(b) && lz_is_in_place(b)) {
         lz_node *const plain[] = {a->operands[0], b->operands[0]};
         lz_node product = lz_like(LZ_OP_MATMUL, want, plain, 2);
-        product.as.value = lz_scalar_conj(want->as.value, dtype);
         return lz_folded(g, want, LZ_FOLD_PRODUCT_CONJ, lz_conjugate(g, lz_make(g, &product)));
     }
     return NULL;

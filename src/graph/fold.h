@@ -37,8 +37,7 @@
     X(LZ_FOLD_ALL_REPLACED, "x.at[:].set(v) = v")                                         \
     X(LZ_FOLD_PRODUCT_TRANSPOSED, "(a @ b).mT = b.mT @ a.mT")                             \
     X(LZ_FOLD_PRODUCT_ADJOINT, "(a @ b).H = b.H @ a.H")                                   \
-    X(LZ_FOLD_PRODUCT_CONJ, "conj(a) @ conj(b) = conj(a @ b)")                            \
-    X(LZ_FOLD_PRODUCT_SCALED, "c * (a @ b) = one scaled product")
+    X(LZ_FOLD_PRODUCT_CONJ, "conj(a) @ conj(b) = conj(a @ b)")
 
 typedef enum lz_fold_rule { LZ_FOLDS(LZ_AS_ENUMERATOR) LZ_FOLD_COUNT } lz_fold_rule;
 

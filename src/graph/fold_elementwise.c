@@ -157,17 +157,6 @@ static lz_node *fold_exact_constant(lz_graph *g, const lz_node *want, lz_node *x
     }
 }
 
-// c * (a @ b) and (a @ b) / c become the product's own factor.
-static lz_node *scale_product(lz_graph *g, const lz_node *want, const lz_node *product,
-                              lz_scalar c) {
-    const lz_dtype dtype = want->dtype;
-    lz_node scaled = lz_like(LZ_OP_MATMUL, want, product->operands, 2);
-    scaled.as.value = lz_scalar_apply(want->op, dtype, product->as.value, c);
-    if (!lz_scalar_is_normal(scaled.as.value, dtype))
-        return NULL;
-    return lz_folded(g, want, LZ_FOLD_PRODUCT_SCALED, lz_make(g, &scaled));
-}
-
 static lz_node *fold_real_factor(lz_graph *g, const lz_node *want, lz_node *x, const lz_node *c) {
     const double factor = lz_scalar_to_double(c->as.value, c->dtype);
     if (factor == 1)
@@ -196,8 +185,6 @@ static lz_node *fold_inexact_constant(lz_graph *g, const lz_node *want, lz_node 
         return lz_same_scalar(value, zero) ? lz_folded(g, want, LZ_FOLD_PLUS_ZERO, x) : NULL;
     case LZ_OP_MULTIPLY:
     case LZ_OP_DIVIDE:
-        if (x->op == LZ_OP_MATMUL)
-            return scale_product(g, want, x, value);
         return lz_is_kind(x->dtype, LZ_KIND_FLOAT) ? fold_real_factor(g, want, x, c) : NULL;
     default: return NULL;
     }

@@ -56,21 +56,19 @@ static lz_node *compose(lz_graph *g, const lz_node *outer) {
     return lz_folded(g, outer, rule, result);
 }
 
-// (a @ b).mT = b.mT @ a.mT, and likewise for the adjoint. It goes one product deep, since a and b
-// may begin chains of any length.
+// (a @ b).mT = b.mT @ a.mT, and likewise for the adjoint and through a constant factor. It goes one
+// product deep, since a and b may begin chains of any length.
 static lz_node *transpose_product(lz_graph *g, const lz_node *want) {
-    const lz_node *product = want->operands[0];
+    const lz_node *x = want->operands[0];
     const bool conjugate = want->as.conjugate;
-    g->request.within_product = true;
-    lz_node *a = lz_transpose(g, product->operands[1], conjugate);
-    lz_node *b = lz_transpose(g, product->operands[0], conjugate);
+    g->request.within_product = x->op == LZ_OP_MATMUL;
+    lz_node *operands[2];
+    for (int i = 0; i < x->operand_count; i++)
+        operands[i] = lz_transpose(g, x->operands[x->op == LZ_OP_MATMUL ? 1 - i : i], conjugate);
     g->request.within_product = false;
-    lz_node *const operands[] = {a, b};
-    lz_node swapped = lz_like(LZ_OP_MATMUL, want, operands, 2);
-    swapped.as.value =
-        conjugate ? lz_scalar_conj(product->as.value, want->dtype) : product->as.value;
+    lz_node moved = lz_like(x->op, want, operands, x->operand_count);
     lz_note_fold(g, conjugate ? LZ_FOLD_PRODUCT_ADJOINT : LZ_FOLD_PRODUCT_TRANSPOSED);
-    return lz_make(g, &swapped);
+    return lz_make(g, &moved);
 }
 
 lz_node *lz_fold_view(lz_graph *g, const lz_node *want) {
@@ -81,8 +79,8 @@ lz_node *lz_fold_view(lz_graph *g, const lz_node *want) {
         return move_constant(g, want);
     if (x->op == LZ_OP_VIEW)
         return compose(g, want);
-    if (x->op == LZ_OP_MATMUL && !g->request.within_product && !lz_is_in_place(want) &&
-        keeps_axes(want, true))
+    if ((x->op == LZ_OP_MATMUL || lz_is_scaled_product(x)) && !g->request.within_product &&
+        !lz_is_in_place(want) && keeps_axes(want, true))
         return transpose_product(g, want);
     return NULL;
 }

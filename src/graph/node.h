@@ -33,8 +33,8 @@ typedef struct lz_storage lz_storage;
 //     as an int64. The axis keeps length 1.
 // SCAN(x): running `combine` (add or multiply) along `axis`, in int64, uint64, float32, float64 or
 //     a complex dtype.
-// MATMUL(a[..m,k], b[..k,n]): `value` times their product. All three have one dtype, a machine or
-//     complex one, and the same leading axes.
+// MATMUL(a[..m,k], b[..k,n]): their product. All three have one dtype, a machine or complex one,
+//     and the same leading axes.
 typedef struct lz_attributes {
     union {
         lz_scalar value;
@@ -87,6 +87,13 @@ static inline const int64_t *lz_view_row(const lz_node *view, int from) {
 static inline const int64_t *lz_update_starts(const lz_node *update) { return update->numbers; }
 static inline const int64_t *lz_update_steps(const lz_node *update) {
     return update->numbers + update->rank;
+}
+
+// Whether a node is a matrix product times a constant. Folding writes a factor of -1 as a negation.
+static inline bool lz_is_scaled_product(const lz_node *node) {
+    const bool scales = node->op == LZ_OP_NEGATIVE ||
+                        (node->op == LZ_OP_MULTIPLY && node->operands[1]->op == LZ_OP_CONSTANT);
+    return scales && node->operands[0]->op == LZ_OP_MATMUL;
 }
 
 #endif

@@ -38,7 +38,6 @@ static lz_node *matrix_product(lz_graph *g, lz_node *a, lz_node *b) {
     lz_node *const operands[] = {a, b};
     lz_node want = lz_like(LZ_OP_MATMUL, a, operands, 2);
     want.shape = with_matrix(&dims, m, n);
-    want.as.value = lz_scalar_from_int(1, a->dtype);
     return lz_cast(g, lz_make(g, &want), dtype);
 }
 

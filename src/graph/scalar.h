@@ -49,11 +49,6 @@ static inline lz_scalar lz_scalar_conj(lz_scalar x, lz_dtype dtype) {
     return (lz_scalar){x.re, lz_scalar_apply(LZ_OP_NEGATIVE, dtype, x, x).im};
 }
 
-// The same value with no negative zero, so that equal factors of matrix products have equal bits.
-static inline lz_scalar lz_scalar_plain(lz_scalar x, lz_dtype dtype) {
-    return lz_scalar_apply(LZ_OP_ADD, dtype, x, (lz_scalar){0});
-}
-
 // Whether a value is finite and far enough from zero to have all its precision.
 static inline bool lz_scalar_is_normal(lz_scalar value, lz_dtype dtype) {
     const lz_scalar wide = lz_scalar_cast(value, dtype, LZ_COMPLEX128);
