@@ -147,7 +147,7 @@ lz_tensor *lz_astype(lz_tensor *x, lz_dtype dtype) {
     return lz_end(g, lz_cast(g, lz_typed(g, x), dtype));
 }
 
-static lz_node *bitcast(lz_graph *g, lz_node *x, lz_dtype dtype) {
+lz_node *lz_reinterpret(lz_graph *g, lz_node *x, lz_dtype dtype) {
     if (x->dtype == dtype)
         return x;
     lz_node want = lz_like(LZ_OP_BITCAST, x, &x, 1);
@@ -160,5 +160,5 @@ lz_tensor *lz_bitcast(lz_tensor *x, lz_dtype dtype) {
     lz_check_dtype(g, dtype);
     if (lz_dtypes[dtype].size != lz_dtypes[x->node->dtype].size)
         lz_reject(g, LZ_ERROR_DTYPE, "%s has another size", lz_dtypes[dtype].name);
-    return lz_end(g, bitcast(g, lz_typed(g, x), dtype));
+    return lz_end(g, lz_reinterpret(g, lz_typed(g, x), dtype));
 }

@@ -16,4 +16,7 @@ static inline lz_node *lz_binary(lz_graph *g, lz_op op, lz_node *a, lz_node *b) 
 
 lz_node *lz_select(lz_graph *g, lz_node *condition, lz_node *a, lz_node *b);
 
+// x's bits as a dtype of the same size.
+lz_node *lz_reinterpret(lz_graph *g, lz_node *x, lz_dtype dtype);
+
 #endif

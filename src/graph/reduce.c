@@ -3,6 +3,7 @@
 #include "graph/reduce.h"
 
 #include "graph/elementwise.h"
+#include "graph/float_product.h"
 #include "graph/parts.h"
 #include "graph/view.h"
 
@@ -62,7 +63,8 @@ typedef lz_node *along_axis(lz_graph *g, lz_op combine, lz_node *x, int axis);
 // Reduces a set of axes as one, in row-major order.
 static lz_node *as_one_axis(lz_graph *g, along_axis *reduce, lz_op combine, lz_node *x,
                             uint32_t axes) {
-    if (__builtin_popcount(axes) == 1)
+    // Below the greatest rank, which leaves `reduce` an axis to work with.
+    if (__builtin_popcount(axes) == 1 && x->rank < LZ_MAX_RANK)
         return reduce(g, combine, x, __builtin_ctz(axes));
     const lz_dims result = reduced_dims(x, axes);
     int order[LZ_MAX_RANK], count = 0;
@@ -77,6 +79,11 @@ static lz_node *as_one_axis(lz_graph *g, along_axis *reduce, lz_op combine, lz_n
 
 static lz_node *last_of_scan(lz_graph *g, lz_op combine, lz_node *x, int axis) {
     return lz_narrow(g, scan(g, combine, x, axis), axis, x->shape[axis] - 1, 1, 1);
+}
+
+static lz_node *float_product(lz_graph *g, lz_op combine, lz_node *x, int axis) {
+    (void)combine;
+    return lz_float_product(g, x, axis);
 }
 
 // Marks the extremes of complex numbers, which are ordered by real part and then imaginary part.
@@ -115,9 +122,10 @@ typedef struct reduction {
 } reduction;
 
 static lz_node *total(lz_graph *g, const reduction *how, lz_node *x, uint32_t axes) {
-    if (how->combine == LZ_OP_MULTIPLY && is_complex(x) && x->op != LZ_OP_CONSTANT)
-        return as_one_axis(g, last_of_scan, LZ_OP_MULTIPLY, x, axes);
-    return narrowed(g, lz_reduce(g, how->combine, widened(g, x), axes), x);
+    if (how->combine == LZ_OP_ADD || lz_is_kind(x->dtype, LZ_EXACT) || x->op == LZ_OP_CONSTANT)
+        return narrowed(g, lz_reduce(g, how->combine, widened(g, x), axes), x);
+    along_axis *multiply = is_complex(x) ? last_of_scan : float_product;
+    return narrowed(g, as_one_axis(g, multiply, LZ_OP_MULTIPLY, widened(g, x), axes), x);
 }
 
 static void check_not_empty(lz_graph *g, const lz_node *x, uint32_t axes) {

@@ -119,10 +119,42 @@ template <typename T, int N> __device__ void lz_fill(T (&values)[N], T value) {
 
 // Kahan's summation, whose error does not grow with the number of terms.
 template <typename T> __device__ void lz_add_compensated(T &sum, T &lost, T term) {
-    const T restored = term + lost, next = sum + restored;
-    lost = isfinite(next) ? restored - (next - sum) : 0;
+    const T restored = term + lost, next = sum + restored, error = restored - (next - sum);
+    lost = isfinite(error) ? error : 0;
     sum = next;
 }
+
+template <typename T> struct lz_complex { T re, im; };
+
+// A factor whose exponent is kept apart, so that no part of a product overflows unless the whole
+// does. Scaling by powers of two is exact.
+template <typename T, bool Complex> struct lz_scaled {
+    T parts[1 + Complex];
+    long long exponent;
+    __device__ lz_scaled normalized() const {
+        const T size = fmax(fabs(parts[0]), fabs(parts[Complex]));
+        int shift = 0;
+        if (isfinite(size))
+            frexp(size, &shift);
+        lz_scaled result;
+        for (int k = 0; k <= Complex; k++)
+            result.parts[k] = ldexp(parts[k], -shift);
+        result.exponent = exponent + shift;
+        return result;
+    }
+    __device__ lz_scaled operator*(lz_scaled other) const {
+        const T *a = parts, *b = other.parts;
+        const long long sum = exponent + other.exponent;
+        if constexpr (Complex)
+            return lz_scaled{{a[0] * b[0] - a[1] * b[1], a[0] * b[1] + a[1] * b[0]}, sum}
+                .normalized();
+        else
+            return lz_scaled{{a[0] * b[0]}, sum}.normalized();
+    }
+    __device__ T operator[](int k) const {
+        return ldexp(parts[k], (int)min(max(exponent, -4096LL), 4096LL));
+    }
+};
 
 template <typename T, typename Index>
 struct alignas(sizeof(T) + sizeof(Index) > 8 ? 16 : 8) lz_ranked {

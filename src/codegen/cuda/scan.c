@@ -30,9 +30,15 @@ static lz_dtype part_of(const scan *s) { return lz_dtypes[s->call->dtype].part; 
 static int team_size(const scan *s) { return s->across * s->along * s->warps; }
 static int round_of(const scan *s) { return s->along * s->warps * s->chunks; }
 
+// Threads multiply stretches of a line apart, and those could overflow where no prefix does.
+static bool is_scaled(const scan *s) {
+    return s->call->combine == LZ_OP_MULTIPLY && lz_is_kind(s->call->dtype, LZ_INEXACT);
+}
+
 static int64_t totals_bytes(const scan *s, int64_t segments) {
-    const int part = (int)lz_larger(4, lz_dtypes[part_of(s)].size);
-    return lz_capped_product(s->outer * s->inner, segments * part * (is_complex(s) ? 2 : 1));
+    const int64_t size = lz_dtypes[s->call->dtype].size;
+    return lz_capped_product(s->outer * s->inner,
+                             segments * (is_scaled(s) ? lz_round_up(size, 8) + 8 : size));
 }
 
 static void plan_teams(scan *s) {
@@ -42,6 +48,9 @@ static void plan_teams(scan *s) {
     s->across = (int)lz_lesser(lz_power_above(s->inner), warp);
     s->along = (int)lz_lesser(lz_lesser(warp / s->across, length),
                               lz_larger(SECTOR_THREADS, length / s->tuning->scan_chunks));
+    if (length <=
+        s->tuning->scan_chunks) // one thread takes a short line in order, with no shuffles
+        s->along = 1;
     s->chunks = (int)lz_lesser(s->tuning->scan_chunks, length / s->along);
     s->teams = s->outer * lz_divide_up(s->inner, s->across);
     const bool few = s->teams < lz_filling_blocks(s->limits, warp);
@@ -65,47 +74,57 @@ static void plan_segments(scan *s) {
     s->grid.slices = (int)lz_divide_up(s->length, s->segment);
 }
 
-static const char *combination(const scan *s) {
-    const lz_op op = s->call->combine;
-    const lz_dtype machine = lz_dtypes[part_of(s)].machine;
-    if (is_complex(s))
-        return op == LZ_OP_ADD ? "{a.re + b.re, a.im + b.im}"
-                               : "{a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re}";
-    if (machine == LZ_BOOL)
-        return op == LZ_OP_ADD || op == LZ_OP_MAXIMUM ? "a | b" : "a & b";
-    return lz_spelling((lz_primitive){op, machine, machine});
-}
+// How a scan's running value is declared and worked with, as C++ in a, b and x.
+typedef struct arithmetic {
+    const char *value, *stored;
+    const char *identity, *combine, *widen, *narrow;
+} arithmetic;
 
-// A float sum starts from -0, the only zero that leaves both zeros as they are.
-static const char *identity(const scan *s) {
-    const lz_dtype machine = lz_dtypes[part_of(s)].machine;
-    const bool sums = s->call->combine == LZ_OP_ADD;
-    const char *real =
-        lz_literal(s->arena, machine,
-                   sums ? lz_word_of(machine, -0.0) : lz_identity(s->call->combine, machine));
-    return is_complex(s) ? lz_string(s->arena, "{%s, %s}", real, sums ? real : "0") : real;
+static arithmetic arithmetic_of(const scan *s) {
+    lz_arena *arena = s->arena;
+    const lz_dtype part = part_of(s);
+    const lz_op op = s->call->combine;
+    const char *real = lz_stored_type(part);
+    const char *pair = lz_string(arena, "lz_complex<%s>", real);
+    if (is_scaled(s) && is_complex(s))
+        return (arithmetic){
+            lz_string(arena, "lz_scaled<%s, true>", real), pair,          "{{1, 0}, 0}", "a * b",
+            "Value{{x[0], x[1]}, 0}.normalized()",         "{x[0], x[1]}"};
+    if (is_scaled(s))
+        return (arithmetic){lz_string(arena, "lz_scaled<%s, false>", real),
+                            real,
+                            "{{1}, 0}",
+                            "a * b",
+                            "Value{{x[0]}, 0}.normalized()",
+                            "x[0]"};
+    // A float sum starts from -0, the only zero that leaves both zeros as they are.
+    const char *identity =
+        lz_literal(arena, part, op == LZ_OP_ADD ? lz_word_of(part, -0.0) : lz_identity(op, part));
+    if (is_complex(s))
+        return (arithmetic){"Stored",
+                            pair,
+                            lz_string(arena, "{%s, %s}", identity, identity),
+                            "{a.re + b.re, a.im + b.im}",
+                            "{x[0], x[1]}",
+                            "x"};
+    return (arithmetic){"Stored", real, identity, lz_spelling((lz_primitive){op, part, part}),
+                        "x[0]",   "x"};
 }
 
 // The element type, and the few functions that are all that the kernels know about it.
 static void append_arithmetic(const scan *s, lz_text *text) {
-    lz_arena *arena = s->arena;
-    const lz_dtype part = part_of(s);
-    const char *stored = lz_stored_type(part);
-    if (is_complex(s))
-        lz_append(text, "struct Value {\n    %s re, im;\n};\nusing Stored = Value;\n", stored);
-    else
-        lz_append(text, "using Value = %s;\nusing Stored = %s;\n", lz_machine_type(part), stored);
+    const arithmetic a = arithmetic_of(s);
+    const char *real = lz_stored_type(part_of(s));
     lz_append(
         text,
-        "using Loaded = %s;\n\n"
+        "using Stored = %s;\nusing Value = %s;\nusing Loaded = %s;\n\n"
         "__device__ Value identity() { return %s; }\n"
         "__device__ Value combine(Value a, Value b) { return %s; }\n"
         "__device__ void load(Loaded &to, const Stored *from) { to.load((const %s *)from); }\n"
         "__device__ Value widen(Loaded x) { return %s; }\n"
         "__device__ Stored narrow(Value x) { return %s; }\n",
-        lz_pack_type(arena, stored, is_complex(s) ? 2 : 1, 1), identity(s), combination(s), stored,
-        is_complex(s) ? "{x[0], x[1]}" : lz_widened(arena, part, "x[0]"),
-        lz_narrowed(arena, part, "x"));
+        a.stored, a.value, lz_pack_type(s->arena, real, is_complex(s) ? 2 : 1, 1), a.identity,
+        a.combine, real, a.widen, a.narrow);
 }
 
 static void add_operand(lz_writer *w, const char *declaration, const lz_operand *operand) {

@@ -1,4 +1,4 @@
-// Running sums, products, maxima and minima along one axis.
+// Running sums and products along one axis.
 #ifndef LZ_CODEGEN_CUDA_SCAN_H
 #define LZ_CODEGEN_CUDA_SCAN_H
 

@@ -18,14 +18,14 @@ typedef struct complex128 {
 
 // A step takes x into a total that has two parts, a and b, and gives the next result.
 
-// b is how much too large rounding has made a. That is NaN once a overflows, and then any number
-// will do in its place but 0, for which GCC branches instead of vectorizing.
+// b is how much too large rounding has made a. Knuth's two-sum gives NaN for a step that comes near
+// overflow, which then goes uncorrected. GCC would branch on a 0 there instead of vectorizing.
 static inline double sum_float64(double x, double *a, double *b) {
     const double sum = *a + x, added = sum - *a;
-    const double excess = *b - ((*a - (sum - added)) + (x - added));
+    const double lost = (*a - (sum - added)) + (x - added);
     *a = sum;
-    *b = excess;
-    return sum - (isnan(excess) ? 1 : excess);
+    *b -= isnan(lost) ? -0.0 : lost;
+    return sum - *b;
 }
 
 static inline complex64 product_complex64(complex64 x, float *a, float *b) {
