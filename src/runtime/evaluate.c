@@ -99,21 +99,31 @@ lz_storage *lz_materialize(lz_context *ctx, lz_node *value, lz_access access) {
     return materialize_all(ctx, &value, &storage, 1, access) ? NULL : storage;
 }
 
-lz_tensor *lz_variable(lz_tensor *initial) {
-    lz_graph *graph = lz_graph_of_tensors(&initial, 1);
-    lz_node *value = lz_node_of(graph, __func__, initial);
-    if (value->op == LZ_OP_ERROR)
-        return lz_wrap(graph, value);
-    lz_context *ctx = lz_context_from(graph);
-    lz_storage *storage = lz_materialize(ctx, value, LZ_ACCESS_WRITE);
-    return lz_wrap(graph, storage ? lz_leaf_of(storage) : lz_error_node(ctx));
-}
-
 static bool never_changes(const lz_node *node) {
     const lz_node *base = lz_base_of(node);
     return base->op == LZ_OP_CONSTANT ||
            (base->op == LZ_OP_LEAF && base->as.storage->access == LZ_ACCESS_CONSTANT);
 }
+
+// A new handle, for a leaf that holds what t comes to now.
+static lz_tensor *computed_leaf(const char *function, lz_tensor *t, lz_access access) {
+    lz_graph *graph = lz_graph_of_tensors(&t, 1);
+    lz_node *value = lz_node_of(graph, function, t);
+    if (value->op == LZ_OP_ERROR || (access == LZ_ACCESS_CONSTANT && never_changes(value)))
+        return lz_wrap(graph, value);
+    lz_context *ctx = lz_context_from(graph);
+    lz_storage *storage = lz_materialize(ctx, value, access);
+    return lz_wrap(graph, storage ? lz_leaf_of(storage) : lz_error_node(ctx));
+}
+
+lz_tensor *lz_variable(lz_tensor *initial) {
+    lz_tensor *variable = computed_leaf(__func__, initial, LZ_ACCESS_WRITE);
+    if (variable->node->op == LZ_OP_LEAF)
+        variable->is_variable = true;
+    return variable;
+}
+
+lz_tensor *lz_snapshot(lz_tensor *t) { return computed_leaf(__func__, t, LZ_ACCESS_CONSTANT); }
 
 // The handles of an lz_eval that need computing.
 typedef struct freezing {
@@ -130,7 +140,7 @@ static void choose(void *state) {
     freezing *f = state;
     for (int i = 0; i < f->tensor_count; i++) {
         lz_node *node = lz_node_of(f->graph, "lz_eval", f->tensors[i]);
-        if (!never_changes(node)) {
+        if (!f->tensors[i]->is_variable && !never_changes(node)) {
             LZ_PUSH(&f->arena, f->handles, f->tensors[i]);
             LZ_PUSH(&f->arena, f->nodes, node);
         }
