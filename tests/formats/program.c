@@ -16,6 +16,7 @@ CPU_TEST(program, reads_text_as_people_type_it) {
         {"d = 2 * m\rsum(d, axis=1)", answer},
         {"\n\n  # caf\xE9 \u2212 any bytes\n\td\t= 2*m  # twice\n\n  sum(d,1);\n# done", answer},
         {"d = 2 * \\\r\n  m\nsum(\n  d,  # rows\n\n  axis = 1,\n)", answer},
+        {"    d = -m\n    -sum(d, axis=1); -2 * sum(d, axis=1)", answer},
         {"import numpy as xp, scipy.special\nxp.multiply(2, m).sum(axis=-1)", answer},
         {"from numpy import (sum as total, add,)\nfrom numpy import *\ntotal(add(m, m), 1)",
          answer},

@@ -180,6 +180,7 @@ static const char *read_symbol(lz_program *p, const char *at, lz_token *token) {
 
 void lz_next_token(lz_program *p, lz_token *token) {
     const char *at = skip_blanks(token->text.chars + token->text.length, token->depth > 0), *end;
+    token->follows_comma = lz_spells(token->text, ",");
     if (!*at || is_line_end(*at)) {
         token->kind = *at ? LZ_TOKEN_NEWLINE : LZ_TOKEN_END;
         end = *at ? at + 1 : at;

@@ -76,6 +76,7 @@ typedef enum lz_token_kind {
 typedef struct lz_token {
     lz_token_kind kind;
     int depth; // brackets open after it
+    bool follows_comma;
     lz_span text;
     lz_value value; // of a literal, or the float before an imaginary one's j
 } lz_token;

@@ -164,11 +164,46 @@ static bool at_separator(const lz_program *p) {
     return p->token.kind == LZ_TOKEN_NEWLINE || lz_looking_at(p, ";");
 }
 
+// The blanks before a token that is the first on its line.
+static lz_span indentation_before(const lz_program *p, const char *token) {
+    const char *start = token;
+    while (start > p->text && (start[-1] == ' ' || start[-1] == '\t'))
+        start--;
+    return (lz_span){start, (int)(token - start)};
+}
+
+// The last line that held a statement.
+typedef struct line {
+    lz_span indentation;
+    bool ends_in_comma;
+} line;
+
+// Python refuses every change of indentation here. Only one that could be a wrapped line is
+// refused, since a program that is quoted in a shell script is often indented unevenly.
+static void check_not_wrapped(lz_program *p, line previous, lz_span indentation) {
+    const bool could_continue =
+        previous.ends_in_comma || (p->token.kind == LZ_TOKEN_SYMBOL && !lz_looking_at(p, "~"));
+    if (previous.indentation.chars && could_continue &&
+        !lz_spans_equal(indentation, previous.indentation))
+        lz_reject_text(p, p->token.text.chars, LZ_ERROR_SYNTAX,
+                       "unexpected indent; to continue the line above, put brackets round the "
+                       "whole expression, or else indent both lines alike");
+}
+
 lz_value lz_statements(lz_program *p) {
     lz_value last = {.at = NULL};
+    line previous = {.ends_in_comma = false};
+    bool starts_line = true;
     for (p->token = lz_first_token(p); p->token.kind != LZ_TOKEN_END; lz_next_token(p, &p->token)) {
-        if (at_separator(p))
+        if (at_separator(p)) {
+            starts_line |= p->token.kind == LZ_TOKEN_NEWLINE;
             continue;
+        }
+        if (starts_line) {
+            const lz_span indentation = indentation_before(p, p->token.text.chars);
+            check_not_wrapped(p, previous, indentation);
+            previous.indentation = indentation;
+        }
         if (lz_accept(p, "import"))
             import_modules(p);
         else if (lz_accept(p, "from"))
@@ -177,6 +212,8 @@ lz_value lz_statements(lz_program *p) {
             last = assignment_or_expression(p);
         if (!at_separator(p) && p->token.kind != LZ_TOKEN_END)
             lz_expected(p, "an operator or the end of the statement");
+        previous.ends_in_comma = p->token.follows_comma;
+        starts_line = p->token.kind == LZ_TOKEN_NEWLINE;
     }
     if (!last.at)
         lz_reject_text(p, p->token.text.chars, LZ_ERROR_SYNTAX, "the program is empty");
