@@ -54,20 +54,17 @@ static lz_node *iota(lz_graph *g, int64_t count, lz_dtype dtype) {
     return lz_cast(g, lz_make(g, &want), dtype);
 }
 
-// One of arange's arguments as a weak scalar.
-static lz_node *number(lz_graph *g, const lz_node *x) {
-    if (x->op != LZ_OP_CONSTANT || x->rank != 0 || !lz_is_kind(x->dtype, LZ_REALS))
-        lz_reject(g, LZ_ERROR_ARGUMENT, "start, stop and step must be real 0-d constants");
-    return lz_is_kind(x->dtype, LZ_EXACT)
-               ? lz_weak_int(g, lz_wide_of(x))
-               : lz_weak_float(g, lz_scalar_to_double(x->as.value, x->dtype));
+static double real_of(const lz_node *constant) {
+    return lz_scalar_to_double(constant->as.value, constant->dtype);
+}
+
+static lz_node *as_weak(lz_graph *g, const lz_node *x) {
+    return lz_is_kind(x->dtype, LZ_EXACT) ? lz_weak_int(g, lz_wide_of(x))
+                                          : lz_weak_float(g, real_of(x));
 }
 
 static int64_t arange_count(lz_graph *g, lz_node *const numbers[3]) {
-    double reals[3];
-    for (int i = 0; i < 3; i++)
-        reals[i] = lz_scalar_to_double(numbers[i]->as.value, numbers[i]->dtype);
-    if (reals[2] == 0)
+    if (real_of(numbers[2]) == 0)
         lz_reject(g, LZ_ERROR_VALUE, "the step cannot be zero");
     lz_wide count = 0;
     if (lz_is_kind(lz_common_dtype(numbers, 3), LZ_EXACT)) {
@@ -75,7 +72,9 @@ static int64_t arange_count(lz_graph *g, lz_node *const numbers[3]) {
         const lz_wide step = lz_wide_of(numbers[2]);
         count = (span + step + (step > 0 ? -1 : 1)) / step;
     } else {
-        const double span = reals[1] - reals[0], steps = span / reals[2];
+        lz_node *distance = lz_binary(g, LZ_OP_SUBTRACT, numbers[1], numbers[0]);
+        const double span = real_of(distance);
+        const double steps = real_of(lz_binary(g, LZ_OP_DIVIDE, distance, numbers[2]));
         if (isnan(steps))
             lz_reject(g, LZ_ERROR_VALUE, "the number of steps is NaN");
         const bool underflows = steps == 0 && span != 0 && !signbit(steps);
@@ -101,6 +100,9 @@ static lz_node *arange(lz_graph *g, lz_node *const numbers[3], lz_dtype dtype) {
     lz_node *step = lz_binary(g, LZ_OP_SUBTRACT, second, first);
     lz_node *distances = lz_binary(g, LZ_OP_MULTIPLY, iota(g, count, wide), step);
     lz_node *x = lz_binary(g, LZ_OP_ADD, distances, first);
+    lz_node *no_distance = lz_binary(g, LZ_OP_MULTIPLY, step, lz_weak_int(g, 0));
+    if (lz_binary(g, LZ_OP_ADD, no_distance, first) != first) // -0, or an infinite step
+        x = lz_replace(g, x, 0, 0, lz_insert_axis(g, first, 0, 1));
     if (lz_binary(g, LZ_OP_ADD, step, first) != second) // their difference was rounded
         x = lz_replace(g, x, 0, 1, lz_insert_axis(g, second, 0, 1));
     return lz_cast(g, x, dtype);
@@ -110,8 +112,15 @@ lz_tensor *lz_arange(lz_tensor *start, lz_tensor *stop, lz_tensor *step, lz_dtyp
     LZ_BEGIN(g, start, stop, step);
     lz_check_dtype(g, dtype);
     lz_node *numbers[3];
-    for (int i = 0; i < 3; i++)
-        numbers[i] = number(g, arguments[i]->node);
+    for (int i = 0; i < 3; i++) {
+        numbers[i] = arguments[i]->node;
+        if (!lz_is_real_number(numbers[i]))
+            lz_reject(g, LZ_ERROR_ARGUMENT, "start, stop and step must be real 0-d constants");
+    }
+    // NumPy counts the steps in a narrow float's own precision. Integers must not wrap.
+    const bool narrow_floats = lz_dtypes[lz_common_dtype(numbers, 3)].machine == LZ_FLOAT32;
+    for (int i = 0; i < 3 && !narrow_floats; i++)
+        numbers[i] = as_weak(g, numbers[i]);
     return lz_end(g, arange(g, numbers, dtype));
 }
 

@@ -32,6 +32,11 @@ lz_node *lz_weak_apply(lz_graph *g, lz_op op, lz_node *const *operands);
 // A comparison of whole numbers.
 bool lz_compare_wide(lz_op op, lz_wide a, lz_wide b);
 
+// Whether x is one real number that depends on no data.
+static inline bool lz_is_real_number(const lz_node *x) {
+    return x->op == LZ_OP_CONSTANT && x->rank == 0 && lz_is_kind(x->dtype, LZ_REALS);
+}
+
 // The value of an integer or bool constant.
 static inline lz_wide lz_wide_of(const lz_node *constant) {
     return lz_scalar_to_wide(constant->as.value, constant->dtype);

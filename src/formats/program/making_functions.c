@@ -1,5 +1,6 @@
 // Functions that make arrays. Each works out the dtype that NumPy would choose if none is given.
 #include "formats/program/functions.h"
+#include "graph/promote.h"
 
 static lz_dtype dtype_or(const lz_call *call, lz_dtype otherwise) {
     return lz_as_dtype(call->p, lz_argument(call, "dtype"), otherwise);
@@ -61,8 +62,10 @@ static lz_tensor *linspace(const lz_call *call) {
     lz_tensor *stop = lz_as_operand(p, call->arguments[1]);
     const int64_t count = integer(call, "num");
     const bool endpoint = lz_as_flag(p, lz_argument(call, "endpoint"));
-    lz_tensor *sample = lz_checked(p, call->at, lz_divide(start, stop));
-    return lz_linspace(start, stop, count, endpoint, dtype_or(call, lz_dtype_of(sample)));
+    lz_node *const bounds[] = {start->node, stop->node};
+    const lz_dtype common = lz_common_dtype(bounds, 2);
+    return lz_linspace(start, stop, count, endpoint,
+                       dtype_or(call, lz_is_kind(common, LZ_INEXACT) ? common : LZ_FLOAT64));
 }
 
 static lz_integers matrix_shape(const lz_call *call) {

@@ -1,5 +1,6 @@
 // Elementwise functions. Those in the op table come from it, so a new op needs nothing here.
 #include "formats/program/functions.h"
+#include "graph/promote.h"
 
 #include <math.h>
 
@@ -78,10 +79,11 @@ static lz_tensor *round_to(const lz_call *call) {
     return lz_astype(rounded, lz_dtype_of(x));
 }
 
-// x in the dtype that NumPy's float functions give it, which is the dtype of its square root.
-static lz_tensor *inexact(lz_tensor *x) { return lz_astype(x, lz_dtype_of(lz_sqrt(x))); }
-
-static lz_tensor *rint_of(lz_tensor *x) { return lz_round(inexact(x)); }
+// Unlike round, rint gives integers the dtype that NumPy's float functions do.
+static lz_tensor *rint_of(lz_tensor *x) {
+    const lz_dtype dtype = lz_dtype_of(x);
+    return lz_round(lz_is_kind(dtype, LZ_EXACT) ? lz_astype(x, lz_promote(dtype, LZ_FLOAT16)) : x);
+}
 
 static lz_tensor *angle_of(lz_tensor *z) {
     const bool real = lz_is_kind(lz_dtype_of(z), LZ_REALS);
