@@ -47,6 +47,11 @@ LZ_API lz_tensor *lz_uniform(lz_context *ctx, double low, double high, uint64_t 
 LZ_API lz_tensor *lz_uniform_seeded(double low, double high, lz_tensor *seed, lz_dtype dtype,
                                     const int64_t *shape, int rank);
 
+// The same, with bounds that are real 0-d constants, such as lz_int gives. They hold integers past
+// 2^53 exactly, where doubles do not, so the forms above refuse a narrow range of those.
+LZ_API lz_tensor *lz_uniform_between(lz_tensor *low, lz_tensor *high, lz_tensor *seed,
+                                     lz_dtype dtype, const int64_t *shape, int rank);
+
 // Normal floats, or both parts of a complex dtype. A negative deviation is an error.
 LZ_API lz_tensor *lz_normal(lz_context *ctx, double mean, double deviation, uint64_t seed,
                             lz_dtype dtype, const int64_t *shape, int rank);

@@ -103,37 +103,51 @@ static lz_node *stretch(lz_graph *g, lz_node *unit, double low, double high, lz_
     return rounded(low, unit->dtype) < least ? with(g, LZ_OP_MAXIMUM, x, least) : x;
 }
 
-static lz_node *uniform_integers(const draw *d, double low, double high) {
-    lz_graph *g = d->graph;
-    const lz_wide largest = lz_largest(d->dtype);
-    low = ceil(low);
-    high = floor(high);
-    if (low > high)
-        lz_reject(g, LZ_ERROR_VALUE, "there is no whole number between low and high");
+static double real_of(const lz_node *bound) {
+    return lz_scalar_to_double(bound->as.value, bound->dtype);
+}
+
+// A bound as a whole number, a float being rounded towards the inside.
+static lz_wide whole_bound(const lz_node *bound, double (*inward)(double), lz_dtype dtype) {
+    if (lz_is_kind(bound->dtype, LZ_EXACT))
+        return lz_wide_of(bound);
     // A double rounds the largest 64-bit integers up, and then stands for them.
-    const lz_wide first = low >= (double)largest ? largest : (lz_wide)low;
-    const lz_wide last = high >= (double)largest ? largest : (lz_wide)high;
+    const double whole = inward(real_of(bound));
+    return whole >= (double)lz_largest(dtype) ? lz_largest(dtype) : (lz_wide)whole;
+}
+
+static lz_node *uniform_integers(const draw *d, const lz_node *low, const lz_node *high) {
+    lz_graph *g = d->graph;
+    const lz_wide first = whole_bound(low, ceil, d->dtype),
+                  last = whole_bound(high, floor, d->dtype);
+    if (first > last)
+        lz_reject(g, LZ_ERROR_VALUE, "there is no whole number between low and high");
     lz_node *x = stream(d, LZ_UINT64);
     if (last - first < UINT64_MAX)
         x = lz_binary(g, LZ_OP_REMAINDER, x, lz_weak_int(g, last - first + 1));
     return lz_cast(g, lz_binary(g, LZ_OP_ADD, x, lz_weak_int(g, (uint64_t)first)), d->dtype);
 }
 
-static bool is_in_range(double x, lz_dtype dtype) {
+static bool is_in_range(const lz_node *bound, lz_dtype dtype) {
+    const double x = real_of(bound);
     if (lz_is_kind(dtype, LZ_INEXACT))
         return isfinite(rounded(x, dtype));
+    if (lz_is_kind(bound->dtype, LZ_EXACT))
+        return lz_holds(dtype, lz_wide_of(bound));
     return (double)lz_least(dtype) <= x && x <= (double)lz_largest(dtype);
 }
 
-static lz_node *uniform(draw d, double low, double high) {
+// The bounds are real 0-d constants.
+static lz_node *uniform(draw d, const lz_node *low_bound, const lz_node *high_bound) {
     lz_graph *g = d.graph;
-    if (!is_in_range(low, d.dtype) || !is_in_range(high, d.dtype))
+    const double low = real_of(low_bound), high = real_of(high_bound);
+    if (!is_in_range(low_bound, d.dtype) || !is_in_range(high_bound, d.dtype))
         lz_reject(g, LZ_ERROR_VALUE, "[%g, %g] is out of range for %s", low, high,
                   lz_dtypes[d.dtype].name);
     if (low > high)
         lz_reject(g, LZ_ERROR_VALUE, "low, %g, is above high, %g", low, high);
     if (lz_is_kind(d.dtype, LZ_EXACT))
-        return uniform_integers(&d, low, high);
+        return uniform_integers(&d, low_bound, high_bound);
     if (lz_is_kind(d.dtype, LZ_KIND_FLOAT))
         return stretch(g, units(&d), low, high, d.dtype);
     lz_node *parts[2];
@@ -141,6 +155,18 @@ static lz_node *uniform(draw d, double low, double high) {
     for (int i = 0; i < 2; i++)
         parts[i] = stretch(g, parts[i], low, high, lz_dtypes[d.dtype].part);
     return lz_apply(g, LZ_OP_MAKE_COMPLEX, parts);
+}
+
+// A caller's integer past 2^53 may have been rounded on its way into a double. That cannot be seen
+// from here, so a range is refused if rounding could spoil more than one draw in 2^32.
+static lz_node *uniform_of_doubles(draw d, double low, double high) {
+    lz_graph *g = d.graph;
+    lz_node *x = uniform(d, lz_weak_float(g, low), lz_weak_float(g, high));
+    const double size = fmax(fabs(low), fabs(high));
+    if (lz_is_kind(d.dtype, LZ_EXACT) && size >= 0x1p53 && size * 0x1p-52 > (high - low) * 0x1p-32)
+        lz_reject(g, LZ_ERROR_VALUE,
+                  "doubles are too coarse for so narrow a range past 2^53; use lz_uniform_between");
+    return x;
 }
 
 // Box and Muller's transform, whose cosine and sine are independent.
@@ -167,13 +193,24 @@ static lz_node *normal(draw d, double mean, double deviation) {
 lz_tensor *lz_uniform(lz_context *ctx, double low, double high, uint64_t seed, lz_dtype dtype,
                       const int64_t *shape, int rank) {
     LZ_BEGIN_IN(g, ctx);
-    return lz_end(g, uniform(checked_draw(g, lz_weak_int(g, seed), dtype, shape, rank), low, high));
+    const draw d = checked_draw(g, lz_weak_int(g, seed), dtype, shape, rank);
+    return lz_end(g, uniform_of_doubles(d, low, high));
 }
 
 lz_tensor *lz_uniform_seeded(double low, double high, lz_tensor *seed, lz_dtype dtype,
                              const int64_t *shape, int rank) {
     LZ_BEGIN(g, seed);
-    return lz_end(g, uniform(checked_draw(g, seed->node, dtype, shape, rank), low, high));
+    return lz_end(g,
+                  uniform_of_doubles(checked_draw(g, seed->node, dtype, shape, rank), low, high));
+}
+
+lz_tensor *lz_uniform_between(lz_tensor *low, lz_tensor *high, lz_tensor *seed, lz_dtype dtype,
+                              const int64_t *shape, int rank) {
+    LZ_BEGIN(g, low, high, seed);
+    if (!lz_is_real_number(low->node) || !lz_is_real_number(high->node))
+        lz_reject(g, LZ_ERROR_ARGUMENT, "low and high must be real 0-d constants");
+    const draw d = checked_draw(g, seed->node, dtype, shape, rank);
+    return lz_end(g, uniform(d, low->node, high->node));
 }
 
 lz_tensor *lz_normal(lz_context *ctx, double mean, double deviation, uint64_t seed, lz_dtype dtype,

@@ -30,6 +30,8 @@ CPU_TEST(program, has_what_numpy_lacks) {
         {"bitcast(astype(f, bfloat16), uint16)", "uint16[3] 16256 16384 16448"},
         {"pad(v, (1, 0), 7)", "int64[4] 7 1 2 3"},
         {"adjoint(make_complex(f, 2)[None])", "complex64[3,1] 1 -2 2 -2 3 -2"},
+        {"r = 2**64 - 1 - uniform(99, 7, 2**64 - 6, 2**64 - 2, uint64); [min(r), max(r)]",
+         "uint64[2] 1 5"},
         {"all(uniform(9, seed=i) == uniform(9, 1))", "bool[] 1"},
     };
     expect_answers(ctx, examples, sizeof examples / sizeof *examples);

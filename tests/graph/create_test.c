@@ -126,3 +126,19 @@ DEVICE_TEST(normal, has_its_moments) {
     EXPECT_ERROR(lz_normal(ctx, 0, -1, 1, LZ_FLOAT32, LZ_SHAPE(1)), LZ_ERROR_VALUE, "deviation");
     EXPECT_ERROR(lz_normal(ctx, 0, 1, 1, LZ_INT32, LZ_SHAPE(1)), LZ_ERROR_DTYPE, "int32");
 }
+
+DEVICE_TEST(create, uniform_integers_keep_bounds_past_2_to_the_53) {
+    const int64_t low = (INT64_C(1) << 60) + 1;
+    lz_tensor *first = lz_int(ctx, low), *seed = lz_int(ctx, 7);
+    lz_tensor *x = lz_uniform_between(first, lz_int(ctx, low + 5), seed, LZ_INT64, LZ_SHAPE(99));
+    EXPECT_SAME(lz_subtract(x, first), lz_uniform(ctx, 0, 5, 7, LZ_INT64, LZ_SHAPE(99)), 0);
+    EXPECT_ERROR(lz_uniform(ctx, (double)low, (double)(low + 5), 7, LZ_INT64, LZ_SHAPE(99)),
+                 LZ_ERROR_VALUE, "lz_uniform_between");
+    EXPECT_ERROR(lz_uniform_between(lz_int(ctx, low + 1), first, seed, LZ_INT64, LZ_SHAPE(1)),
+                 LZ_ERROR_VALUE, "no whole number");
+    EXPECT_ERROR(
+        lz_uniform_between(first, lz_uint(ctx, UINT64_C(1) << 63), seed, LZ_INT64, LZ_SHAPE(1)),
+        LZ_ERROR_VALUE, "out of range");
+    EXPECT_ERROR(lz_uniform_between(first, x, seed, LZ_INT64, LZ_SHAPE(1)), LZ_ERROR_ARGUMENT,
+                 "0-d constants");
+}

@@ -11,8 +11,6 @@ typedef struct nest {
     bool tensors, floats, ints, past_int64;
 } nest;
 
-static bool fits_a_word(lz_whole whole) { return whole >= INT64_MIN && whole <= UINT64_MAX; }
-
 // The shape, going by the first item at each depth.
 static lz_integers first_shape(lz_program *p, lz_value v) {
     const char *at = v.at;
@@ -122,7 +120,7 @@ static lz_tensor *operand(lz_program *p, lz_value v) {
     case LZ_VALUE_BOOL: return lz_bool(p->ctx, v.whole != 0);
     case LZ_VALUE_FLOAT: return lz_float(p->ctx, v.real);
     case LZ_VALUE_INT:
-        if (!fits_a_word(v.whole))
+        if (!lz_fits_a_word(v.whole))
             lz_reject_text(p, v.at, LZ_ERROR_VALUE, "this integer does not fit in 64 bits");
         return v.whole > INT64_MAX ? lz_uint(p->ctx, (uint64_t)v.whole)
                                    : lz_int(p->ctx, (int64_t)v.whole);

@@ -30,8 +30,6 @@ typedef struct lz_function {
         lz_tensor *(*reduce)(lz_tensor *x, const int *axes, int count, bool keepdims);
         lz_tensor *(*spread)(lz_tensor *x, const int *axes, int count, bool keepdims, double ddof);
         lz_tensor *(*scan)(lz_tensor *x, int axis, bool include_initial);
-        lz_tensor *(*draw)(double a, double b, lz_tensor *seed, lz_dtype dtype,
-                           const int64_t *shape, int rank);
         int fill;
         lz_value (*general)(const lz_call *call); // in place of a body, if it gives no tensor
     };

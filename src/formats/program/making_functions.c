@@ -91,12 +91,30 @@ static lz_tensor *triangle(const lz_call *call) {
     return call->function->shifted(x, integer(call, "k"));
 }
 
-static lz_tensor *draw(const lz_call *call) {
+// An integer stays one if it can, since a double holds only 53 of its bits.
+static lz_tensor *exact_bound(lz_program *p, lz_value v) {
+    const double real = lz_as_real(p, v);
+    return lz_is_whole(v) && !lz_fits_a_word(v.whole) ? lz_float(p->ctx, real)
+                                                      : lz_as_operand(p, v);
+}
+
+static lz_tensor *uniform(const lz_call *call) {
     lz_program *p = call->p;
     const lz_integers shape = lz_as_integers(p, call->arguments[0]);
     lz_tensor *seed = lz_as_operand(p, call->arguments[1]);
-    const double a = lz_as_real(p, call->arguments[2]), b = lz_as_real(p, call->arguments[3]);
-    return call->function->draw(a, b, seed, dtype_or(call, LZ_FLOAT32), shape.items, shape.count);
+    lz_tensor *low = exact_bound(p, call->arguments[2]), *high = exact_bound(p, call->arguments[3]);
+    return lz_uniform_between(low, high, seed, dtype_or(call, LZ_FLOAT32), shape.items,
+                              shape.count);
+}
+
+static lz_tensor *normal(const lz_call *call) {
+    lz_program *p = call->p;
+    const lz_integers shape = lz_as_integers(p, call->arguments[0]);
+    lz_tensor *seed = lz_as_operand(p, call->arguments[1]);
+    const double mean = lz_as_real(p, call->arguments[2]);
+    const double deviation = lz_as_real(p, call->arguments[3]);
+    return lz_normal_seeded(mean, deviation, seed, dtype_or(call, LZ_FLOAT32), shape.items,
+                            shape.count);
 }
 
 const lz_function lz_making_functions[] = {
@@ -115,7 +133,7 @@ const lz_function lz_making_functions[] = {
     {"tri", "N, M=None, k=0, dtype=None", tri, {NULL}},
     {"tril", "m|x, k=0", triangle, .shifted = lz_tril},
     {"triu", "m|x, k=0", triangle, .shifted = lz_triu},
-    {"uniform", "shape, seed, low=0, high=1, dtype=None", draw, .draw = lz_uniform_seeded},
-    {"normal", "shape, seed, mean|loc=0, std|scale=1, dtype=None", draw, .draw = lz_normal_seeded},
+    {"uniform", "shape, seed, low=0, high=1, dtype=None", uniform, {NULL}},
+    {"normal", "shape, seed, mean|loc=0, std|scale=1, dtype=None", normal, {NULL}},
     {.name = NULL},
 };

@@ -6,7 +6,7 @@
 
 // NumPy converts a Python int that no integer dtype holds, if the other operand is a float.
 static lz_tensor *operand_beside(lz_program *p, lz_value v, lz_value other) {
-    const bool huge = v.kind == LZ_VALUE_INT && (v.whole > UINT64_MAX || v.whole < INT64_MIN);
+    const bool huge = v.kind == LZ_VALUE_INT && !lz_fits_a_word(v.whole);
     const bool inexact = other.kind == LZ_VALUE_TENSOR
                              ? lz_is_kind(lz_dtype_of(other.tensor), LZ_INEXACT)
                              : other.kind == LZ_VALUE_FLOAT;

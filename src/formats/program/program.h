@@ -21,6 +21,10 @@ enum {
 // A Python int, wide enough for the steps on the way to any 64-bit one, as in 2**64 - 1.
 __extension__ typedef __int128 lz_whole;
 
+static inline bool lz_fits_a_word(lz_whole whole) {
+    return whole >= INT64_MIN && whole <= UINT64_MAX;
+}
+
 typedef enum lz_value_kind {
     LZ_VALUE_NONE,
     LZ_VALUE_ELLIPSIS,
