@@ -1,5 +1,6 @@
 // Reductions, running totals, differences and products.
 #include "formats/program/functions.h"
+#include "graph/promote.h"
 
 #include <limits.h>
 
@@ -55,11 +56,13 @@ static lz_tensor *mean(const lz_call *call) {
 static lz_tensor *spread(const lz_call *call) {
     require_inexact_dtype(call);
     lz_tensor *x = lz_array_argument(call, 0);
-    const bool complex_input = lz_is_kind(lz_dtype_of(x), LZ_KIND_COMPLEX);
+    // Only the result is narrowed: rounding the elements would lose their differences.
+    const lz_dtype own = lz_dtype_of(x);
+    x = lz_astype(x, lz_promote(own, lz_as_dtype(call->p, lz_argument(call, "dtype"), own)));
     const lz_axes axes = reduced_axes(call);
     const double ddof = lz_as_real(call->p, lz_argument(call, "ddof"));
-    return in_dtype(call, call->function->spread(complex_input ? x : in_dtype(call, x), axes.items,
-                                                 axes.count, flag(call, "keepdims"), ddof));
+    return in_dtype(
+        call, call->function->spread(x, axes.items, axes.count, flag(call, "keepdims"), ddof));
 }
 
 // The Euclidean norm of vectors, or the Frobenius norm of matrices.
@@ -70,10 +73,12 @@ static lz_tensor *norm(const lz_call *call) {
     const bool of_vectors = (axes.count < 0 ? lz_rank(x) : axes.count) == 1;
     if (!lz_is_none(order) && !(of_vectors && lz_is_real(order) && lz_as_real(call->p, order) == 2))
         lz_reject_text(call->p, order.at, LZ_ERROR_VALUE, "norm takes only its default order");
-    if (!lz_is_kind(lz_dtype_of(x), LZ_INEXACT))
-        x = lz_astype(x, LZ_FLOAT64);
+    const lz_dtype dtype = lz_is_kind(lz_dtype_of(x), LZ_INEXACT) ? lz_dtype_of(x) : LZ_FLOAT64;
+    // Squares need twice the exponent range, and bfloat16 already has all of float32's.
+    x = lz_astype(x, dtype == LZ_BFLOAT16 ? LZ_FLOAT64 : lz_promote(dtype, LZ_FLOAT32));
     lz_tensor *squares = lz_real(lz_multiply(lz_conj(x), x));
-    return lz_sqrt(lz_sum(squares, axes.items, axes.count, flag(call, "keepdims")));
+    lz_tensor *root = lz_sqrt(lz_sum(squares, axes.items, axes.count, flag(call, "keepdims")));
+    return lz_astype(root, lz_dtypes[dtype].part);
 }
 
 static lz_tensor *trace(const lz_call *call) {
