@@ -168,9 +168,28 @@ CPU_TEST(program_errors, in_values_and_subscripts) {
         {"v[f]", LZ_ERROR_DTYPE, "must be integers"},
         {"v[v > 1]", LZ_ERROR_SHAPE, "where("},
         {"v[i:2 * i]", LZ_ERROR_SHAPE, "length cannot depend on data"},
+        {"v[i:i - 2]", LZ_ERROR_SHAPE, "length cannot depend on data"},
         {"v.at[[0, 1]].set(1)", LZ_ERROR_SYNTAX, "arrays of indices"},
         {"v.at[:2].set(v)", LZ_ERROR_SHAPE, "column 14"},
         {"m.at[v > 1].set(0)", LZ_ERROR_SHAPE, "leading axes"},
     };
     expect_refusals(ctx, refusals, sizeof refusals / sizeof *refusals);
+}
+
+DEVICE_TEST(program_errors, in_moving_slices_that_python_would_cut_short) {
+    const char *const programs[] = {
+        "j = i - 1; v.at[j - 1:j].set(7)",
+        "v[i - 3:i - 1]",
+        "v[i - 2:i]",
+        "v[i + 1:i + 3]",
+        "v.at[i - 5:i - 3].set(7)",
+        "j = astype(i, int8) + 126; arange(200)[j:j + 2]",
+    };
+    for (size_t n = 0; n < sizeof programs / sizeof *programs; n++) {
+        lz_tensor *t = run_example(ctx, programs[n]);
+        int64_t elements[3];
+        EXPECT_OK(ctx, lz_check(t));
+        EXPECT_STATUS(ctx, lz_read(t, elements, LZ_INT64, lz_size(t)), LZ_ERROR_VALUE,
+                      "out of range");
+    }
 }

@@ -71,6 +71,17 @@ static affine affine_of(const lz_node *node) {
     return a;
 }
 
+// Python counts each bound from the end if it is negative, so i - 1:i is empty for i = 0, and a
+// narrow integer can wrap between the two. Such a slice starts out of range, and so is reported.
+static lz_tensor *checked_start(lz_program *p, lz_tensor *start, lz_tensor *stop, int64_t length) {
+    lz_tensor *is_window = lz_not_equal(stop, lz_int(p->ctx, 0));
+    start = lz_astype(start, lz_dtype_of(start) == LZ_UINT64 ? LZ_UINT64 : LZ_INT64);
+    if (lz_dtypes[lz_dtype_of(stop)].size < 8)
+        is_window =
+            lz_logical_and(is_window, lz_equal(lz_subtract(stop, start), lz_int(p->ctx, length)));
+    return lz_where(is_window, start, lz_int(p->ctx, INT64_MAX));
+}
+
 // start:start + length, where start is in a tensor.
 static step moving_slice(lz_program *p, lz_value slice) {
     const lz_value start = slice.items[0], stop = slice.items[1];
@@ -80,9 +91,11 @@ static step moving_slice(lz_program *p, lz_value slice) {
         bound(p, slice.items[2], 1) == 1) {
         const affine from = affine_of(lz_node_in(p, start.tensor));
         const affine to = affine_of(lz_node_in(p, stop.tensor));
-        if (from.base == to.base && from.scale == to.scale)
-            return (step){SLICE_AT, .stop = lz_larger((int64_t)(to.offset - from.offset), 0),
-                          .position = start.tensor};
+        const int64_t length = (int64_t)(to.offset - from.offset);
+        // A stop before the start is not always empty: i:i - 2 is 1:-1 for i = 1.
+        if (from.base == to.base && from.scale == to.scale && length >= 0)
+            return (step){SLICE_AT, .stop = length,
+                          .position = checked_start(p, start.tensor, stop.tensor, length)};
     }
     lz_reject_text(p, slice.at, LZ_ERROR_SHAPE,
                    "a slice's length cannot depend on data; write start:start + 4, with no step");
