@@ -84,6 +84,43 @@ CPU_TEST(program, shapes_are_tuples_of_python_ints) {
     expect_answers(ctx, examples, sizeof examples / sizeof *examples);
 }
 
+CPU_TEST(program, updates_reach_all_that_shares_the_memory) {
+    static const example examples[] = {
+        {"w = v; w += 1; v", "int64[3] 2 3 4"},
+        {"a = b = v * 2; a *= a; b", "int64[3] 4 16 36"},
+        {"pair = [v, (f,)]; v <<= 1; f /= 2; pair[0] + pair[1][0]", "float64[3] 2.5 5 7.5"},
+        {"total = v.sum; place = v.at[0]; v += 1; place.set(total())", "int64[3] 9 3 4"},
+        {"row = m[1]; row -= v; m", "int64[2,3] 0 1 2 2 2 2"},
+        {"column = m[::-1, i + 0]; m *= 2; column", "int64[2] 8 2"},
+        {"a, b = m; a += 10; b += a; m", "int64[2,3] 10 11 12 13 15 17"},
+        {"a, b, d = unstack(m, axis=1); b *= 0; m", "int64[2,3] 0 0 2 3 0 5"},
+        {"a = v[1:]; a += 1; b = a[1:]; b += 1; d = v[:2]; d *= 10; v", "int64[3] 10 30 5"},
+        {"t = m.T[1:]; t += [10, 20]; m", "int64[2,3] 0 11 12 3 24 25"},
+        {"w = v[i:i + 2]; i -= 1; w *= 0; v", "int64[3] 1 0 0"},
+        {"w = asarray(int64(v)).real.conj().astype(int, copy=False); w += 1; v", "int64[3] 2 3 4"},
+        {"r = c.reshape(2, 6); a, b = r; a += 1; b - a + len(c)", "int64[6] 7 7 7 7 7 7"},
+        {"j = i; j += int64(1); i", "int32[] 2"},
+        {"s = zeros((), float32); t = s; t += sqrt(4); s", "float32[] 2"},
+        {"s = v[0, ...]; s += 5; v", "int64[3] 6 2 3"},
+        {"a = [1]; b = a; b += (2,); b *= 2; a", "int64[4] 1 2 1 2"},
+    };
+    expect_answers(ctx, examples, sizeof examples / sizeof *examples);
+}
+
+CPU_TEST(program, updates_leave_copies_alone) {
+    static const example examples[] = {
+        {"all = array(v), v.copy(), +v, v * 1, v[[0, 1, 2]], conj(v), v.flatten(), v.astype(int),"
+         " reshape(v, 3, copy=True), v[None].H[:, 0]; v += 1; np.sum(all, 0)",
+         "int64[3] 10 20 30"},
+        {"row = m[i]; m += 1; row", "int64[3] 3 4 5"},
+        {"s = v[0]; t = s; t += 0.5; v += 1; s", "int64[] 1"},
+        {"w = v; w = w + 1; v", "int64[3] 1 2 3"},
+        {"a = b = (1,); b += (2,); [*a]", "int64[1] 1"},
+        {"a = [1]; b = a[:]; b += [2]; a", "int64[1] 1"},
+    };
+    expect_answers(ctx, examples, sizeof examples / sizeof *examples);
+}
+
 CPU_TEST(program, subscripts) {
     static const example examples[] = {
         {"m[1]", "int64[3] 3 4 5"},

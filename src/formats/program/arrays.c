@@ -116,7 +116,7 @@ static lz_tensor *from_lists(lz_program *p, lz_value v, const lz_dtype *dtype) {
 
 static lz_tensor *operand(lz_program *p, lz_value v) {
     switch (v.kind) {
-    case LZ_VALUE_TENSOR: return v.tensor;
+    case LZ_VALUE_TENSOR: return lz_contents(p, v);
     case LZ_VALUE_BOOL: return lz_bool(p->ctx, v.whole != 0);
     case LZ_VALUE_FLOAT: return lz_float(p->ctx, v.real);
     case LZ_VALUE_INT:

@@ -172,6 +172,8 @@ static lz_value cast(lz_program *p, const char *at, lz_value type, lz_arguments 
     }
     if (type.python)
         return python_number(p, v, type.dtype);
+    if (lz_is_array(v) && lz_rank(v.tensor) && lz_dtype_of(v.tensor) == type.dtype)
+        return v; // NumPy makes no copy
     return lz_tensor_value(p, at, lz_as_array_of(p, v, type.dtype));
 }
 
@@ -180,11 +182,12 @@ lz_value lz_invoke(lz_program *p, const char *at, lz_value callee, lz_arguments 
         return cast(p, at, callee, arguments);
     if (callee.kind != LZ_VALUE_FUNCTION)
         lz_reject_text(p, at, LZ_ERROR_SYNTAX, "%s cannot be called", lz_describe_value(p, callee));
-    lz_call call = {.p = p, .at = at, .function = callee.function};
+    lz_call call = {
+        .p = p, .at = at, .function = callee.function, .as_method = callee.self != NULL};
     bind(&call, callee.self, arguments);
     if (!call.function->body)
         return call.function->general(&call);
     // Unlike an operator, a function gives a typed result even for Python numbers.
-    const lz_value result = lz_tensor_value(p, at, call.function->body(&call));
-    return lz_tensor_value(p, at, lz_as_array(p, result));
+    const lz_value result = {LZ_VALUE_TENSOR, at, .tensor = call.function->body(&call)};
+    return lz_result_of(&call, lz_as_array(p, result));
 }

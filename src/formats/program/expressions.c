@@ -93,8 +93,11 @@ static lz_value pop(lz_program *p) { return p->operands.items[--p->operands.coun
 static void gather(lz_program *p, int first, lz_value_kind kind, const char *at) {
     lz_value all = {.kind = kind, .at = at};
     lz_value *items = lz_new_sequence(p, &all, p->operands.count - first);
-    for (int i = all.count; i-- > 0;)
+    for (int i = all.count; i-- > 0;) {
         items[i] = pop(p);
+        if (items[i].kind == LZ_VALUE_LIST)
+            p->lists.items[items[i].list].is_item = true;
+    }
     push(p, all);
 }
 

@@ -13,6 +13,7 @@ typedef struct lz_call {
     lz_value arguments[LZ_MAX_PARAMETERS]; // in the signature's order, with defaults filled in
     lz_span names[LZ_MAX_PARAMETERS];
     int count;
+    bool as_method;
 } lz_call;
 
 typedef struct lz_function {
@@ -47,6 +48,9 @@ extern const lz_function lz_linalg_functions[];
 
 // Methods whose parameters differ from the function's of the same name, or that have none.
 extern const lz_function lz_shaping_methods[];
+
+// What a call gives, if its body gave t.
+lz_value lz_result_of(const lz_call *call, lz_tensor *t);
 
 // The argument for a parameter, by its first name. None if the function has no such parameter.
 lz_value lz_argument(const lz_call *call, const char *name);

@@ -119,6 +119,7 @@ static lz_tensor *normal(const lz_call *call) {
 
 const lz_function lz_making_functions[] = {
     {"asarray", "a|obj, dtype=None, *, copy=None", asarray, {NULL}},
+    {"array", "a|obj, dtype=None, *, copy=True", asarray, {NULL}},
     {"copy", "a", asarray, {NULL}},
     {"zeros", "shape, dtype=None", full, .fill = 0},
     {"ones", "shape, dtype=None", full, .fill = 1},

@@ -22,7 +22,6 @@ static const char *const synonyms[][2] = {
     {"arctan2", "atan2"},
     {"arctanh", "atanh"},
     {"around", "round"},
-    {"array", "asarray"},
     {"bitwise_not", "bitwise_invert"},
     {"concatenate", "concat"},
     {"conjugate", "conj"},
@@ -75,7 +74,7 @@ static lz_tensor *transposed(lz_tensor *x) { return lz_permute_dims(x, LZ_ALL_AX
 static const struct {
     const char *name;
     lz_tensor *(*op)(lz_tensor *x);
-} views[] = {
+} properties[] = {
     {"T", transposed}, {"mT", lz_matrix_transpose}, {"H", lz_adjoint},
     {"real", lz_real}, {"imag", lz_imag},
 };
@@ -165,6 +164,10 @@ static lz_value built_in(lz_program *p, lz_span name, bool qualified) {
 lz_value lz_look_up(lz_program *p, lz_span name) {
     const int number = lz_find_interned(&p->names, name.chars, (size_t)name.length);
     lz_value v = number < 0 ? built_in(p, name, false) : p->variables.items[number];
+    if (v.kind == LZ_VALUE_LIST) {
+        v.items = p->lists.items[v.list].items;
+        v.count = p->lists.items[v.list].count;
+    }
     v.at = name.chars;
     return v;
 }
@@ -182,15 +185,27 @@ static lz_value shape_of(lz_program *p, const char *at, const lz_tensor *x) {
     return shape;
 }
 
+static lz_value property(lz_program *p, const char *at, lz_value owner,
+                         lz_tensor *(*op)(lz_tensor *x)) {
+    lz_tensor *t = lz_checked(p, at, op(lz_contents(p, owner)));
+    if (!owner.array || op == lz_adjoint) { // NumPy's conj copies
+        const lz_value v = lz_tensor_value(p, at, t);
+        return lz_node_in(p, owner.tensor)->weak ? lz_known(p, v) : v;
+    }
+    if (op != lz_real && op != lz_imag)
+        return lz_view_value(p, owner, t, (lz_view){.transpose = op});
+    if (lz_is_kind(lz_dtype_of(owner.tensor), LZ_KIND_COMPLEX))
+        return lz_view_value(p, owner, t, (lz_view){.read_only = false});
+    return op == lz_real ? owner : lz_array_value(p, at, t);
+}
+
 // None if there is no such attribute.
 static lz_value array_attribute(lz_program *p, lz_value owner, search s) {
     const char *at = s.name.chars;
-    lz_tensor *x = owner.tensor;
-    for (int i = 0; i < LZ_COUNT_OF(views); i++)
-        if (matches(s, views[i].name)) {
-            const lz_value view = lz_tensor_value(p, at, views[i].op(x));
-            return lz_node_in(p, x)->weak ? lz_known(p, view) : view;
-        }
+    const lz_tensor *x = owner.tensor;
+    for (int i = 0; i < LZ_COUNT_OF(properties); i++)
+        if (matches(s, properties[i].name))
+            return property(p, at, owner, properties[i].op);
     if (matches(s, "shape"))
         return shape_of(p, at, x);
     if (matches(s, "dtype"))
@@ -200,7 +215,7 @@ static lz_value array_attribute(lz_program *p, lz_value owner, search s) {
     if (matches(s, "size"))
         return lz_int_value(at, lz_size(x));
     if (matches(s, "at"))
-        return (lz_value){LZ_VALUE_AT, .tensor = x};
+        return (lz_value){LZ_VALUE_AT, .tensor = owner.tensor, .array = owner.array};
     const lz_function *function = function_in(lz_shaping_methods, s);
     for (int i = 0; !function && i < LZ_COUNT_OF(methods); i++)
         if (matches(s, methods[i]))

@@ -90,7 +90,7 @@ static lz_value on_arrays(lz_program *p, lz_pending infix, lz_value a, lz_value 
                                lz_rank(a.tensor);
     lz_tensor *t =
         squares_bools
-            ? lz_square(a.tensor)
+            ? lz_square(lz_contents(p, a))
             : lz_on_pair(p, op == LZ_OP_MATMUL ? lz_matmul : lz_elementwise_functions[op].of_2, a,
                          b);
     return lz_tensor_value(p, a.at, lz_checked(p, infix.at, t));
@@ -165,25 +165,4 @@ lz_value lz_apply_prefix(lz_program *p, lz_pending prefix, lz_value x) {
     if (lz_is_sequence(x))
         lz_reject_value(p, x, "a number or an array");
     return lz_tensor_value(p, prefix.at, lz_elementwise_functions[op].of_1(lz_as_operand(p, x)));
-}
-
-// The order in which NumPy's "same kind" rule lets values be stored.
-static int kind_order(lz_dtype dtype) {
-    return (int)(lz_is_kind(dtype, LZ_KIND_UNSIGNED) ? LZ_KIND_BOOL : lz_dtypes[dtype].kind) -
-           (dtype == LZ_BOOL);
-}
-
-lz_value lz_apply_in_place(lz_program *p, lz_pending infix, lz_value a, lz_value b) {
-    const lz_value result = lz_apply_infix(p, infix, a, b);
-    if (a.kind != LZ_VALUE_TENSOR || !lz_rank(a.tensor)) // scalars are replaced, not updated
-        return result;
-    const lz_node *before = lz_node_in(p, a.tensor), *after = lz_node_in(p, result.tensor);
-    const bool same_shape =
-        before->rank == after->rank &&
-        !memcmp(before->shape, after->shape, (size_t)before->rank * sizeof *before->shape);
-    if (!same_shape || kind_order(after->dtype) > kind_order(before->dtype))
-        lz_reject_text(p, infix.at, same_shape ? LZ_ERROR_DTYPE : LZ_ERROR_SHAPE,
-                       "'%s=' cannot store %s in %s", infix.what->symbol,
-                       lz_describe_value(p, result), lz_describe_value(p, a));
-    return lz_tensor_value(p, a.at, lz_astype(result.tensor, before->dtype));
 }

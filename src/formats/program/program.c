@@ -31,7 +31,8 @@ static void define_input(const request *r, lz_program *p, int i) {
                 name.chars ? name.chars : "", problem);
         give_up(p);
     }
-    lz_define(p, name, lz_tensor_value(p, p->text, r->inputs[i]));
+    const bool weak = lz_node_in(p, r->inputs[i])->weak;
+    lz_define(p, name, (weak ? lz_tensor_value : lz_array_value)(p, p->text, r->inputs[i]));
 }
 
 static void interpret(request *r) {

@@ -31,17 +31,20 @@ typedef enum lz_value_kind {
     LZ_VALUE_BOOL,     // whole
     LZ_VALUE_INT,      // whole
     LZ_VALUE_FLOAT,    // real
-    LZ_VALUE_TENSOR,   // tensor, which is weak only if it is a Python complex
+    LZ_VALUE_TENSOR,   // tensor, which is weak only if it is a Python complex; array
     LZ_VALUE_STRING,   // string
     LZ_VALUE_DTYPE,    // dtype; python for int, float and complex, whose calls give Python numbers
     LZ_VALUE_TUPLE,    // items
-    LZ_VALUE_LIST,     // items
+    LZ_VALUE_LIST,     // items; list
     LZ_VALUE_SLICE,    // items: start, stop, step
     LZ_VALUE_FUNCTION, // function; self for a method
     LZ_VALUE_MODULE,
-    LZ_VALUE_AT,    // tensor: x.at
+    LZ_VALUE_AT,    // tensor and array: x.at
     LZ_VALUE_PLACE, // items: the x and subscript of x.at[subscript]
 } lz_value_kind;
+
+typedef struct lz_array lz_array; // see memory.c
+typedef struct lz_path lz_path;   // see subscripts.c
 
 typedef struct lz_value {
     lz_value_kind kind;
@@ -49,9 +52,13 @@ typedef struct lz_value {
     union {
         lz_whole whole;
         double real;
-        lz_tensor *tensor;
         lz_span string;
         bool linalg; // of a module
+        struct {
+            // Only for its dtype and shape, since an array may have been updated: see lz_contents.
+            lz_tensor *tensor;
+            lz_array *array; // NULL for a scalar, which nothing can update
+        };
         struct {
             lz_dtype dtype;
             bool python;
@@ -59,6 +66,7 @@ typedef struct lz_value {
         struct {
             const struct lz_value *items;
             int count;
+            int list; // its place in the program's `lists`
         };
         struct {
             const struct lz_function *function;
@@ -97,6 +105,13 @@ typedef struct lz_pending {
     const char *at;
 } lz_pending;
 
+// What a list holds now, after any `+=` through one of its names.
+typedef struct lz_list {
+    const lz_value *items;
+    int count;
+    bool is_item; // of a tuple or another list
+} lz_list;
+
 typedef struct lz_program {
     lz_context *ctx;
     lz_graph *graph;
@@ -109,11 +124,13 @@ typedef struct lz_program {
 
     lz_interner names;
     LZ_ARRAY(lz_value) variables; // one for each of names
+    LZ_ARRAY(lz_list) lists;
 
     // Stacks, which keep the parser's frames small.
     LZ_ARRAY(lz_value) operands;
     LZ_ARRAY(lz_pending) operators;
     LZ_ARRAY(lz_span) keywords;
+    LZ_ARRAY(lz_array *) stale_views;
 } lz_program;
 
 // lexer.c
@@ -159,7 +176,7 @@ const char *lz_suggestion(lz_program *p, const lz_guess *guess);
 
 // values.c. The lz_as_ functions reject a value that does not convert.
 
-// Checks t, and turns a weak scalar back into a Python number.
+// Checks t, and gives a new array, a scalar if t has no axes, or a Python number if t is weak.
 lz_value lz_tensor_value(lz_program *p, const char *at, lz_tensor *t);
 lz_value lz_int_value(const char *at, lz_whole whole);
 lz_value lz_float_value(const char *at, double real);
@@ -179,11 +196,12 @@ static inline bool lz_is_real(lz_value v) { return lz_is_whole(v) || v.kind == L
 static inline bool lz_is_sequence(lz_value v) {
     return v.kind == LZ_VALUE_TUPLE || v.kind == LZ_VALUE_LIST;
 }
+static inline bool lz_is_array(lz_value v) { return v.kind == LZ_VALUE_TENSOR && v.array; }
 
 const lz_node *lz_node_in(const lz_program *p, const lz_tensor *t);
 
 // The Python number in a real 0-d tensor that depends on no data; any other value as it is.
-lz_value lz_known(const lz_program *p, lz_value v);
+lz_value lz_known(lz_program *p, lz_value v);
 
 // Such as "a tuple" or "float32[3,4]".
 const char *lz_describe_value(lz_program *p, lz_value v);
@@ -222,10 +240,31 @@ lz_tensor *lz_as_operand(lz_program *p, lz_value v);
 lz_tensor *lz_as_array(lz_program *p, lz_value v);
 lz_tensor *lz_as_array_of(lz_program *p, lz_value v, lz_dtype dtype);
 
+// memory.c
+
+// How a view is taken from its base. With neither a path nor a transpose, that is not known.
+typedef struct lz_view {
+    const lz_path *path;
+    lz_tensor *(*transpose)(lz_tensor *x); // which is its own inverse
+    bool read_only;
+} lz_view;
+
+// An array that holds t, even if that is 0-d. A view's base must just have been read.
+lz_value lz_array_value(lz_program *p, const char *at, lz_tensor *t);
+lz_value lz_view_value(lz_program *p, lz_value base, lz_tensor *t, lz_view view);
+
+// What an array or scalar holds now.
+lz_tensor *lz_contents(lz_program *p, lz_value v);
+
+// Replaces the contents of an array that has just been read by t, which has its dtype and shape.
+void lz_overwrite(lz_program *p, lz_value v, lz_tensor *t);
+
 // operators.c
 
 lz_value lz_apply_prefix(lz_program *p, lz_pending prefix, lz_value x);
 lz_value lz_apply_infix(lz_program *p, lz_pending infix, lz_value a, lz_value b);
+
+// updates.c
 
 // What a becomes by `a += b` and its like.
 lz_value lz_apply_in_place(lz_program *p, lz_pending infix, lz_value a, lz_value b);
@@ -233,7 +272,15 @@ lz_value lz_apply_in_place(lz_program *p, lz_pending infix, lz_value a, lz_value
 // subscripts.c
 
 lz_value lz_subscript(lz_program *p, const char *at, lz_value x, lz_value subscript);
+
+// A tuple of the parts of an array at each index on an axis.
+lz_value lz_slabs(lz_program *p, lz_value x, int axis);
+
 lz_tensor *lz_set_place(lz_program *p, lz_value place, lz_value values);
+
+// The part of x that a subscript without arrays names, and x with that part replaced.
+lz_tensor *lz_read_path(lz_program *p, lz_tensor *x, const lz_path *way);
+lz_tensor *lz_write_path(lz_program *p, lz_tensor *x, const lz_path *way, lz_tensor *part);
 
 // names.c
 

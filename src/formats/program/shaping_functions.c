@@ -144,8 +144,10 @@ static lz_tensor *vstack(const lz_call *call) {
 
 static lz_value unstack(const lz_call *call) {
     lz_tensor *x = lz_array_argument(call, 0);
-    x = lz_moveaxis(x, lz_as_axis(call->p, lz_argument(call, "axis")), 0);
-    return lz_as_sequence(call->p, lz_tensor_value(call->p, call->at, x));
+    const int axis = lz_as_axis_of(call->p, lz_argument(call, "axis"), lz_rank(x));
+    const lz_value whole = lz_is_array(call->arguments[0]) ? call->arguments[0]
+                                                           : lz_tensor_value(call->p, call->at, x);
+    return lz_slabs(call->p, whole, axis);
 }
 
 static lz_value meshgrid(const lz_call *call) {

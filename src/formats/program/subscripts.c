@@ -15,13 +15,17 @@ typedef struct step {
     lz_tensor *position;         // of INDEX_AT, SLICE_AT and ARRAY
 } step;
 
-typedef struct path {
-    step steps[2 * LZ_MAX_RANK];
+enum { MOST_STEPS = 2 * LZ_MAX_RANK };
+
+struct lz_path {
+    step *steps;
     int count;
     // With an ARRAY among them, single indices count as arrays too. NumPy puts the axes of those
     // arrays first unless they are neighbours in the subscript.
     bool arrays, separated;
-} path;
+    bool copies;   // NumPy gives no view, since an index is an array, if only a 0-d one
+    bool ellipsis; // NumPy gives a 0-d array in place of a scalar
+};
 
 static int64_t bound(lz_program *p, lz_value v, int64_t if_none) {
     if (v.kind == LZ_VALUE_INT && (v.whole > INT64_MAX || v.whole < -INT64_MAX))
@@ -89,13 +93,13 @@ static step moving_slice(lz_program *p, lz_value slice) {
         lz_reject_value(p, start, "an integer");
     if (stop.kind == LZ_VALUE_TENSOR && lz_is_kind(lz_dtype_of(stop.tensor), LZ_INTEGERS) &&
         bound(p, slice.items[2], 1) == 1) {
-        const affine from = affine_of(lz_node_in(p, start.tensor));
-        const affine to = affine_of(lz_node_in(p, stop.tensor));
+        lz_tensor *first = lz_contents(p, start), *end = lz_contents(p, stop);
+        const affine from = affine_of(lz_node_in(p, first)), to = affine_of(lz_node_in(p, end));
         const int64_t length = (int64_t)(to.offset - from.offset);
         // A stop before the start is not always empty: i:i - 2 is 1:-1 for i = 1.
         if (from.base == to.base && from.scale == to.scale && length >= 0)
             return (step){SLICE_AT, .stop = length,
-                          .position = checked_start(p, start.tensor, stop.tensor, length)};
+                          .position = checked_start(p, first, end, length)};
     }
     lz_reject_text(p, slice.at, LZ_ERROR_SHAPE,
                    "a slice's length cannot depend on data; write start:start + 4, with no step");
@@ -141,15 +145,16 @@ static int spare_axes(lz_program *p, lz_value items, int rank) {
     return rank - used;
 }
 
-static path path_for(lz_program *p, const lz_value *subscript, int rank) {
+static const lz_path *path_for(lz_program *p, const lz_value *subscript, int rank) {
     const lz_value items = subscript->kind == LZ_VALUE_TUPLE
                                ? *subscript
                                : (lz_value){.at = subscript->at, .items = subscript, .count = 1};
     const int spare = spare_axes(p, items, rank);
-    path way = {.count = 0};
+    lz_path way = {.steps = LZ_NEW(&p->arena, step, items.count)};
     for (int i = 0, axis = 0, last_pick = -1; i < items.count; i++) {
         if (items.items[i].kind == LZ_VALUE_ELLIPSIS) {
             axis += spare;
+            way.ellipsis = true;
             continue;
         }
         step s = step_for(p, items.items[i]);
@@ -157,6 +162,7 @@ static path path_for(lz_program *p, const lz_value *subscript, int rank) {
         s.axis = axis;
         way.steps[way.count++] = s;
         way.arrays |= s.kind == ARRAY;
+        way.copies |= s.kind == ARRAY || lz_is_array(items.items[i]);
         const bool drops = s.kind == INDEX || s.kind == INDEX_AT;
         if (drops || s.kind == ARRAY) {
             way.separated |= last_pick >= 0 && last_pick != i - 1;
@@ -164,7 +170,7 @@ static path path_for(lz_program *p, const lz_value *subscript, int rank) {
         }
         axis += !drops;
     }
-    return way;
+    return lz_arena_copy(&p->arena, &way, sizeof way);
 }
 
 static lz_tensor *read_step(lz_tensor *x, step s) {
@@ -189,7 +195,7 @@ static lz_tensor *write_step(lz_tensor *x, step s, lz_tensor *part) {
 }
 
 // Indices spread to the shape that all the subscript's arrays have together.
-static lz_tensor *spread(lz_program *p, const path *way, step s) {
+static lz_tensor *spread(lz_program *p, const lz_path *way, step s) {
     lz_tensor *all = s.position;
     for (int i = 0; i < way->count; i++)
         if (way->steps[i].kind == ARRAY && way->steps[i].position != s.position)
@@ -199,7 +205,7 @@ static lz_tensor *spread(lz_program *p, const path *way, step s) {
 
 // The first array's axes take the place of its axis. Each later one picks along its own axis, once
 // that has been moved in behind them.
-static lz_tensor *apply_arrays(lz_program *p, lz_tensor *x, const path *way) {
+static lz_tensor *apply_arrays(lz_program *p, lz_tensor *x, const lz_path *way) {
     int front = -1, width = 0, gained = 0;
     for (int i = 0; i < way->count; i++) {
         const step s = way->steps[i];
@@ -224,11 +230,28 @@ static lz_tensor *apply_arrays(lz_program *p, lz_tensor *x, const path *way) {
     return x;
 }
 
-static lz_tensor *read_tensor(lz_program *p, lz_tensor *x, lz_value subscript) {
-    const path way = path_for(p, &subscript, lz_rank(x));
-    for (int i = 0; i < way.count; i++)
-        x = lz_checked(p, way.steps[i].at, read_step(x, way.steps[i]));
-    return apply_arrays(p, x, &way);
+lz_tensor *lz_read_path(lz_program *p, lz_tensor *x, const lz_path *way) {
+    for (int i = 0; i < way->count; i++)
+        x = lz_checked(p, way->steps[i].at, read_step(x, way->steps[i]));
+    return x;
+}
+
+static lz_value read_array(lz_program *p, lz_value x, const lz_path *way) {
+    lz_tensor *part = apply_arrays(p, lz_read_path(p, lz_contents(p, x), way), way);
+    if (way->copies || (!lz_rank(part) && !way->ellipsis))
+        return lz_tensor_value(p, x.at, part);
+    return lz_view_value(p, x, part, (lz_view){.path = way});
+}
+
+lz_value lz_slabs(lz_program *p, lz_value x, int axis) {
+    lz_value slabs = {.kind = LZ_VALUE_TUPLE, .at = x.at};
+    lz_value *items = lz_new_sequence(p, &slabs, lz_shape(x.tensor)[axis]);
+    for (int i = 0; i < slabs.count; i++) {
+        const step index = {INDEX, axis, x.at, .start = i};
+        const lz_path way = {.steps = lz_arena_copy(&p->arena, &index, sizeof index), .count = 1};
+        items[i] = read_array(p, x, lz_arena_copy(&p->arena, &way, sizeof way));
+    }
+    return slabs;
 }
 
 // Python's rule for a slice bound.
@@ -262,7 +285,7 @@ lz_value lz_subscript(lz_program *p, const char *at, lz_value x, lz_value subscr
     if (lz_is_sequence(x))
         return read_sequence(p, x, subscript);
     if (x.kind == LZ_VALUE_TENSOR)
-        return lz_tensor_value(p, x.at, read_tensor(p, x.tensor, subscript));
+        return read_array(p, x, path_for(p, &subscript, lz_rank(x.tensor)));
     if (x.kind != LZ_VALUE_AT)
         lz_reject_text(p, at, LZ_ERROR_SYNTAX, "%s takes no subscript", lz_describe_value(p, x));
     lz_value place = {.kind = LZ_VALUE_PLACE, .at = x.at};
@@ -281,7 +304,7 @@ static lz_tensor *fitted(lz_program *p, lz_value values, const lz_tensor *part) 
 }
 
 static lz_tensor *set_masked(lz_program *p, lz_tensor *x, lz_value subscript, lz_value values) {
-    lz_tensor *mask = subscript.tensor;
+    lz_tensor *mask = lz_contents(p, subscript);
     const int rank = lz_rank(mask);
     if (rank > lz_rank(x) ||
         (rank && memcmp(lz_shape(mask), lz_shape(x), (size_t)rank * sizeof(int64_t)) != 0))
@@ -293,19 +316,23 @@ static lz_tensor *set_masked(lz_program *p, lz_tensor *x, lz_value subscript, lz
     return lz_where(mask, fitted(p, values, lz_checked(p, subscript.at, slab)), x);
 }
 
+lz_tensor *lz_write_path(lz_program *p, lz_tensor *x, const lz_path *way, lz_tensor *part) {
+    lz_tensor *parts[MOST_STEPS + 1] = {x};
+    for (int i = 0; i < way->count; i++)
+        parts[i + 1] = lz_checked(p, way->steps[i].at, read_step(parts[i], way->steps[i]));
+    for (int i = way->count; i-- > 0;)
+        if (lz_node_in(p, parts[i]) != lz_node_in(p, parts[i + 1]) || way->steps[i].stride != 1)
+            part = write_step(parts[i], way->steps[i], part);
+    return part;
+}
+
 lz_tensor *lz_set_place(lz_program *p, lz_value place, lz_value values) {
     const lz_value subscript = place.items[1];
-    lz_tensor *parts[2 * LZ_MAX_RANK + 1] = {place.items[0].tensor};
+    lz_tensor *x = lz_contents(p, place.items[0]);
     if (subscript.kind == LZ_VALUE_TENSOR && lz_dtype_of(subscript.tensor) == LZ_BOOL)
-        return set_masked(p, parts[0], subscript, values);
-    const path way = path_for(p, &subscript, lz_rank(parts[0]));
-    if (way.arrays)
+        return set_masked(p, x, subscript, values);
+    const lz_path *way = path_for(p, &subscript, lz_rank(x));
+    if (way->arrays)
         lz_reject_text(p, subscript.at, LZ_ERROR_SYNTAX, "set does not take arrays of indices");
-    for (int i = 0; i < way.count; i++)
-        parts[i + 1] = lz_checked(p, way.steps[i].at, read_step(parts[i], way.steps[i]));
-    lz_tensor *result = fitted(p, values, parts[way.count]);
-    for (int i = way.count; i-- > 0;)
-        if (lz_node_in(p, parts[i]) != lz_node_in(p, parts[i + 1]) || way.steps[i].stride != 1)
-            result = write_step(parts[i], way.steps[i], result);
-    return result;
+    return lz_write_path(p, x, way, fitted(p, values, lz_read_path(p, x, way)));
 }

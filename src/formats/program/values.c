@@ -1,5 +1,6 @@
 // Makes values, and converts them to the plain C arguments that ops take.
 #include "formats/program/program.h"
+#include "graph/promote.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -16,9 +17,11 @@ const lz_node *lz_node_in(const lz_program *p, const lz_tensor *t) {
     return lz_node_of(p->graph, "lz_parse", t);
 }
 
-lz_value lz_known(const lz_program *p, lz_value v) {
-    const lz_node *node = v.kind == LZ_VALUE_TENSOR ? lz_node_in(p, v.tensor) : NULL;
-    if (!node || node->op != LZ_OP_CONSTANT || node->rank || !lz_is_kind(node->dtype, LZ_REALS))
+lz_value lz_known(lz_program *p, lz_value v) {
+    if (v.kind != LZ_VALUE_TENSOR || lz_rank(v.tensor))
+        return v;
+    const lz_node *node = lz_node_in(p, lz_contents(p, v));
+    if (!lz_is_real_number(node))
         return v;
     const lz_word word = node->as.value.re;
     switch (lz_dtypes[node->dtype].machine) {
@@ -33,7 +36,9 @@ lz_value lz_known(const lz_program *p, lz_value v) {
 }
 
 lz_value lz_tensor_value(lz_program *p, const char *at, lz_tensor *t) {
-    const lz_value v = {LZ_VALUE_TENSOR, at, .tensor = lz_checked(p, at, t)};
+    if (lz_rank(lz_checked(p, at, t)))
+        return lz_array_value(p, at, t);
+    const lz_value v = {LZ_VALUE_TENSOR, at, .tensor = t};
     return lz_node_in(p, t)->weak ? lz_known(p, v) : v;
 }
 
@@ -49,6 +54,10 @@ lz_value *lz_new_sequence(lz_program *p, lz_value *sequence, lz_whole count) {
     lz_value *items = LZ_NEW(&p->arena, lz_value, count);
     sequence->items = items;
     sequence->count = (int)count;
+    if (sequence->kind == LZ_VALUE_LIST) {
+        sequence->list = p->lists.count;
+        LZ_PUSH(&p->arena, p->lists, (lz_list){items, sequence->count, false});
+    }
     return items;
 }
 
@@ -170,9 +179,5 @@ lz_value lz_as_sequence(lz_program *p, lz_value v) {
         return v;
     if (v.kind != LZ_VALUE_TENSOR || !lz_rank(v.tensor))
         lz_reject_value(p, v, "a sequence");
-    lz_value slabs = {.kind = LZ_VALUE_TUPLE, .at = v.at};
-    lz_value *items = lz_new_sequence(p, &slabs, lz_shape(v.tensor)[0]);
-    for (int i = 0; i < slabs.count; i++)
-        items[i] = lz_tensor_value(p, v.at, lz_index(v.tensor, 0, i));
-    return slabs;
+    return lz_slabs(p, v, 0);
 }
