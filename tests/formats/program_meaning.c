@@ -39,10 +39,42 @@ CPU_TEST(program, python_numbers_are_weak_and_exact) {
         {"[True & False, True | False, 3 == 3.0]", "bool[3] 0 1 1"},
         {"add(True, True)", "bool[] 1"},
         {"[2**64 > 2**64 - 1, -2**70 == 2**70]", "bool[2] 1 0"},
+        {"[2**53 + 1 > 2.0**53, 2**53 + 1 == 2.0**53, 1e30 < 10**30]", "bool[3] 1 0 0"},
+        {"(2**53 + 1) / 3 - (2**53 + 1) // 3", "float64[] 0"},
+        {"[1, 2] * int64(2) + [3]", "int64[5] 1 2 1 2 3"},
+        {"isnan(divide(0j, 0))", "bool[] 1"},
         {"(v > 1)**2", "int8[3] 0 1 1"},
         {"((-4)**0.5).imag", "float64[] 2"},
         {"[0x1F, 0o17, 0b101, 1_000, 00]", "int64[5] 31 15 5 1000 0"},
         {"[1., .5, 1e2, 1_0.2_5e-0_1, 1E+1]", "float64[5] 1 0.5 100 1.025 10"},
+    };
+    expect_answers(ctx, examples, sizeof examples / sizeof *examples);
+}
+
+CPU_TEST(program, bare_built_ins_are_pythons_on_numbers_and_lists) {
+    static const example examples[] = {
+        {"[max(-3.5, 0), min(3, 5), max(1, 4, 2), min([2, -1]), max(1, nan)]",
+         "int64[5] 0 3 4 -1 1"},
+        {"max(-sum(f), 0) + min(f[1], f[2], 9)", "float32[] 2"},
+        {"f * max(m.shape) * abs(-2) * sum((1, 1))", "float32[3] 12 24 36"},
+        {"sum([v, v, 1])", "int64[3] 3 5 7"},
+        {"sum([f, f], start=1) + sum([1, 2], 10)", "float32[3] 16 18 20"},
+        {"sum([[1], [2, 3]], [])", "int64[3] 1 2 3"},
+        {"sum([0.1] * 10) == 1", "bool[] 1"},
+        {"[pow(10, 20) // 10**18, abs(-2**63) // 2**62, sum([2**63, 2**63]) >> 64]",
+         "int64[3] 100 2 1"},
+        {"[pow(2, -1), abs(3 + 4j)]", "float64[2] 0.5 5"},
+        {"[round(2.5), round(-3.5), round(25, -1), round(-35, ndigits=-1), round(7, 2)]",
+         "int64[5] 2 -4 20 -40 7"},
+        {"[round(2.675, 2), round(25.5, -1), round(-4.0, -1), round(inf, 1)]",
+         "float64[4] 2.67 30 -0 inf"},
+        {"any([0, 2]) + all([]) + bool(3)", "int64[] 3"},
+        {"all([i, f[0] > 1])", "bool[] 0"},
+        {"[np.sum([v, v]), amax(-3, 0), sum([[1, 2], [3, 4]]), max([v, -v])]",
+         "int64[4] 12 -3 10 3"},
+        {"sum([v, v], axis=1) + max([[1, 2], [4, 3]], 0)", "int64[2] 10 9"},
+        {"from numpy import *; sum([v, v])", "int64[] 12"},
+        {"from numpy import pow; f * pow(2, 1)", "float64[3] 2 4 6"},
     };
     expect_answers(ctx, examples, sizeof examples / sizeof *examples);
 }

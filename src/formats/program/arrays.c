@@ -121,7 +121,8 @@ static lz_tensor *operand(lz_program *p, lz_value v) {
     case LZ_VALUE_FLOAT: return lz_float(p->ctx, v.real);
     case LZ_VALUE_INT:
         if (!lz_fits_a_word(v.whole))
-            lz_reject_text(p, v.at, LZ_ERROR_VALUE, "this integer does not fit in 64 bits");
+            lz_reject_text(p, v.at, LZ_ERROR_VALUE,
+                           "this integer does not fit in 64 bits; write it as a float");
         return v.whole > INT64_MAX ? lz_uint(p->ctx, (uint64_t)v.whole)
                                    : lz_int(p->ctx, (int64_t)v.whole);
     case LZ_VALUE_TUPLE:

@@ -154,11 +154,7 @@ static lz_value python_number(lz_program *p, lz_value v, lz_dtype dtype) {
     if (v.kind == LZ_VALUE_STRING && lz_spells(v.string, "nan"))
         v = lz_float_value(v.at, NAN);
     const double real = lz_as_real(p, v);
-    if (dtype == LZ_FLOAT64)
-        return lz_float_value(v.at, real);
-    if (!lz_is_whole(v) && !(fabs(real) < 0x1p127))
-        lz_reject_text(p, v.at, LZ_ERROR_VALUE, "%g cannot become an integer", real);
-    return lz_int_value(v.at, lz_is_whole(v) ? v.whole : (lz_whole)real);
+    return dtype == LZ_FLOAT64 ? lz_float_value(v.at, real) : lz_python_int(p, v);
 }
 
 static lz_value cast(lz_program *p, const char *at, lz_value type, lz_arguments arguments) {
@@ -170,7 +166,9 @@ static lz_value cast(lz_program *p, const char *at, lz_value type, lz_arguments 
         const double im = arguments.count == 2 ? lz_as_real(p, arguments.values[1]) : 0;
         return lz_tensor_value(p, at, lz_complex(p->ctx, lz_as_real(p, v), im));
     }
-    if (type.python)
+    if (type.python && type.dtype == LZ_BOOL && lz_is_real(v))
+        return (lz_value){LZ_VALUE_BOOL, at, .whole = lz_as_real(p, v) != 0};
+    if (type.python && type.dtype != LZ_BOOL)
         return python_number(p, v, type.dtype);
     if (lz_is_array(v) && lz_rank(v.tensor) && lz_dtype_of(v.tensor) == type.dtype)
         return v; // NumPy makes no copy
@@ -180,6 +178,12 @@ static lz_value cast(lz_program *p, const char *at, lz_value type, lz_arguments 
 lz_value lz_invoke(lz_program *p, const char *at, lz_value callee, lz_arguments arguments) {
     if (callee.kind == LZ_VALUE_DTYPE)
         return cast(p, at, callee, arguments);
+    if (callee.kind == LZ_VALUE_BUILTIN) {
+        lz_value pythons;
+        if (lz_try_builtin(p, at, callee.builtin, arguments, &pythons))
+            return pythons;
+        callee = (lz_value){LZ_VALUE_FUNCTION, .function = callee.function};
+    }
     if (callee.kind != LZ_VALUE_FUNCTION)
         lz_reject_text(p, at, LZ_ERROR_SYNTAX, "%s cannot be called", lz_describe_value(p, callee));
     lz_call call = {

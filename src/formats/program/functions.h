@@ -72,4 +72,30 @@ lz_tensor *lz_call_diagonal(const lz_call *call);
 lz_tensor *lz_on_pair(lz_program *p, lz_tensor *(*op)(lz_tensor *a, lz_tensor *b), lz_value a,
                       lz_value b);
 
+// One operand of such an op.
+lz_tensor *lz_operand_beside(lz_program *p, lz_value v, lz_value other);
+
+typedef struct lz_builtin_call {
+    lz_program *p;
+    const char *at;
+    const struct lz_builtin *builtin;
+    const lz_value *values;
+    int count;       // at least 1
+    bool by_keyword; // the second value was given so
+} lz_builtin_call;
+
+// One of Python's own functions that has the name of one of NumPy's.
+typedef struct lz_builtin {
+    const char *name;
+    const char *keyword; // of its second parameter, if that has one
+    bool (*apply)(const lz_builtin_call *call, lz_value *result);
+} lz_builtin;
+
+// Ends with a row that has no name.
+extern const lz_builtin lz_builtins[];
+
+// False if the call is one for NumPy's function.
+bool lz_try_builtin(lz_program *p, const char *at, const lz_builtin *builtin,
+                    lz_arguments arguments, lz_value *result);
+
 #endif

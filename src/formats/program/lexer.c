@@ -90,7 +90,7 @@ static lz_value read_whole(lz_program *p, const char *start, const char *end, in
     return lz_int_value(start, whole);
 }
 
-static lz_value read_float(lz_program *p, const char *start, const char *end) {
+lz_value lz_read_float(lz_program *p, const char *start, const char *end) {
     char *digits = LZ_NEW(&p->arena, char, end - start + 1), *next = digits;
     for (const char *at = start; at < end; at++)
         if (*at != '_')
@@ -114,10 +114,10 @@ static const char *read_decimal(lz_program *p, const char *start, lz_token *toke
     const char *point = skip_digits(start, 10), *end = skip_fraction_and_exponent(point);
     if (lower(*end) == 'j') {
         token->kind = LZ_TOKEN_IMAGINARY;
-        token->value = read_float(p, start, end);
+        token->value = lz_read_float(p, start, end);
         return end + 1;
     }
-    token->value = end == point ? read_whole(p, start, end, 10) : read_float(p, start, end);
+    token->value = end == point ? read_whole(p, start, end, 10) : lz_read_float(p, start, end);
     if (end == point && *start == '0' && token->value.whole)
         lz_reject_text(p, start, LZ_ERROR_SYNTAX, "an integer cannot start with 0");
     return end;

@@ -5,7 +5,7 @@
 #include <math.h>
 
 // NumPy converts a Python int that no integer dtype holds, if the other operand is a float.
-static lz_tensor *operand_beside(lz_program *p, lz_value v, lz_value other) {
+lz_tensor *lz_operand_beside(lz_program *p, lz_value v, lz_value other) {
     const bool huge = v.kind == LZ_VALUE_INT && !lz_fits_a_word(v.whole);
     const bool inexact = other.kind == LZ_VALUE_TENSOR
                              ? lz_is_kind(lz_dtype_of(other.tensor), LZ_INEXACT)
@@ -15,15 +15,15 @@ static lz_tensor *operand_beside(lz_program *p, lz_value v, lz_value other) {
 
 lz_tensor *lz_on_pair(lz_program *p, lz_tensor *(*op)(lz_tensor *a, lz_tensor *b), lz_value a,
                       lz_value b) {
-    lz_tensor *left = operand_beside(p, a, b);
-    return op(left, operand_beside(p, b, a));
+    lz_tensor *left = lz_operand_beside(p, a, b);
+    return op(left, lz_operand_beside(p, b, a));
 }
 
 static lz_tensor *on_pair(const lz_call *call) {
     lz_value a = call->arguments[0];
     const lz_value b = call->arguments[1];
     // Two Python numbers follow NumPy's rules here, not Python's: add(True, True) is True.
-    if (lz_is_real(a) && lz_is_real(b))
+    if (lz_is_python_number(call->p, a) && lz_is_python_number(call->p, b))
         a = lz_tensor_value(call->p, a.at, lz_array_argument(call, 0));
     return lz_on_pair(call->p, call->function->of_2, a, b);
 }
@@ -37,13 +37,14 @@ const lz_function lz_elementwise_functions[] = {LZ_ELEMENTWISE_OPS(AS_FUNCTION){
 
 static lz_tensor *where(const lz_call *call) {
     lz_tensor *condition = lz_array_argument(call, 0);
-    lz_tensor *a = operand_beside(call->p, call->arguments[1], call->arguments[2]);
-    return lz_where(condition, a, operand_beside(call->p, call->arguments[2], call->arguments[1]));
+    lz_tensor *a = lz_operand_beside(call->p, call->arguments[1], call->arguments[2]);
+    return lz_where(condition, a,
+                    lz_operand_beside(call->p, call->arguments[2], call->arguments[1]));
 }
 
 static lz_tensor *limit(const lz_call *call, const char *name) {
     const lz_value v = lz_argument(call, name);
-    return lz_is_none(v) ? NULL : operand_beside(call->p, v, call->arguments[0]);
+    return lz_is_none(v) ? NULL : lz_operand_beside(call->p, v, call->arguments[0]);
 }
 
 static lz_tensor *clip(const lz_call *call) {

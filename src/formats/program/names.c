@@ -161,9 +161,22 @@ static lz_value built_in(lz_program *p, lz_span name, bool qualified) {
                    lz_suggestion(p, &guess));
 }
 
+// Without a prefix, a name that Python has too is Python's.
+static lz_value unqualified(lz_program *p, lz_span name) {
+    lz_value v = built_in(p, name, false);
+    if (p->builtins_hidden)
+        return v;
+    if (lz_spells(name, "bool"))
+        v.python = true;
+    for (const lz_builtin *builtin = lz_builtins; builtin->name; builtin++)
+        if (lz_spells(name, builtin->name))
+            return (lz_value){LZ_VALUE_BUILTIN, .function = v.function, .builtin = builtin};
+    return v;
+}
+
 lz_value lz_look_up(lz_program *p, lz_span name) {
     const int number = lz_find_interned(&p->names, name.chars, (size_t)name.length);
-    lz_value v = number < 0 ? built_in(p, name, false) : p->variables.items[number];
+    lz_value v = number < 0 ? unqualified(p, name) : p->variables.items[number];
     if (v.kind == LZ_VALUE_LIST) {
         v.items = p->lists.items[v.list].items;
         v.count = p->lists.items[v.list].count;

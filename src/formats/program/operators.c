@@ -47,6 +47,22 @@ static lz_whole shift(lz_program *p, lz_pending infix, lz_whole a, lz_whole coun
     return a ? product(p, infix.at, a, power(p, infix.at, 2, count)) : 0;
 }
 
+// a / b, rounded once. Converting each to a double first would round three times.
+static double true_quotient(lz_whole a, lz_whole b) {
+    __extension__ typedef unsigned __int128 magnitude;
+    const magnitude dividend = a < 0 ? -(magnitude)a : (magnitude)a;
+    const magnitude divisor = b < 0 ? -(magnitude)b : (magnitude)b;
+    magnitude bits = dividend / divisor, rest = dividend % divisor;
+    int exponent = 0;
+    // Long division, until the last bit is too small to matter except in breaking a tie.
+    for (; rest && bits >> 55 == 0; exponent--) {
+        bits = 2 * bits + (2 * rest >= divisor);
+        rest = 2 * rest % divisor;
+    }
+    const double size = ldexp((double)(bits | (rest != 0)), exponent);
+    return (a < 0) != (b < 0) ? -size : size;
+}
+
 // Each of these answers false to leave the operator to a more general rule.
 
 static bool on_wholes(lz_program *p, lz_pending infix, lz_value left, lz_value right,
@@ -59,6 +75,7 @@ static bool on_wholes(lz_program *p, lz_pending infix, lz_value left, lz_value r
     case LZ_OP_ADD: result->whole = sum(p, at, a, b); return true;
     case LZ_OP_SUBTRACT: result->whole = sum(p, at, a, product(p, at, b, -1)); return true;
     case LZ_OP_MULTIPLY: result->whole = product(p, at, a, b); return true;
+    case LZ_OP_DIVIDE: *result = lz_float_value(left.at, true_quotient(a, b)); return true;
     case LZ_OP_FLOOR_DIVIDE: result->whole = quotient(p, at, a, b); return true;
     case LZ_OP_REMAINDER: result->whole = modulo(a, b); return true;
     case LZ_OP_POW: result->whole = b < 0 ? 0 : power(p, at, a, b); return b >= 0;
@@ -96,6 +113,17 @@ static lz_value on_arrays(lz_program *p, lz_pending infix, lz_value a, lz_value 
     return lz_tensor_value(p, a.at, lz_checked(p, infix.at, t));
 }
 
+// Python compares exactly. Numbers that round to one double are whole, so they compare as integers.
+static lz_value compare(lz_program *p, lz_pending infix, lz_value left, lz_value right) {
+    double a = lz_as_real(p, left), b = lz_as_real(p, right);
+    if (a == b && (lz_is_whole(left) || lz_is_whole(right))) {
+        const lz_whole x = lz_python_int(p, left).whole, y = lz_python_int(p, right).whole;
+        a = x > y;
+        b = y > x;
+    }
+    return on_arrays(p, infix, lz_float_value(left.at, a), lz_float_value(right.at, b));
+}
+
 static lz_value on_numbers(lz_program *p, lz_pending infix, lz_value left, lz_value right) {
     const lz_op op = infix.what->op;
     const double a = lz_as_real(p, left), b = lz_as_real(p, right);
@@ -106,13 +134,17 @@ static lz_value on_numbers(lz_program *p, lz_pending infix, lz_value left, lz_va
     lz_value result;
     if (lz_is_whole(left) && lz_is_whole(right) && on_wholes(p, infix, left, right, &result))
         return result;
-    if (lz_is_whole(left) && lz_is_whole(right) && lz_ops[op].traits & LZ_COMPARES) // at any size
-        return on_arrays(p, infix, lz_int_value(left.at, left.whole > right.whole),
-                         lz_int_value(right.at, right.whole > left.whole));
+    if (lz_ops[op].traits & LZ_COMPARES)
+        return compare(p, infix, left, right);
     if (op == LZ_OP_POW && a < 0 && isfinite(a) && isfinite(b) && b != floor(b))
         return on_arrays(p, infix, lz_tensor_value(p, left.at, lz_complex(p->ctx, a, 0)), right);
     result = lz_float_value(left.at, 0);
-    return on_reals(op, a, b, &result.real) ? result : on_arrays(p, infix, left, right);
+    if (!on_reals(op, a, b, &result.real))
+        return on_arrays(p, infix, left, right);
+    if (op == LZ_OP_POW && isinf(result.real) && isfinite(a) && isfinite(b))
+        lz_reject_text(p, infix.at, LZ_ERROR_VALUE,
+                       "this power is too large for a float; write inf");
+    return result;
 }
 
 static lz_value concatenate(lz_program *p, lz_value a, lz_value b) {
@@ -132,15 +164,23 @@ static lz_value repeat(lz_program *p, lz_value sequence, lz_value times) {
     return all;
 }
 
-static bool is_array(const lz_program *p, lz_value v) {
-    return v.kind == LZ_VALUE_TENSOR && !lz_node_in(p, v.tensor)->weak;
+// NumPy's integer scalars repeat a list, as Python's integers do.
+static bool is_count(lz_value v) {
+    return lz_is_whole(v) || (v.kind == LZ_VALUE_TENSOR && !v.array &&
+                              lz_is_kind(lz_dtype_of(v.tensor), LZ_INTEGERS));
+}
+
+// Whether v makes an array of a tuple or list on the other side of an operator.
+static bool converts_lists(const lz_program *p, lz_op op, lz_value v) {
+    return v.kind == LZ_VALUE_TENSOR && !lz_is_python_number(p, v) &&
+           !(op == LZ_OP_MULTIPLY && is_count(v));
 }
 
 static lz_value on_sequences(lz_program *p, lz_pending infix, lz_value a, lz_value b) {
     if (infix.what->op == LZ_OP_ADD && a.kind == b.kind)
         return concatenate(p, a, b);
-    if (infix.what->op == LZ_OP_MULTIPLY && (lz_is_whole(a) || lz_is_whole(b)))
-        return lz_is_whole(a) ? repeat(p, b, a) : repeat(p, a, b);
+    if (infix.what->op == LZ_OP_MULTIPLY && (is_count(a) || is_count(b)))
+        return is_count(a) ? repeat(p, b, a) : repeat(p, a, b);
     lz_reject_text(p, infix.at, LZ_ERROR_SYNTAX, "'%s' does not apply to %s and %s; use asarray",
                    infix.what->symbol, lz_describe_value(p, a), lz_describe_value(p, b));
 }
@@ -148,7 +188,9 @@ static lz_value on_sequences(lz_program *p, lz_pending infix, lz_value a, lz_val
 lz_value lz_apply_infix(lz_program *p, lz_pending infix, lz_value a, lz_value b) {
     if (lz_is_real(a) && lz_is_real(b))
         return on_numbers(p, infix, a, b);
-    if ((lz_is_sequence(a) || lz_is_sequence(b)) && !is_array(p, a) && !is_array(p, b))
+    const lz_op op = infix.what->op;
+    if ((lz_is_sequence(a) || lz_is_sequence(b)) && !converts_lists(p, op, a) &&
+        !converts_lists(p, op, b))
         return on_sequences(p, infix, a, b);
     return on_arrays(p, infix, a, b);
 }

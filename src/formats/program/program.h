@@ -38,6 +38,7 @@ typedef enum lz_value_kind {
     LZ_VALUE_LIST,     // items; list
     LZ_VALUE_SLICE,    // items: start, stop, step
     LZ_VALUE_FUNCTION, // function; self for a method
+    LZ_VALUE_BUILTIN,  // builtin, and NumPy's function of the same name
     LZ_VALUE_MODULE,
     LZ_VALUE_AT,    // tensor and array: x.at
     LZ_VALUE_PLACE, // items: the x and subscript of x.at[subscript]
@@ -70,7 +71,10 @@ typedef struct lz_value {
         };
         struct {
             const struct lz_function *function;
-            const struct lz_value *self;
+            union {
+                const struct lz_value *self;
+                const struct lz_builtin *builtin;
+            };
         };
     };
 } lz_value;
@@ -125,6 +129,7 @@ typedef struct lz_program {
     lz_interner names;
     LZ_ARRAY(lz_value) variables; // one for each of names
     LZ_ARRAY(lz_list) lists;
+    bool builtins_hidden; // by `from numpy import *`
 
     // Stacks, which keep the parser's frames small.
     LZ_ARRAY(lz_value) operands;
@@ -138,6 +143,7 @@ typedef struct lz_program {
 lz_token lz_first_token(lz_program *p);
 void lz_next_token(lz_program *p, lz_token *token);
 bool lz_is_identifier(lz_span name);
+lz_value lz_read_float(lz_program *p, const char *start, const char *end);
 
 // expressions.c and statements.c read from p->token on.
 
@@ -199,6 +205,11 @@ static inline bool lz_is_sequence(lz_value v) {
 static inline bool lz_is_array(lz_value v) { return v.kind == LZ_VALUE_TENSOR && v.array; }
 
 const lz_node *lz_node_in(const lz_program *p, const lz_tensor *t);
+
+bool lz_is_python_number(const lz_program *p, lz_value v);
+
+// Python's int(v), for a real number.
+lz_value lz_python_int(lz_program *p, lz_value v);
 
 // The Python number in a real 0-d tensor that depends on no data; any other value as it is.
 lz_value lz_known(lz_program *p, lz_value v);

@@ -41,10 +41,12 @@ static void import_modules(lz_program *p) {
 }
 
 static void import_members(lz_program *p) {
+    const lz_span package = p->token.text;
     const lz_value module = take_module(p);
     if (!lz_accept(p, "import"))
         lz_expected(p, "'import'");
     if (lz_accept(p, "*")) {
+        p->builtins_hidden |= lz_spells(package, "numpy") && package.chars[package.length] != '.';
         lz_import_all(p, module);
         return;
     }

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <limits.h>
+#include <math.h>
 
 lz_value lz_int_value(const char *at, lz_whole whole) {
     return (lz_value){LZ_VALUE_INT, at, .whole = whole};
@@ -15,6 +16,16 @@ lz_value lz_float_value(const char *at, double real) {
 
 const lz_node *lz_node_in(const lz_program *p, const lz_tensor *t) {
     return lz_node_of(p->graph, "lz_parse", t);
+}
+
+bool lz_is_python_number(const lz_program *p, lz_value v) {
+    return lz_is_real(v) || (v.kind == LZ_VALUE_TENSOR && lz_node_in(p, v.tensor)->weak);
+}
+
+lz_value lz_python_int(lz_program *p, lz_value v) {
+    if (!lz_is_whole(v) && !(fabs(v.real) < 0x1p127))
+        lz_reject_text(p, v.at, LZ_ERROR_VALUE, "%g cannot become an integer", v.real);
+    return lz_int_value(v.at, lz_is_whole(v) ? v.whole : (lz_whole)v.real);
 }
 
 lz_value lz_known(lz_program *p, lz_value v) {
@@ -74,6 +85,7 @@ const char *lz_describe_value(lz_program *p, lz_value v) {
         [LZ_VALUE_LIST] = "a list",
         [LZ_VALUE_SLICE] = "a slice",
         [LZ_VALUE_FUNCTION] = "a function",
+        [LZ_VALUE_BUILTIN] = "a function",
         [LZ_VALUE_MODULE] = "a module",
         [LZ_VALUE_AT] = "x.at without a subscript",
         [LZ_VALUE_PLACE] = "x.at[...] without .set(values)",
