@@ -4,6 +4,7 @@
 
 #include <lazuli/tensor.h>
 #include <math.h>
+#include <stdlib.h>
 
 static lz_node *weak(lz_graph *g, lz_dtype dtype, lz_scalar value) {
     lz_node want = {.op = LZ_OP_CONSTANT, .dtype = dtype, .weak = true, .as.value = value};
@@ -115,6 +116,18 @@ static lz_wide on_integers(lz_graph *g, lz_op op, lz_wide a, lz_wide b) {
 
 static bool is_zero(lz_scalar x) { return x.re.f64 == 0 && x.im.f64 == 0; }
 
+// Python multiplies out a complex number's small whole powers, so that 1j ** 2 is exactly -1.
+static lz_scalar multiplied_out(lz_scalar base, int exponent) {
+    const lz_scalar one = {.re.f64 = 1};
+    lz_scalar result = one;
+    for (int rest = abs(exponent); rest > 0; rest /= 2) {
+        if (rest % 2)
+            result = lz_scalar_apply(LZ_OP_MULTIPLY, LZ_COMPLEX128, result, base);
+        base = lz_scalar_apply(LZ_OP_MULTIPLY, LZ_COMPLEX128, base, base);
+    }
+    return exponent < 0 ? lz_scalar_apply(LZ_OP_DIVIDE, LZ_COMPLEX128, one, result) : result;
+}
+
 static lz_node *on_floats(lz_graph *g, lz_op op, lz_dtype dtype, const lz_node *a,
                           const lz_node *b) {
     const lz_scalar values[] = {lz_adapt(g, a, dtype), lz_adapt(g, b, dtype)};
@@ -131,7 +144,11 @@ static lz_node *on_floats(lz_graph *g, lz_op op, lz_dtype dtype, const lz_node *
         dtype = LZ_COMPLEX128;
     const lz_dtype result_dtype = lz_result_dtype(op, dtype);
     lz_fault fault = LZ_FAULT_NONE;
-    const lz_scalar result = lz_expand_now(op, dtype, result_dtype, values, &fault);
+    const bool small_complex_power = finite_power && dtype == LZ_COMPLEX128 &&
+                                     values[1].im.f64 == 0 && y == floor(y) && fabs(y) <= 100;
+    const lz_scalar result = small_complex_power
+                                 ? multiplied_out(values[0], (int)y)
+                                 : lz_expand_now(op, dtype, result_dtype, values, &fault);
     if (finite_power && (isinf(result.re.f64) || isinf(result.im.f64)))
         lz_reject(g, LZ_ERROR_VALUE, "the result is too large for a float");
     return weak(g, result_dtype, result);
