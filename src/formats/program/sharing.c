@@ -16,8 +16,8 @@ static const char *const give_read_only_views[] = {
 
 // Any other function gives a scalar for a result with no axes.
 static const char *const give_0d_arrays[] = {
-    "array",     "asarray", "copy",      "full",    "full_like", "normal", "ones",
-    "ones_like", "set",     "tensordot", "uniform", "where",     "zeros",  "zeros_like",
+    "array", "asarray", "copy", "full",      "full_like", "normal", "ones",  "ones_like",  "pad",
+    "roll",  "set",     "tile", "tensordot", "uniform",   "where",  "zeros", "zeros_like",
 };
 
 static bool is_named(const lz_call *call, const char *name) {
@@ -54,6 +54,8 @@ lz_value lz_result_of(const lz_call *call, lz_tensor *t) {
     const bool read_only =
         is_among(call, give_read_only_views, LZ_COUNT_OF(give_read_only_views)) ||
         (is_named(call, "diag") && lz_rank(t) == 1);
+    if (is_named(call, "flip") && !lz_rank(t)) // NumPy's is x[()]
+        return lz_tensor_value(p, call->at, t);
     if (of_array && (read_only || (!copies && is_among(call, give_views, LZ_COUNT_OF(give_views)))))
         return lz_view_value(p, x, t, (lz_view){.read_only = read_only});
 
