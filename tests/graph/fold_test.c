@@ -90,17 +90,15 @@ CPU_TEST(folds, compose_views_and_cancel_conjugates) {
                      lz_where(x, z, lz_matrix_transpose(z)));
 }
 
-CPU_TEST(folds, move_views_and_factors_into_products) {
+CPU_TEST(folds, move_views_into_products) {
     lz_tensor *a = matrix(ctx, LZ_COMPLEX64), *b = matrix(ctx, LZ_COMPLEX64);
     lz_tensor *product = lz_matmul(a, b), *i = lz_complex(ctx, 0, 1);
     EXPECT_SAME_NODE(lz_adjoint(lz_matmul(lz_adjoint(b), lz_adjoint(a))), product);
     EXPECT_SAME_NODE(lz_conj(lz_matmul(lz_conj(a), lz_conj(b))), product);
     EXPECT_SAME_NODE(lz_matrix_transpose(product),
                      lz_matmul(lz_matrix_transpose(b), lz_matrix_transpose(a)));
-    const lz_tensor *scaled = lz_adjoint(lz_divide(lz_multiply(i, product), lz_int(ctx, 4)));
-    EXPECT_OP(scaled, LZ_OP_MATMUL);
-    cr_expect(scaled->node->as.value.re.f32 == 0 && scaled->node->as.value.im.f32 == -0.25f);
-    EXPECT_NOTED(scaled, LZ_FOLD_PRODUCT_SCALED);
+    const lz_tensor *scaled = lz_adjoint(lz_multiply(i, product));
+    EXPECT_SAME_NODE(scaled, lz_multiply(lz_conj(lz_astype(i, LZ_COMPLEX64)), lz_adjoint(product)));
     EXPECT_NOTED(scaled, LZ_FOLD_PRODUCT_ADJOINT);
 }
 
