@@ -1,7 +1,9 @@
 // Runs the scheduler's phases, which planner.h describes, and puts their groups in order as steps.
 #include "base/numbers.h"
+#include "base/verify.h"
 #include "codegen/planner.h"
 #include "codegen/twins.h"
+#include "codegen/verify.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -98,6 +100,31 @@ static const int *make_steps(lz_arena *arena, const lz_planner *planner, lz_sche
     return step_of;
 }
 
+static void widen_to_cover(lz_extent *extent, const lz_node *node, const lz_layout *layout) {
+    const int64_t unit = lz_dtypes[lz_dtypes[node->dtype].part].size;
+    lz_extent own = {0, lz_dtypes[node->dtype].size};
+    for (int axis = 0; axis < node->rank && node->size; axis++) {
+        const int64_t reach = layout->strides[axis] * (node->shape[axis] - 1) * unit;
+        *(reach < 0 ? &own.low : &own.high) += reach;
+    }
+    *extent = (lz_extent){lz_lesser(extent->low, own.low), lz_larger(extent->high, own.high)};
+}
+
+static void verify(const lz_planner *planner, const lz_schedule *schedule) {
+    const lz_request *request = planner->request;
+    lz_extent *extents = LZ_NEW(planner->arena, lz_extent, schedule->slot_count);
+    for (int slot = 0; slot < schedule->slot_count; slot++)
+        extents[slot].high = planner->slots.items[slot].bytes;
+    for (int i = 0; i < request->input_count; i++) {
+        widen_to_cover(&extents[i], planner->leaves[i], &request->inputs[i]);
+        widen_to_cover(&extents[planner->input_slots[i]], planner->leaves[i], &request->inputs[i]);
+    }
+    for (int i = 0; i < request->output_count; i++)
+        widen_to_cover(&extents[request->input_count + i], request->outputs[i].value,
+                       &request->outputs[i].layout);
+    lz_assert_verified(lz_verify_schedule(planner->arena, schedule, extents));
+}
+
 const lz_schedule *lz_make_schedule(lz_arena *arena, lz_arena *scratch, const lz_request *request,
                                     lz_placement *placements) {
     const int node_count = request->walk.count, *places = NULL;
@@ -126,6 +153,8 @@ const lz_schedule *lz_make_schedule(lz_arena *arena, lz_arena *scratch, const lz
                               .tuning = *request->target.tuning};
     const int *step_of = make_steps(arena, &planner, schedule);
     lz_place_temporaries(arena, &planner, schedule);
+    if (schedule->tuning.verify)
+        verify(&planner, schedule);
 
     for (int place = 0; placements && place < node_count; place++) {
         const lz_node_plan *plan = &planner.nodes[places ? places[place] : place];

@@ -1,7 +1,9 @@
 // The start and end of a public op, the checks of its arguments, and the door for its nodes.
 #include "graph/build.h"
 
+#include "base/verify.h"
 #include "graph/fold.h"
+#include "graph/verify.h"
 
 #include <string.h>
 
@@ -119,15 +121,29 @@ static int64_t checked_size(lz_graph *g, lz_dtype dtype, const int64_t *shape, i
     return size;
 }
 
+// No node may read an empty one, and ops that take a number need scalar arithmetic to give one.
+static bool must_fold(const lz_node *want) {
+    bool scalars = true;
+    for (int i = 0; i < want->operand_count; i++) {
+        const lz_node *x = want->operands[i];
+        if (x->size == 0)
+            return true;
+        scalars &= x->op == LZ_OP_CONSTANT && x->rank == 0;
+    }
+    return scalars;
+}
+
 lz_node *lz_make(lz_graph *g, lz_node *want) {
     want->size = checked_size(g, want->dtype, want->shape, want->rank);
     if (want->size == 0) {
         *want = lz_like(LZ_OP_CONSTANT, want, NULL, 0);
-    } else if (want->operand_count > 0) {
+    } else if (want->operand_count > 0 && (!g->controls.unfolded || must_fold(want))) {
         lz_node *simpler = lz_fold(g, want);
         if (simpler)
             return simpler;
     }
+    if (g->controls.verify)
+        lz_assert_verified(lz_verify_node(want));
     lz_node *node = lz_intern_node(g, want);
     if (node->op == LZ_OP_ERROR)
         escape(g, node);

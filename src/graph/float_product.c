@@ -5,6 +5,7 @@
 // product does. It is all made of ordinary nodes, and so fuses on both devices.
 #include "graph/float_product.h"
 
+#include "base/numbers.h"
 #include "graph/elementwise.h"
 #include "graph/reduce.h"
 #include "graph/view.h"
@@ -125,6 +126,8 @@ lz_node *lz_float_product(lz_graph *g, lz_node *x, int axis) {
     if (x->shape[axis] <= 2) // there is no partial product
         return lz_reduce(g, LZ_OP_MULTIPLY, x, 1u << axis);
     // Each significand moves a product's exponent by at most a half.
-    const int64_t most = 2 * (format_of(x).bias - 2);
+    int64_t most = 2 * (format_of(x).bias - 2);
+    if (g->controls.most_factors >= 2)
+        most = lz_lesser(most, g->controls.most_factors);
     return join(g, multiply_all(g, split(g, x), axis, most));
 }

@@ -35,14 +35,20 @@ typedef struct lz_op_call {
     jmp_buf escape;
 } lz_op_call;
 
+// What tests may change about the way nodes are made. No result may depend on it.
+typedef struct lz_graph_controls {
+    bool verify;          // each new node; see base/verify.h
+    bool unfolded;        // skip the folds that only simplify
+    int64_t most_factors; // if at least 2, lowers the size of a group in float_product.c
+} lz_graph_controls;
+
 // The first member of a context. One with a `failure` may be static, and is never written to.
 struct lz_graph {
     lz_heap heap;
     lz_error error;   // for lz_last_error
     lz_node *failure; // why the context did not open: the error that all its tensors carry
     void (*free_storage)(lz_storage *storage); // called when a leaf dies
-    bool verify;   // whether to check each node that is made; see base/verify.h
-    bool unfolded; // whether to skip the optional folds, so that tests can compare
+    lz_graph_controls controls;
 
     // The rest is private to this folder.
     lz_node **buckets; // the interned nodes; a power of two

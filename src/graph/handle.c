@@ -38,7 +38,7 @@ lz_graph *lz_graph_of_tensors(lz_tensor *const *tensors, int count) {
 }
 
 void lz_graph_init(lz_graph *graph) {
-    graph->verify = LZ_VERIFY_BY_DEFAULT;
+    graph->controls.verify = LZ_VERIFY_BY_DEFAULT;
     graph->ring.previous = graph->ring.next = &graph->ring;
     graph->spare = (lz_tensor){.graph = graph, .node = &lz_no_memory};
 }

@@ -1,30 +1,58 @@
 // Random graphs, each tensor of which comes with its elements, worked out by plain loops. They stay
-// small whole numbers, so every order of summation gives exactly one answer.
+// small whole numbers, NaNs and infinities, so every order of summation gives exactly one answer.
 #ifndef LZ_TESTS_MODEL_H
 #define LZ_TESTS_MODEL_H
 
-#include <complex.h>
-#include <lazuli/lazuli.h>
+#include "memory.h"
+#include "steps.h"
 
-enum { MOST_AXES = 5, MOST_ELEMENTS = 3000, MOST_ARRAYS = 16 };
+enum { MOST_ARRAYS = 40 };
 
-typedef struct array {
-    lz_tensor *tensor;
-    int rank;
-    int64_t shape[MOST_AXES];
-    double complex elements[MOST_ELEMENTS];
-} array;
+typedef enum origin { COMPUTED, CONSTANT, COPIED, VARIABLE, BORROWED } origin;
+
+// How an array came to be, so that its elements can be worked out again when the leaves change.
+typedef struct recipe {
+    origin origin;
+
+    // Of a computed array.
+    const step *step;
+    int x, y, axis;
+    dice dice;
+
+    // Of a leaf, which may be in another dtype than the model's.
+    lz_tensor *leaf;
+    bool writable;
+    window window;
+} recipe;
 
 typedef struct model {
     lz_context *ctx;
-    uint64_t random;
-    lz_dtype dtype; // of every array
+    dice dice;
+    lz_dtype dtype;    // of every array
+    int64_t most_size; // of each
+    bool special;      // the leaves hold some NaNs, infinities and negative zeros
+    bool fractions; // the leaves hold thirds instead, so that only lazuli knows the results' bits
     int count;
     array arrays[MOST_ARRAYS];
-    char story[MOST_ARRAYS * 20]; // the steps taken
+    recipe recipes[MOST_ARRAYS];
 } model;
 
-// Makes the graph that belongs to a seed. Each array is built mostly from those just before it.
-void grow_model(model *m, lz_context *ctx, uint64_t seed);
+// Makes a graph from the first fields' ctx, dice and fractions. Each array is built mostly from
+// those just before it.
+void grow_model(model *m);
+void free_model(model *m);
+
+// Adds an array that is a new value for that one, with the same shape, and gives its number.
+int add_successor(model *m, int array);
+
+// Puts new numbers in all of a block.
+void fill_block(model *m, block *b);
+
+// Reads the borrowed leaves again and works out all that follows. False if the numbers have grown
+// too large to be exact.
+bool replay_model(model *m);
+
+// The steps taken, one on each line.
+void tell_story(const model *m, char *text, size_t size);
 
 #endif

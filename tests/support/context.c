@@ -1,6 +1,8 @@
 // Contexts that count their memory, and the folders that tests may write to.
 #include "support/support.h"
 
+#include "runtime/context.h"
+
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -43,6 +45,10 @@ lz_context *test_open(const char *device, test_heap *heap) {
         cr_skip_test("no %s device", device);
     }
     cr_assert(status == LZ_OK, "cannot open %s: %s", device, lz_last_error(ctx));
+    static lz_tuning verified;
+    verified = lz_default_tuning;
+    verified.verify = ctx->graph.controls.verify = true;
+    ctx->tuning = &verified;
     return ctx;
 }
 

@@ -41,8 +41,8 @@ typedef struct test_heap {
 
 lz_allocator test_allocator(test_heap *heap);
 
-// Opens a context on heap. Skips the test if the device is not there, unless the environment has
-// LAZULI_TEST_REQUIRE_CUDA, and fails it for any other reason.
+// Opens a context on heap, with the verifiers on. Skips the test if the device is not there, unless
+// the environment has LAZULI_TEST_REQUIRE_CUDA, and fails it for any other reason.
 lz_context *test_open(const char *device, test_heap *heap);
 
 // Closes the context, and expects that it gave everything back.

@@ -138,8 +138,6 @@ static void hold(lz_assembler *as, lz_value value) {
     as->held = value.cell;
 }
 
-static bool keeps_registers(lz_role role) { return role > LZ_STAGE_RAMP && role != LZ_STAGE_CALL; }
-
 // The last place in the open chain where the registers hold the value, or -1.
 static int last_held(const lz_assembler *as, lz_value value) {
     const lz_stage *stages = as->stages.items;
@@ -149,7 +147,7 @@ static int last_held(const lz_assembler *as, lz_value value) {
             continue;
         do
             at++;
-        while (at < as->stages.count && keeps_registers(stages[at].role));
+        while (at < as->stages.count && !lz_gives_value(stages[at].role));
         return at;
     }
     return -1;

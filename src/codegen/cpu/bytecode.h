@@ -129,6 +129,7 @@ typedef struct lz_operation {
 
 // A loop whose range is shared out among tasks, `size` iterations to each.
 typedef struct lz_share {
+    int loop;       // of the kernel
     int begin, end; // cells
     int64_t extent, size, count;
 } lz_share;
@@ -162,6 +163,9 @@ typedef struct lz_cpu_program {
 // The workspace, and the order in which sums are split, do not depend on vector_bytes.
 lz_cpu_program lz_cpu_compile(lz_arena *arena, const lz_kernel *kernel, int vector_bytes,
                               const lz_tuning *tuning);
+
+// See base/verify.h.
+const char *lz_verify_bytecode(const lz_bytecode *code);
 
 void lz_disassemble(lz_text *text, const lz_bytecode *code);
 

@@ -2,6 +2,8 @@
 #include "codegen/cpu/lowering.h"
 
 #include "base/numbers.h"
+#include "base/verify.h"
+#include "codegen/verify.h"
 
 // How loops are divided among tasks.
 typedef struct sharing {
@@ -117,7 +119,7 @@ static const lz_share *share_of(lz_lowering *l, sharing *s, int loop, int64_t si
     if (!s->share_of[loop]) {
         const int begin = lz_result_cell(&l->as), end = lz_result_cell(&l->as);
         LZ_PUSH(l->as.arena, s->shares,
-                (lz_share){begin, end, extent, size, lz_divide_up(extent, size)});
+                (lz_share){loop, begin, end, extent, size, lz_divide_up(extent, size)});
         s->share_of[loop] = s->shares.count;
     }
     return &s->shares.items[s->share_of[loop] - 1];
@@ -236,7 +238,11 @@ lz_cpu_program lz_cpu_compile(lz_arena *arena, const lz_kernel *kernel, int vect
     for (bool more = true; more;) {
         lz_phase phase = {.kernel = kernel};
         more = lz_split(arena, &tuning->cpu, &kernel, own_loops, &workspace_bytes, &phase);
+        if (tuning->verify) // splitting makes new kernels
+            lz_assert_verified(lz_verify_kernel(arena, phase.kernel));
         const lz_bytecode code = compile_phase(arena, phase, vector_bytes, &tuning->cpu);
+        if (tuning->verify)
+            lz_assert_verified(lz_verify_bytecode(&code));
         LZ_PUSH(arena, phases, code);
     }
     return (lz_cpu_program){phases.items, phases.count, workspace_bytes};

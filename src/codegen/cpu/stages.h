@@ -8,7 +8,7 @@
 
 enum { LZ_BLOCK_VECTORS = 8, LZ_STAGE_CELLS = 5 };
 
-// Cells are listed in order. The roles up to a ramp, and a call, give a new value to hold.
+// What a stage does. Each comment lists the stage's cells in order.
 typedef enum lz_role {
     LZ_STAGE_ARITHMETIC, // a row of LZ_ARITHMETIC_STAGES on up to three operands
     LZ_STAGE_READ,       // an array, converted by a row of LZ_READ_STAGES
@@ -24,6 +24,11 @@ typedef enum lz_role {
     LZ_STAGE_CALL,     // an array, from a function of two others, or of one given twice
     LZ_STAGE_PREFETCH, // up to five arrays that will be wanted later
 } lz_role;
+
+// Whether a stage replaces the block in the registers.
+static inline bool lz_gives_value(lz_role role) {
+    return role <= LZ_STAGE_RAMP || role == LZ_STAGE_CALL;
+}
 
 typedef struct lz_stage {
     lz_role role;

@@ -1,0 +1,489 @@
+#include "steps.h"
+
+#include "graph/dtype.h"
+
+#include <math.h>
+
+// A sum of MOST_ELEMENTS such numbers, or the product of two, is exact in float32.
+enum { LARGEST_NUMBER = 4000 };
+
+bool is_small(const array *x) {
+    for (int64_t i = 0, size = size_of(x); i < size; i++) {
+        const double re = fabs(creal(x->elements[i])), im = fabs(cimag(x->elements[i]));
+        if ((isfinite(re) && re > LARGEST_NUMBER) || (isfinite(im) && im > LARGEST_NUMBER))
+            return false;
+    }
+    return true;
+}
+
+static bool fits(const operands *in, const array *x) { return size_of(x) <= in->most_size; }
+
+// The textbook formula, without the recovery of infinities that C adds and NumPy does not.
+static number times(const operands *in, number a, number b) {
+    if (!lz_is_kind(in->dtype, LZ_KIND_COMPLEX))
+        return creal(a) * creal(b);
+    return number_of(creal(a) * creal(b) - cimag(a) * cimag(b),
+                     creal(a) * cimag(b) + cimag(a) * creal(b));
+}
+
+static lz_tensor *converted(const operands *in, lz_tensor *t) { return lz_astype(t, in->dtype); }
+
+// Elementwise
+
+static number combine(const operands *in, int op, number a, number b) {
+    switch (op) {
+    case 0: return a + b;
+    case 1: return b - a;
+    case 2: return times(in, a, b);
+    case 3: return conj(times(in, -a, b));
+    case 4: return creal(a) < creal(b) ? a : conj(b);
+    default: return creal(a) > creal(b);
+    }
+}
+
+static lz_tensor *combine_tensors(const operands *in, int op, lz_tensor *s, lz_tensor *t) {
+    switch (op) {
+    case 0: return lz_add(s, t);
+    case 1: return lz_subtract(t, s);
+    case 2: return lz_multiply(s, t);
+    case 3: return lz_conj(lz_multiply(lz_negative(s), t));
+    case 4: return lz_where(lz_less(lz_real(s), lz_real(t)), s, lz_conj(t));
+    default: return converted(in, lz_greater(lz_real(s), lz_real(t)));
+    }
+}
+
+static void combine_arrays(const operands *in, const array *x, const array *y, array *out) {
+    const int op = pick(in->dice, 0, 5);
+    shape_like(out, x);
+    for (int64_t i = 0, size = size_of(x); i < size; i++)
+        out->elements[i] = combine(in, op, x->elements[i], element(y, place_of(x, i)));
+    out->tensor = combine_tensors(in, op, x->tensor, y->tensor);
+}
+
+static bool arithmetic(const operands *in, array *out) {
+    combine_arrays(in, in->x, in->y, out);
+    return true;
+}
+
+static bool scale(const operands *in, array *out) {
+    const int factor = PICK_FROM(in->dice, ((int[]){-1, 0, 1, 2, -3}));
+    shape_like(out, in->x);
+    for (int64_t i = 0, size = size_of(out); i < size; i++)
+        out->elements[i] = times(in, in->x->elements[i], factor);
+    out->tensor = lz_multiply(lz_int(in->ctx, factor), in->x->tensor);
+    return true;
+}
+
+// Doubles x in another dtype, which changes the width of the lanes.
+static bool convert(const operands *in, array *out) {
+    static const lz_dtype DTYPES[] = {LZ_INT8,    LZ_INT16,   LZ_INT32,  LZ_INT64,
+                                      LZ_FLOAT16, LZ_FLOAT32, LZ_FLOAT64};
+    const lz_dtype dtype = PICK_FROM(in->dice, DTYPES);
+    shape_like(out, in->x);
+    for (int64_t i = 0, size = size_of(out); i < size; i++)
+        out->elements[i] = 2 * creal(in->x->elements[i]);
+    lz_tensor *other = lz_astype(lz_real(in->x->tensor), dtype);
+    out->tensor = lz_add(other, other);
+    return is_exact_in(out, dtype);
+}
+
+static bool add_positions(const operands *in, array *out) {
+    const array *x = in->x;
+    const int64_t length = x->shape[in->axis], period = pick(in->dice, 2, 7);
+    const bool wraps = length > 20 || one_in(in->dice, 2);
+    int64_t shape[MOST_AXES];
+    for (int axis = 0; axis < x->rank; axis++)
+        shape[axis] = axis == in->axis ? length : 1;
+    shape_like(out, x);
+    for (int64_t i = 0, size = size_of(out); i < size; i++)
+        out->elements[i] =
+            x->elements[i] + (double)(place_of(x, i).on[in->axis] % (wraps ? period : length));
+    lz_tensor *range =
+        lz_arange(lz_int(in->ctx, 0), lz_int(in->ctx, length), lz_int(in->ctx, 1), LZ_INT64);
+    range = wraps ? lz_remainder(range, lz_int(in->ctx, period)) : range;
+    out->tensor = lz_add(x->tensor, converted(in, lz_reshape(range, shape, x->rank)));
+    return true;
+}
+
+// Other tests check the stream itself. Here it must be the same however it is fused and viewed.
+static bool add_noise(const operands *in, array *out) {
+    static int32_t noise[MOST_ELEMENTS];
+    const array *x = in->x;
+    lz_tensor *drawn = lz_uniform(in->ctx, -2, 2, roll_bits(in->dice), LZ_INT32, x->shape, x->rank);
+    if (lz_read(drawn, noise, LZ_INT32, size_of(x)) != LZ_OK)
+        return false;
+    shape_like(out, x);
+    for (int64_t i = 0, size = size_of(out); i < size; i++)
+        out->elements[i] = x->elements[i] + noise[i];
+    out->tensor = lz_add(x->tensor, converted(in, drawn));
+    return true;
+}
+
+static bool triangle(const operands *in, array *out) {
+    const array *x = in->x;
+    const int shift = pick(in->dice, -2, 2);
+    if (x->rank < 2)
+        return false;
+    shape_like(out, x);
+    for (int64_t i = 0, size = size_of(out); i < size; i++) {
+        const place at = place_of(out, i);
+        out->elements[i] = at.on[x->rank - 1] <= at.on[x->rank - 2] + shift ? x->elements[i] : 0;
+    }
+    out->tensor = lz_tril(x->tensor, shift);
+    return true;
+}
+
+// Along one axis
+
+static int64_t sources[12 * MOST_ELEMENTS];
+
+// Position i of out's axis is x's position sources[i], or if that is negative y's ~sources[i].
+static bool splice(const operands *in, int64_t length, array *out) {
+    shape_like(out, in->x);
+    out->shape[in->axis] = length;
+    if (!fits(in, out))
+        return false;
+    for (int64_t i = 0, size = size_of(out); i < size; i++) {
+        place at = place_of(out, i);
+        const int64_t source = sources[at.on[in->axis]];
+        at.on[in->axis] = source < 0 ? ~source : source;
+        out->elements[i] = element(source < 0 ? in->y : in->x, at);
+    }
+    return true;
+}
+
+static bool slice(const operands *in, array *out) {
+    const int64_t n = in->x->shape[in->axis],
+                  stride = PICK_FROM(in->dice, ((int[]){1, 1, 2, -1, -3}));
+    const int64_t start = stride > 0 ? pick(in->dice, 0, n / 2) : pick(in->dice, n / 2, n - 1);
+    int64_t length = 0;
+    for (int64_t i = start; i >= 0 && i < n; i += stride)
+        sources[length++] = i;
+    out->tensor =
+        lz_slice(in->x->tensor, in->axis, start, stride > 0 ? INT64_MAX : INT64_MIN, stride);
+    return splice(in, length, out);
+}
+
+static bool flip(const operands *in, array *out) {
+    const int64_t n = in->x->shape[in->axis];
+    for (int64_t i = 0; i < n; i++)
+        sources[i] = n - 1 - i;
+    out->tensor = lz_flip(in->x->tensor, &in->axis, 1);
+    return splice(in, n, out);
+}
+
+static bool roll(const operands *in, array *out) {
+    const int64_t n = in->x->shape[in->axis], shift = pick(in->dice, -n, n);
+    for (int64_t i = 0; i < n; i++)
+        sources[i] = (i - shift + n) % n;
+    out->tensor = lz_roll(in->x->tensor, in->axis, shift);
+    return splice(in, n, out);
+}
+
+static bool repeat(const operands *in, array *out) {
+    const int64_t times = pick(in->dice, 2, 3), length = times * in->x->shape[in->axis];
+    for (int64_t i = 0; i < length; i++)
+        sources[i] = i / times;
+    out->tensor = lz_repeat(in->x->tensor, in->axis, times);
+    return splice(in, length, out);
+}
+
+static bool take(const operands *in, array *out) {
+    const int64_t n = in->x->shape[in->axis],
+                  length = one_in(in->dice, 2) ? n : pick(in->dice, 1, 20);
+    for (int64_t i = 0; i < length; i++)
+        sources[i] = pick(in->dice, 0, n - 1);
+    out->tensor =
+        lz_take(in->x->tensor, in->axis, lz_from_data(in->ctx, sources, LZ_INT64, &length, 1));
+    return splice(in, length, out);
+}
+
+static bool concat(const operands *in, array *out) {
+    const array *x = in->x;
+    shape_like(out, x);
+    out->shape[in->axis] = in->y->shape[in->axis];
+    lz_tensor *pieces[12], *y = lz_broadcast_to(in->y->tensor, out->shape, out->rank);
+    const int count = one_in(in->dice, 8) ? pick(in->dice, 4, 12) : pick(in->dice, 2, 3);
+    const int middle = pick(in->dice, 0, count - 1);
+    int64_t length = 0;
+    for (int k = 0; k < count; k++) {
+        const bool of_x = k == middle || one_in(in->dice, 4);
+        pieces[k] = of_x ? x->tensor : y;
+        for (int64_t i = 0; i < (of_x ? x : in->y)->shape[in->axis]; i++)
+            sources[length++] = of_x ? i : ~i;
+    }
+    out->tensor = lz_concat(pieces, count, in->axis);
+    return splice(in, length, out);
+}
+
+// The start is fixed, or held in a tensor.
+static bool update(const operands *in, array *out) {
+    const int axis = in->axis;
+    const int64_t n = in->x->shape[axis], start = pick(in->dice, 0, n - 1),
+                  stride = pick(in->dice, 1, 2);
+    const int64_t length = pick(in->dice, 1, (n - 1 - start) / stride + 1);
+    const int64_t spare = in->y->shape[axis] - length;
+    const int64_t from = spare < 0                            ? 0
+                         : stride == 1 && one_in(in->dice, 2) ? start
+                                                              : pick(in->dice, 0, spare);
+    for (int64_t i = 0; i < n; i++)
+        sources[i] = i;
+    for (int64_t i = 0; i < length; i++)
+        sources[start + i * stride] = ~(from + i);
+    const int64_t first = in->y->shape[axis] == 1 ? 0 : from;
+    lz_tensor *x = in->x->tensor, *values = lz_slice(in->y->tensor, axis, first, first + length, 1);
+    if (stride == 1 && one_in(in->dice, 2))
+        out->tensor = lz_set_slice_at(
+            x, axis, lz_from_data(in->ctx, &start, LZ_INT64, LZ_SCALAR_SHAPE), length, values);
+    else
+        out->tensor = lz_set_slice(x, axis, start, start + length * stride, stride, values);
+    return splice(in, n, out);
+}
+
+// Views
+
+static bool transpose(const operands *in, array *out) {
+    const array *x = in->x;
+    const int other = pick(in->dice, 0, x->rank - 1);
+    int order[MOST_AXES];
+    out->rank = x->rank;
+    for (int i = 0; i < x->rank; i++) {
+        order[i] = i == in->axis ? other : i == other ? in->axis : i;
+        out->shape[i] = x->shape[order[i]];
+    }
+    for (int64_t i = 0, size = size_of(x); i < size; i++) {
+        const place from = place_of(x, i);
+        place to = {0};
+        for (int n = 0; n < x->rank; n++)
+            to.on[n] = from.on[order[n]];
+        out->elements[index_of(out, to)] = x->elements[i];
+    }
+    out->tensor = lz_permute_dims(x->tensor, order, x->rank);
+    return true;
+}
+
+static bool reshape(const operands *in, array *out) {
+    int64_t rest = size_of(in->x);
+    out->rank = pick(in->dice, 1, 4);
+    for (int i = 0; i < out->rank; rest /= out->shape[i++]) {
+        out->shape[i] = i == out->rank - 1 ? rest : pick(in->dice, 1, 20);
+        while (rest % out->shape[i])
+            out->shape[i]--;
+    }
+    memcpy(out->elements, in->x->elements, (size_t)size_of(out) * sizeof(number));
+    out->tensor = lz_reshape(in->x->tensor, out->shape, out->rank);
+    return true;
+}
+
+static bool broadcast(const operands *in, array *out) {
+    shape_like(out, in->x);
+    out->shape[in->axis] = one_in(in->dice, 4) ? 64 : pick(in->dice, 2, 18);
+    if (in->x->shape[in->axis] != 1 || !fits(in, out))
+        return false;
+    for (int64_t i = 0, size = size_of(out); i < size; i++)
+        out->elements[i] = element(in->x, place_of(out, i));
+    out->tensor = lz_broadcast_to(in->x->tensor, out->shape, out->rank);
+    return true;
+}
+
+static bool sliding_window(const operands *in, array *out) {
+    const array *x = in->x;
+    const int64_t length = pick(in->dice, 1, 4);
+    if (x->rank == MOST_AXES || length > x->shape[in->axis])
+        return false;
+    shape_like(out, x);
+    out->shape[in->axis] -= length - 1;
+    out->shape[out->rank++] = length;
+    if (!fits(in, out))
+        return false;
+    for (int64_t i = 0, size = size_of(out); i < size; i++) {
+        place at = place_of(out, i);
+        at.on[in->axis] += at.on[x->rank];
+        out->elements[i] = element(x, at);
+    }
+    out->tensor = lz_sliding_window(x->tensor, in->axis, length);
+    return true;
+}
+
+// Reductions
+
+// Gives `out` x's shape with length 1 on the step's axis and perhaps others, and lists those.
+static int draw_axes(const operands *in, const array *x, int *axes, array *out) {
+    const int others = pick(in->dice, 0, 3);
+    int count = 0;
+    shape_like(out, x);
+    for (int axis = 0; axis < x->rank; axis++)
+        if (axis == in->axis || others == 3 || (others == 2 && one_in(in->dice, 2))) {
+            axes[count++] = axis;
+            out->shape[axis] = 1;
+        }
+    return count;
+}
+
+static void sum_of(const operands *in, const array *x, array *out) {
+    int axes[MOST_AXES];
+    const int count = draw_axes(in, x, axes, out);
+    memset(out->elements, 0, (size_t)size_of(out) * sizeof(number));
+    for (int64_t i = 0, size = size_of(x); i < size; i++)
+        out->elements[index_of(out, place_of(x, i))] += x->elements[i];
+    out->tensor = converted(in, lz_sum(x->tensor, axes, count, true));
+}
+
+// The extreme real part, or its first place among the reduced axes. A NaN beats every number.
+static void extreme_of(const operands *in, const array *x, array *out) {
+    static double best[MOST_ELEMENTS];
+    static int seen[MOST_ELEMENTS];
+    int axes[MOST_AXES];
+    const int count = draw_axes(in, x, axes, out);
+    const bool wants_place = one_in(in->dice, 3), least = one_in(in->dice, 2);
+    memset(seen, 0, (size_t)size_of(out) * sizeof *seen);
+    for (int64_t i = 0, size = size_of(x); i < size; i++) {
+        const int64_t to = index_of(out, place_of(x, i));
+        const double value = creal(x->elements[i]);
+        if (!seen[to] || (!isnan(best[to]) && !(least ? value >= best[to] : value <= best[to]))) {
+            best[to] = value;
+            out->elements[to] = wants_place ? seen[to] : value;
+        }
+        seen[to]++;
+    }
+    out->tensor =
+        converted(in, (wants_place ? (least ? lz_argmin : lz_argmax) : (least ? lz_min : lz_max))(
+                          lz_real(x->tensor), axes, count, true));
+}
+
+static bool reduce(const operands *in, array *out) {
+    (one_in(in->dice, 3) ? extreme_of : sum_of)(in, in->x, out);
+    return true;
+}
+
+// x combined with a reduction of y, as in a softmax or a variance.
+static bool against_total(const operands *in, array *out) {
+    static array total;
+    (one_in(in->dice, 2) ? extreme_of : sum_of)(in, in->y, &total);
+    combine_arrays(in, in->x, &total, out);
+    return is_small(&total);
+}
+
+// The product of x's signs, among factors that overflow and underflow unless all are taken.
+static bool balanced_product(const operands *in, array *out) {
+    const array *x = in->x;
+    if (!lz_is_kind(in->dtype, LZ_KIND_FLOAT))
+        return false;
+    shape_like(out, x);
+    out->shape[in->axis] = 1;
+    for (int64_t i = 0, size = size_of(out); i < size; i++)
+        out->elements[i] = 1;
+    for (int64_t i = 0, size = size_of(x); i < size; i++)
+        out->elements[index_of(out, place_of(x, i))] *= creal(x->elements[i]) < 0 ? -1 : 1;
+    lz_tensor *negative = lz_less(x->tensor, lz_int(in->ctx, 0));
+    lz_tensor *huge = converted(in, lz_float(in->ctx, 0x1p100)), *tiny = lz_reciprocal(huge);
+    lz_tensor *halves[] = {lz_where(negative, lz_negative(huge), tiny),
+                           lz_where(negative, tiny, huge)};
+    out->tensor = lz_prod(lz_concat(halves, 2, in->axis), &in->axis, 1, true);
+    return true;
+}
+
+// A running sum, or the running product of x's signs.
+static bool scan(const operands *in, array *out) {
+    const array *x = in->x;
+    const bool sums = !one_in(in->dice, 3);
+    shape_like(out, x);
+    for (int64_t i = 0, size = size_of(out); i < size; i++) {
+        place at = place_of(out, i);
+        const number before = at.on[in->axis]-- > 0 ? element(out, at) : !sums;
+        out->elements[i] = sums                        ? before + x->elements[i]
+                           : creal(x->elements[i]) < 0 ? -before
+                                                       : before;
+    }
+    lz_tensor *signs = lz_where(lz_less(lz_real(x->tensor), lz_int(in->ctx, 0)),
+                                lz_int(in->ctx, -1), lz_int(in->ctx, 1));
+    out->tensor = sums ? lz_cumulative_sum(x->tensor, in->axis, false)
+                       : lz_cumulative_prod(converted(in, signs), in->axis, false);
+    return true;
+}
+
+// The largest part of any element. A BLAS has its own ways with complex infinities.
+static double bound_of(const operands *in, const array *x) {
+    double bound = 0;
+    for (int64_t i = 0, size = size_of(x); i < size; i++) {
+        const double both = fabs(creal(x->elements[i])) + fabs(cimag(x->elements[i]));
+        if (isfinite(both))
+            bound = fmax(bound, both);
+        else if (lz_is_kind(in->dtype, LZ_KIND_COMPLEX))
+            return INFINITY;
+    }
+    return bound;
+}
+
+// x @ y.H or x.H @ y, with y broadcast along the axis that is summed.
+static bool matrix_product(const operands *in, array *out) {
+    const array *x = in->x, *y = in->y;
+    const int last = x->rank - 1, summed = last - pick(in->dice, 0, 1),
+              kept = 2 * last - 1 - summed;
+    if (last == 0 || !(bound_of(in, x) * bound_of(in, y) * (double)x->shape[summed] < 1 << 24))
+        return false;
+    shape_like(out, y);
+    out->shape[summed] = x->shape[summed];
+    lz_tensor *full = lz_broadcast_to(y->tensor, out->shape, out->rank);
+    out->tensor = summed == last ? lz_matmul(x->tensor, lz_adjoint(full))
+                                 : lz_matmul(lz_adjoint(x->tensor), full);
+    shape_like(out, x);
+    out->shape[last - 1] = x->shape[kept];
+    out->shape[last] = y->shape[kept];
+    if (!fits(in, out))
+        return false;
+    for (int64_t i = 0, size = size_of(out); i < size; i++) {
+        const place at = place_of(out, i);
+        place row = at, column = at;
+        row.on[kept] = at.on[last - 1];
+        column.on[kept] = at.on[last];
+        out->elements[i] = 0;
+        for (int64_t k = 0; k < x->shape[summed]; k++) {
+            row.on[summed] = column.on[summed] = k;
+            const number a = element(x, row), b = element(y, column);
+            out->elements[i] += summed == last ? times(in, a, conj(b)) : times(in, conj(a), b);
+        }
+    }
+    return true;
+}
+
+// Some are listed more than once, to be drawn more often.
+static const step STEPS[] = {
+    {"arithmetic", arithmetic, true, REDUCING | SHAPE_KEEPING},
+    {"arithmetic", arithmetic, true, REDUCING | SHAPE_KEEPING},
+    {"arithmetic", arithmetic, true, SHAPE_KEEPING},
+    {"scale", scale, false, SHAPE_KEEPING},
+    {"convert", convert, false, ANY_STEP},
+    {"add_positions", add_positions, false, ANY_STEP},
+    {"add_noise", add_noise, false, ANY_STEP},
+    {"triangle", triangle, false, ANY_STEP},
+    {"slice", slice, false, ANY_STEP},
+    {"flip", flip, false, SHAPE_KEEPING},
+    {"roll", roll, false, SHAPE_KEEPING},
+    {"repeat", repeat, false, ANY_STEP},
+    {"take", take, false, ANY_STEP},
+    {"concat", concat, true, ANY_STEP},
+    {"update", update, true, SHAPE_KEEPING},
+    {"update", update, true, SHAPE_KEEPING},
+    {"transpose", transpose, false, REDUCING},
+    {"transpose", transpose, false, ANY_STEP},
+    {"reshape", reshape, false, ANY_STEP},
+    {"broadcast", broadcast, false, ANY_STEP},
+    {"sliding_window", sliding_window, false, ANY_STEP},
+    {"reduce", reduce, false, REDUCING},
+    {"reduce", reduce, false, REDUCING},
+    {"against_total", against_total, true, REDUCING | SHAPE_KEEPING},
+    {"against_total", against_total, true, REDUCING},
+    {"balanced_product", balanced_product, false, ANY_STEP},
+    {"scan", scan, false, SHAPE_KEEPING},
+    {"matrix_product", matrix_product, true, ANY_STEP},
+    {"matrix_product", matrix_product, true, ANY_STEP},
+};
+
+const step *draw_step(dice *d, step_kind kind) {
+    for (;;) {
+        const step *drawn = &PICK_FROM(d, STEPS);
+        if ((drawn->kinds & (int)kind) == (int)kind)
+            return drawn;
+    }
+}
