@@ -56,8 +56,8 @@ static lz_node *compose(lz_graph *g, const lz_node *outer) {
     return lz_folded(g, outer, rule, result);
 }
 
-// (a @ b).mT = b.mT @ a.mT, and likewise for the adjoint and through a constant factor. It goes one
-// product deep, since a and b may begin chains of any length.
+// (a @ b).mT = b.mT @ a.mT, and likewise for the adjoint. A plain transpose also passes a constant
+// factor. It goes one product deep, since a and b may begin chains of any length.
 static lz_node *transpose_product(lz_graph *g, const lz_node *want) {
     const lz_node *x = want->operands[0];
     const bool conjugate = want->as.conjugate;
@@ -79,8 +79,9 @@ lz_node *lz_fold_view(lz_graph *g, const lz_node *want) {
         return move_constant(g, want);
     if (x->op == LZ_OP_VIEW)
         return compose(g, want);
-    if ((x->op == LZ_OP_MATMUL || lz_is_scaled_product(x)) && !g->request.within_product &&
-        !lz_is_in_place(want) && keeps_axes(want, true))
+    const bool is_product =
+        x->op == LZ_OP_MATMUL || (lz_is_scaled_product(x) && !want->as.conjugate);
+    if (is_product && !g->request.within_product && !lz_is_in_place(want) && keeps_axes(want, true))
         return transpose_product(g, want);
     return NULL;
 }

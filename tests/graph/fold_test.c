@@ -97,9 +97,9 @@ CPU_TEST(folds, move_views_into_products) {
     EXPECT_SAME_NODE(lz_conj(lz_matmul(lz_conj(a), lz_conj(b))), product);
     EXPECT_SAME_NODE(lz_matrix_transpose(product),
                      lz_matmul(lz_matrix_transpose(b), lz_matrix_transpose(a)));
-    const lz_tensor *scaled = lz_adjoint(lz_multiply(i, product));
-    EXPECT_SAME_NODE(scaled, lz_multiply(lz_conj(lz_astype(i, LZ_COMPLEX64)), lz_adjoint(product)));
-    EXPECT_NOTED(scaled, LZ_FOLD_PRODUCT_ADJOINT);
+    const lz_tensor *scaled = lz_matrix_transpose(lz_multiply(i, product));
+    EXPECT_SAME_NODE(scaled, lz_multiply(i, lz_matrix_transpose(product)));
+    EXPECT_NOTED(scaled, LZ_FOLD_PRODUCT_TRANSPOSED);
 }
 
 CPU_TEST(folds, are_noted_only_where_the_user_wrote_them) {

@@ -210,8 +210,8 @@ static bool slide(const lz_lane_layout *layout, lz_tile *tile, int lanes) {
                              ? layout->tuning->largest_tile_bytes / kernel->loops[lanes].extent
                              : layout->tuning->sliding_bytes;
     const int64_t bytes = lz_larger(lz_lesser(room, layout->tuning->sliding_bytes) & -64, 64);
-    tile->turns =
-        (int)lz_lesser(kernel->loops[loop].extent, bytes / (step * lz_dtypes[buffer->dtype].size));
+    const int64_t turns = bytes / (step * lz_dtypes[buffer->dtype].size);
+    tile->turns = (int)lz_lesser(kernel->loops[loop].extent, lz_larger(turns, 1));
     return true;
 }
 
