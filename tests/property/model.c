@@ -10,7 +10,7 @@ static double draw_real(model *m, lz_dtype dtype) {
     const bool inexact = lz_is_kind(dtype, LZ_INEXACT);
     if (m->special && inexact && one_in(&m->dice, 100))
         return PICK_FROM(&m->dice, SPECIAL);
-    return pick(&m->dice, -3, 3) / (m->fractions && inexact ? 3.0 : 1);
+    return pick(&m->dice, -m->largest, m->largest) / (m->fractions && inexact ? 3.0 : 1);
 }
 
 static number draw_number(model *m, lz_dtype dtype) {
@@ -135,11 +135,12 @@ void grow_model(model *m) {
     dice *d = &m->dice;
     m->dtype = PICK_FROM(d, DTYPES);
     m->most_size = PICK_FROM(d, ((int[]){200, 200, 600, 600, 1500, MOST_ELEMENTS}));
+    m->largest = one_in(d, 3) ? 40 : 3;
     m->special = one_in(d, 4);
     m->count = 0;
     plant(m);
     const bool statistics = one_in(d, 3);
-    for (int steps = pick(d, 1, 12); steps;) {
+    for (int steps = pick(d, 1, one_in(d, 2) ? 4 : 12); steps;) {
         const int from = one_in(d, 4) ? pick(d, 0, m->count - 1) : m->count - 1;
         steps -= try_step(m, draw_step(d, statistics ? REDUCING : ANY_STEP), from);
     }

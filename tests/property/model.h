@@ -30,6 +30,7 @@ typedef struct model {
     dice dice;
     lz_dtype dtype;    // of every array
     int64_t most_size; // of each
+    int largest;       // of the leaves' numbers
     bool special;      // the leaves hold some NaNs, infinities and negative zeros
     bool fractions; // the leaves hold thirds instead, so that only lazuli knows the results' bits
     int count;

@@ -351,17 +351,40 @@ static void extreme_of(const operands *in, const array *x, array *out) {
                           lz_real(x->tensor), axes, count, true));
 }
 
+static void total_of(const operands *in, const array *x, array *out) {
+    (one_in(in->dice, 3) ? extreme_of : sum_of)(in, x, out);
+}
+
 static bool reduce(const operands *in, array *out) {
-    (one_in(in->dice, 3) ? extreme_of : sum_of)(in, in->x, out);
+    total_of(in, in->x, out);
     return true;
 }
 
 // x combined with a reduction of y, as in a softmax or a variance.
 static bool against_total(const operands *in, array *out) {
     static array total;
-    (one_in(in->dice, 2) ? extreme_of : sum_of)(in, in->y, &total);
+    operands across = *in;
+    across.axis = pick(in->dice, 0, in->x->rank - 1);
+    total_of(&across, in->y, &total);
     combine_arrays(in, in->x, &total, out);
     return is_small(&total);
+}
+
+// A reduction whose terms wait for another, alone or beside one of x over the same axes.
+static bool nested_totals(const operands *in, array *out) {
+    static array terms, totals[2];
+    if (!against_total(in, &terms) || !is_small(&terms))
+        return false;
+    const bool alone = one_in(in->dice, 2);
+    dice same_axes = *in->dice;
+    total_of(in, &terms, alone ? out : &totals[0]);
+    if (alone)
+        return true;
+    operands again = *in;
+    again.dice = &same_axes;
+    total_of(&again, in->x, &totals[1]);
+    combine_arrays(in, &totals[0], &totals[1], out);
+    return is_small(&totals[0]) && is_small(&totals[1]);
 }
 
 // The product of x's signs, among factors that overflow and underflow unless all are taken.
@@ -474,6 +497,8 @@ static const step STEPS[] = {
     {"reduce", reduce, false, REDUCING},
     {"against_total", against_total, true, REDUCING | SHAPE_KEEPING},
     {"against_total", against_total, true, REDUCING},
+    {"nested_totals", nested_totals, true, REDUCING},
+    {"nested_totals", nested_totals, true, REDUCING},
     {"balanced_product", balanced_product, false, ANY_STEP},
     {"scan", scan, false, SHAPE_KEEPING},
     {"matrix_product", matrix_product, true, ANY_STEP},
