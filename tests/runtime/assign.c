@@ -9,11 +9,6 @@ static lz_plan *compile_one(lz_tensor *target, lz_tensor *value) {
     return lz_compile(&target, &value, 1);
 }
 
-static lz_tensor *frozen(lz_tensor *t) {
-    EXPECT_OK(lz_context_of(t), lz_eval(&t, 1));
-    return t;
-}
-
 static const char *const overlapping[] = {
     "x * 2 + 1",
     "x.T",
@@ -36,7 +31,8 @@ static void expect_as_if_copied(lz_tensor *x) {
     lz_tensor *start = FORMULA("x % 7", test_counting(ctx, LZ_FLOAT64, LZ_SHAPE(SIDE, SIDE)));
     for (size_t i = 0; i < sizeof overlapping / sizeof *overlapping; i++) {
         EXPECT_OK(ctx, lz_assign(&x, &start, 1));
-        lz_tensor *twice = frozen(FORMULA(overlapping[i], frozen(FORMULA(overlapping[i], x))));
+        lz_tensor *twice =
+            lz_snapshot(FORMULA(overlapping[i], lz_snapshot(FORMULA(overlapping[i], x))));
         lz_plan *plan = compile_one(x, FORMULA(overlapping[i], x));
         EXPECT_OK(ctx, lz_run(plan));
         EXPECT_OK(ctx, lz_run(plan));

@@ -137,6 +137,20 @@ DEVICE_TEST(eval, freezes_just_the_handles_given) {
     EXPECT_VALUES(live, -5, -2);
 }
 
+DEVICE_TEST(eval, leaves_a_variable_a_variable) {
+    lz_tensor *count = lz_variable(TENSOR(ctx, LZ_INT32, LZ_SHAPE(1), 0));
+    lz_tensor *next = lz_add(count, lz_int(ctx, 1)), *first = lz_snapshot(count);
+    lz_plan *plan = lz_compile(&count, &next, 1);
+    for (int i = 1; i <= 3; i++) {
+        EXPECT_OK(ctx, lz_run(plan));
+        EXPECT_OK(ctx, lz_eval(&count, 1));
+        EXPECT_VALUES(count, i);
+    }
+    EXPECT_VALUES(first, 0);
+    EXPECT_STATUS(ctx, lz_assign(&first, &next, 1), LZ_ERROR_ARGUMENT, "read-only");
+    EXPECT_ERROR(lz_snapshot(lz_reshape(count, LZ_SHAPE(2))), LZ_ERROR_SHAPE, "reshape");
+}
+
 DEVICE_TEST(eval, leaves_constants_and_views_of_constant_memory_alone) {
     lz_tensor *free_ones[] = {lz_ones(ctx, LZ_FLOAT32, LZ_SHAPE(1 << 20, 1 << 20)),
                               lz_adjoint(test_counting(ctx, LZ_COMPLEX64, LZ_SHAPE(2, 2)))};

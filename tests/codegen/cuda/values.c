@@ -108,7 +108,8 @@ CUDA_TEST(tile, pairs_mirror_images) {
 }
 
 CUDA_TEST(scan, takes_lines_of_any_shape) {
-    expect_form(ctx, "8 threads a line", "cumsum(x, axis=1)", "x=float32[100,7]");
+    expect_form(ctx, "1 thread a line", "cumsum(x, axis=1)", "x=float32[100,7]");
+    expect_form(ctx, "8 threads a line", "cumsum(x, axis=1)", "x=float32[100,15]");
     expect_form(ctx, "32 threads a line", "cumsum(x, axis=1)", "x=complex64[5,700]");
     expect_form(ctx, "1 thread a line", "cumsum(x, axis=1)", "x=float64[3,20,45]");
     expect_form(ctx, "scan", "cumprod(x | 1, axis=0)", "x=int64[600,3]");
