@@ -6,7 +6,7 @@
 #include <string.h>
 
 static const char help[] =
-    "usage: lazuli eval    [options] (PROGRAM | -f FILE) name=INPUT... [-o OUT.npy]...\n"
+    "usage: lazuli eval    [options] (PROGRAM | -f FILE) name=INPUT... [-o OUTPUT]...\n"
     "       lazuli explain [options] (PROGRAM | -f FILE) name=INPUT... [--json | --dot | "
     "--source]\n"
     "       lazuli bench   [options] (PROGRAM | -f FILE) name=INPUT... [--json]\n"
@@ -18,7 +18,7 @@ static const char help[] =
     "  info     describes the device and its libraries\n"
     "\n"
     "PROGRAM is a subset of NumPy. INPUT is a .npy file, FILE.npz:KEY, a number, or\n"
-    "dtype[shape] for seeded random data.\n"
+    "dtype[shape] for seeded random data. OUTPUT is a .npy file or FILE.npz:KEY.\n"
     "\n"
     "options:\n"
     "  --device auto|cpu|cuda[:N]\n"

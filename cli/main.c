@@ -20,24 +20,37 @@ static tensors build(lz_context *ctx, const arguments *given, input_form form) {
     return build_program(ctx, text, given->inputs, given->input_count, form);
 }
 
+static void print_results(tensors results) {
+    for (int i = 0; i < results.count; i++) {
+        const char *text;
+        check(lz_to_text(results.items[i], &text));
+        print_lines(text);
+    }
+}
+
 static void eval(const arguments *given) {
+    const char **paths = allocate((size_t)given->output_count, sizeof *paths);
+    const char **keys = allocate((size_t)given->output_count, sizeof *keys);
+    for (int i = 0; i < given->output_count; i++) {
+        const array_file file = parse_array_file(given->outputs[i]);
+        if (file.is_archive && !file.key)
+            fail("cannot save %s: name the array in the archive, as in -o %s:KEY", file.path,
+                 file.path);
+        paths[i] = file.path;
+        keys[i] = file.key;
+    }
     lz_context *ctx = open_context(&given->settings);
     tensors results = build(ctx, given, INPUTS_AS_VALUES);
     if (given->output_count && given->output_count != results.count)
         fail("the program gives %d result%s, and needs one -o for each, not %d", results.count,
              results.count == 1 ? "" : "s", given->output_count);
-    // Nothing is saved until all is computed, so an output may be one of the inputs.
+    // Evaluated together, the results share their work, and a fault in any shows before one is out.
     check(lz_eval(results.items, results.count));
     check(lz_synchronize(ctx));
-    for (int i = 0; i < results.count; i++) {
-        if (given->output_count) {
-            check(lz_save_npy(results.items[i], given->outputs[i]));
-        } else {
-            const char *text;
-            check(lz_to_text(results.items[i], &text));
-            print_lines(text);
-        }
-    }
+    if (given->output_count)
+        check(lz_save_arrays(results.items, paths, keys, results.count));
+    else
+        print_results(results);
 }
 
 static void explain(const arguments *given) {
@@ -96,7 +109,7 @@ static void info(const arguments *given) {
 }
 
 int main(int argc, char **argv) {
-    // Past `ulimit -f` a save then fails and cleans up, where the signal would end the process.
+    // Past `ulimit -f` printing then fails with a message, where the signal would end the process.
     signal(SIGXFSZ, SIG_IGN);
     arguments given = parse_arguments(argc, argv);
     switch (given.verb) {

@@ -34,6 +34,14 @@ static bool ends_with(const char *text, const char *end) {
     return strlen(text) >= strlen(end) && !strcasecmp(text + strlen(text) - strlen(end), end);
 }
 
+array_file parse_array_file(const char *word) {
+    const char *extension = strcasestr(word, ".npz:");
+    if (!extension)
+        return (array_file){.path = word, .is_archive = ends_with(word, ".npz")};
+    const char *colon = extension + strlen(".npz");
+    return (array_file){copy_text(word, (size_t)(colon - word)), colon + 1, .is_archive = true};
+}
+
 static lz_dtype parse_dtype(const char *word, const char *spec) {
     size_t length = strcspn(spec, "[");
     for (lz_dtype dtype = 0; lz_dtype_name(dtype); dtype++)
@@ -88,11 +96,9 @@ static lz_tensor *random_input(lz_context *ctx, const char *word, const char *na
 
 static lz_tensor *array_input(lz_context *ctx, const char *word, const char *name, const char *spec,
                               input_form form) {
-    const char *archive_end = strcasestr(spec, ".npz:");
-    if (archive_end)
-        return lz_load_npz(ctx, copy_text(spec, (size_t)(archive_end - spec) + 4), archive_end + 5);
-    if (ends_with(spec, ".npz"))
-        return lz_load_npz(ctx, spec, NULL);
+    const array_file file = parse_array_file(spec);
+    if (file.is_archive)
+        return lz_load_npz(ctx, file.path, file.key);
     if (ends_with(spec, ".npy"))
         return lz_load_npy(ctx, spec);
     if (isalpha((unsigned char)spec[0]) && strchr(spec, '['))

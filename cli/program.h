@@ -17,6 +17,14 @@ typedef struct tensors {
     int count;
 } tensors;
 
+// Where an input comes from or an output goes: FILE.npz:KEY, FILE.npz, or any other file.
+typedef struct array_file {
+    const char *path, *key; // key is NULL if none was given
+    bool is_archive;
+} array_file;
+
+array_file parse_array_file(const char *word);
+
 char *read_program(const char *path);
 
 // The program's results, not yet evaluated.

@@ -1,4 +1,4 @@
-// NumPy's .npy format, read from any stream of bytes.
+// NumPy's .npy format, read from any stream of bytes and written to memory.
 #ifndef LZ_FORMATS_NPY_H
 #define LZ_FORMATS_NPY_H
 
@@ -31,5 +31,15 @@ typedef struct lz_source {
 
 // A constant leaf that owns the data, or an error tensor. The context must not have failed.
 lz_tensor *lz_read_npy(lz_context *ctx, lz_source source);
+
+// All the bytes of a .npy file.
+typedef struct lz_npy_image {
+    char *data;
+    size_t bytes;
+} lz_npy_image;
+
+// Evaluates t, whose dtype must have a letter. The image is on the heap of t's context, and the
+// caller frees it even after a failure.
+lz_status lz_encode_npy(lz_tensor *t, lz_npy_image *image);
 
 #endif

@@ -1,7 +1,7 @@
-// Saves a tensor as a version 1.0 .npy file, row-major and in the machine's byte order.
+// Turns a tensor into the bytes of a version 1.0 .npy file, row-major and in the machine's byte
+// order.
 #include "base/numbers.h"
 #include "formats/npy.h"
-#include "formats/replace.h"
 
 #include <inttypes.h>
 #include <lazuli/lazuli.h>
@@ -31,32 +31,14 @@ static size_t write_header(char out[HEADER_ROOM], const lz_tensor *t) {
     return (size_t)end;
 }
 
-lz_status lz_save_npy(lz_tensor *t, const char *path) {
-    lz_status status = lz_check(t);
-    if (status != LZ_OK)
-        return status;
+lz_status lz_encode_npy(lz_tensor *t, lz_npy_image *image) {
     lz_graph *graph = lz_graph_of_tensors(&t, 1);
     const lz_dtype dtype = lz_dtype_of(t);
-    if (!path)
-        return lz_fail(&graph->error, LZ_ERROR_ARGUMENT, "lz_save_npy: path is NULL");
-    if (!lz_npy_letter(dtype))
-        return lz_fail(&graph->error, LZ_ERROR_DTYPE,
-                       "cannot save %.1000s: .npy files have no %s; convert it to float32 with "
-                       "astype, which is exact, or to uint16 with bitcast",
-                       path, lz_dtype_name(dtype));
-
     char header[HEADER_ROOM];
     const size_t header_bytes = write_header(header, t);
-    const size_t bytes = header_bytes + (size_t)lz_size(t) * lz_dtype_size(dtype);
-    char *contents = lz_allocate_aligned(&graph->heap, bytes, DATA_ALIGNMENT);
-    if (!contents)
-        return lz_fail(&graph->error, LZ_ERROR_MEMORY,
-                       "cannot save %.1000s: out of memory for %zu bytes", path, bytes);
-    status = lz_read(t, mempcpy(contents, header, header_bytes), dtype, lz_size(t));
-    const int failure = status == LZ_OK ? lz_replace_file(path, contents, bytes) : 0;
-    lz_free(&graph->heap, contents, bytes);
-    if (failure)
-        return lz_fail(&graph->error, LZ_ERROR_FILE, "cannot save %.1000s: %s", path,
-                       strerror(failure));
-    return status;
+    image->bytes = header_bytes + (size_t)lz_size(t) * lz_dtype_size(dtype);
+    image->data = lz_allocate_aligned(&graph->heap, image->bytes, DATA_ALIGNMENT);
+    if (!image->data)
+        return lz_fail(&graph->error, LZ_ERROR_MEMORY, "out of memory for %zu bytes", image->bytes);
+    return lz_read(t, mempcpy(image->data, header, header_bytes), dtype, lz_size(t));
 }

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #define BYTES(literal) literal, sizeof(literal) - 1
@@ -41,8 +42,8 @@ static lz_tensor *load(lz_context *ctx, const char *descr, const char *fortran, 
     return lz_load_npy(ctx, write_npy(1, header, 0, data, bytes));
 }
 
-static int files_in_test_folder(void) {
-    DIR *folder = opendir(test_path("."));
+static int files_in(const char *path) {
+    DIR *folder = opendir(path);
     int count = -2;
     while (folder && readdir(folder))
         count++;
@@ -200,7 +201,7 @@ CPU_TEST(npy, a_failed_save_leaves_the_earlier_file) {
     EXPECT_STATUS(ctx, lz_save_npy(x, test_path(".")), LZ_ERROR_FILE, "directory");
     EXPECT_STATUS(ctx, lz_save_npy(x, NULL), LZ_ERROR_ARGUMENT, "NULL");
     EXPECT_VALUES(lz_load_npy(ctx, path), 7);
-    cr_expect_eq(files_in_test_folder(), 1);
+    cr_expect_eq(files_in(test_path(".")), 1);
 }
 
 CPU_TEST(npy, saving_keeps_links_and_permissions) {
@@ -216,6 +217,35 @@ CPU_TEST(npy, saving_keeps_links_and_permissions) {
     cr_expect(!lstat(link, &about) && S_ISLNK(about.st_mode));
     EXPECT_VALUES(lz_load_npy(ctx, target), 2);
     EXPECT_STATUS(ctx, lz_save_npy(lz_int(ctx, 1), loop), LZ_ERROR_FILE, "symbolic links");
+}
+
+CPU_TEST(npy, saving_keeps_an_access_control_list) {
+    // A version, then a tag, permissions and an id each for the owner, user 7, the group, the mask
+    // and the others. The group may do nothing, though the mode shows the mask's rw.
+    static const char list[] = "\2\0\0\0\1\0\6\0\xFF\xFF\xFF\xFF\2\0\6\0\7\0\0\0"
+                               "\4\0\0\0\xFF\xFF\xFF\xFF\x10\0\6\0\xFF\xFF\xFF\xFF"
+                               "\x20\0\0\0\xFF\xFF\xFF\xFF";
+    const char *path = write_file("a.npy", BYTES("")), *name = "system.posix_acl_access";
+    if (setxattr(path, name, BYTES(list), 0))
+        cr_skip_test("the file system has no access control lists");
+    EXPECT_OK(ctx, lz_save_npy(lz_int(ctx, 1), path));
+    char kept[sizeof list];
+    cr_assert_eq(getxattr(path, name, kept, sizeof kept), sizeof list - 1);
+    cr_expect_arr_eq(kept, list, sizeof list - 1);
+}
+
+CPU_TEST(npy, saving_checks_all_its_arguments_first) {
+    lz_tensor *good = lz_int(ctx, 1), *bad = lz_zeros(ctx, LZ_BOOL, LZ_SHAPE(-1));
+    const char *paths[] = {test_path("a.npy"), write_file("t.csv", BYTES("1,2\n"))};
+    EXPECT_STATUS(ctx, lz_save_npy(good, paths[1]), LZ_ERROR_FILE, "not a .npy file");
+    EXPECT_STATUS(ctx, lz_save_arrays((lz_tensor *[]){good, bad}, paths, NULL, 2), LZ_ERROR_SHAPE,
+                  "zeros");
+    EXPECT_STATUS(ctx, lz_save_arrays((lz_tensor *[]){good, NULL}, paths, NULL, 2),
+                  LZ_ERROR_ARGUMENT, "NULL");
+    EXPECT_STATUS(ctx, lz_save_arrays(&good, NULL, NULL, 1), LZ_ERROR_ARGUMENT, "NULL");
+    cr_expect_eq(lz_save_arrays(NULL, paths, NULL, 1), LZ_ERROR_ARGUMENT);
+    cr_expect_eq(lz_save_arrays(NULL, NULL, NULL, 0), LZ_OK);
+    cr_expect_eq(files_in(test_path(".")), 1);
 }
 
 static const char *descriptor_path(char path[32], int file) {
@@ -275,6 +305,52 @@ CPU_TEST(npz, loads_stored_and_compressed_entries) {
     EXPECT_VALUES(FORMULA("x[0]", lz_load_npz(ctx, path, NULL)), 1);
 }
 
+static lz_status save_into(lz_tensor *t, const char *path, const char *key) {
+    return lz_save_arrays(&t, &path, &key, 1);
+}
+
+CPU_TEST(npz, saving_keeps_the_other_entries_and_their_compression) {
+    for (int deflate = 0; deflate < 2; deflate++) {
+        const int method = deflate ? ZIP_CM_DEFLATE : ZIP_CM_STORE;
+        const char *path = write_npz(ctx, method, (const char *[]){"x.npy", "y.npy"}, 2);
+        zip_t *archive = zip_open(path, 0, NULL);
+        zip_file_add(archive, "notes", zip_source_buffer(archive, BYTES("text"), 0), 0);
+        zip_set_file_compression(archive, 2, method, 0);
+        cr_assert_eq(zip_close(archive), 0);
+
+        lz_tensor *doubled = FORMULA("2*x", lz_load_npz(ctx, path, "x"));
+        EXPECT_OK(ctx, save_into(doubled, path, "x"));
+        EXPECT_OK(ctx, save_into(doubled, path, "z"));
+        EXPECT_STATUS(ctx, save_into(doubled, path, "notes"), LZ_ERROR_FILE, "not an array");
+        EXPECT_VALUES(FORMULA("stack([x, y, z])[:, -1]", lz_load_npz(ctx, path, "x"),
+                              lz_load_npz(ctx, path, "y"), lz_load_npz(ctx, path, "z")),
+                      1998, 1000, 1998);
+        archive = zip_open(path, ZIP_RDONLY | ZIP_CHECKCONS, NULL);
+        cr_assert(archive && zip_get_num_entries(archive, 0) == 4);
+        zip_stat_t about;
+        cr_expect(!zip_stat(archive, "notes", 0, &about) && about.size == 4);
+        cr_expect(!zip_stat(archive, "x.npy", 0, &about) && about.comp_method == method);
+        cr_expect(!zip_stat(archive, "z.npy", 0, &about) && about.comp_method == method);
+        zip_discard(archive);
+    }
+}
+
+static lz_status save_three(lz_context *ctx) {
+    lz_tensor *eye = lz_eye(ctx, 3, 3, 0, LZ_INT8);
+    const char *paths[] = {"a.npz", "b.npy", "a.npz"};
+    const lz_status status =
+        lz_save_arrays((lz_tensor *[]){eye, eye, eye}, paths, (const char *[]){"x", NULL, "y"}, 3);
+    cr_assert_eq(files_in("."), status ? 0 : 2);
+    unlink(paths[0]);
+    unlink(paths[1]);
+    return status;
+}
+
+Test(npz, saving_survives_lack_of_memory) {
+    cr_assert_eq(chdir(test_path(".")), 0);
+    expect_survives_lack_of_memory(save_three);
+}
+
 CPU_TEST(npz, refuses_damage) {
     const char *path = write_npz(ctx, ZIP_CM_STORE, (const char *[]){"x.npy"}, 1);
     const int file = open(path, O_WRONLY);
@@ -288,5 +364,8 @@ CPU_TEST(npz, refuses_damage) {
 #else
 CPU_TEST(npz, needs_libzip) {
     EXPECT_ERROR(lz_load_npz(ctx, "in.npz", "x"), LZ_ERROR_UNAVAILABLE, "libzip");
+    lz_tensor *t = lz_int(ctx, 1);
+    const char *path = test_path("out.npz"), *key = "x";
+    EXPECT_STATUS(ctx, lz_save_arrays(&t, &path, &key, 1), LZ_ERROR_UNAVAILABLE, "libzip");
 }
 #endif

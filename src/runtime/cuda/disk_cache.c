@@ -1,18 +1,16 @@
 #include "runtime/cuda/disk_cache.h"
 
 #include "base/interner.h"
+#include "base/replace.h"
 #include "base/text.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 // A file is named by its key's hash. Those with the same first digit make a shard, which has its
@@ -137,24 +135,20 @@ static void prune(const lz_disk_cache *cache, const char *newest) {
     closedir(folder);
 }
 
-// Writing past the process's limit would kill it with SIGXFSZ.
-static bool may_write(size_t bytes) {
-    struct rlimit limit;
-    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes <= limit.rlim_cur;
-}
-
-static int publish(const char *path, const struct iovec *parts, int count, size_t bytes) {
-    char draft[PATH_BYTES + 8];
-    lz_print(draft, sizeof draft, "%s.XXXXXX", path);
-    const int file = mkostemp(draft, O_CLOEXEC);
-    if (file < 0)
-        return errno;
-    const ssize_t written = writev(file, parts, count);
-    int failure = written == (ssize_t)bytes ? 0 : written < 0 ? errno : ENOSPC;
-    if ((close(file) || (!failure && rename(draft, path))) && !failure)
-        failure = errno;
-    if (failure)
-        unlink(draft);
+static int publish(const char *path, const header *h, const void *image, const char *key) {
+    lz_replacement replacement;
+    int failure = lz_begin_replacement(&replacement, path, 0600);
+    if (!failure)
+        failure = lz_write_all(replacement.file, h, sizeof *h);
+    if (!failure)
+        failure = lz_write_all(replacement.file, image, h->image_bytes);
+    if (!failure)
+        failure = lz_write_all(replacement.file, key, h->key_bytes);
+    if (!failure)
+        failure = lz_close_draft(&replacement, NULL);
+    if (!failure)
+        failure = lz_commit_replacement(&replacement);
+    lz_end_replacement(&replacement);
     return failure;
 }
 
@@ -162,16 +156,13 @@ int lz_disk_cache_store(const lz_disk_cache *cache, const char *key, const void 
                         size_t image_bytes) {
     if (!cache->folder[0])
         return 0;
-    header h = header_for(key, image, image_bytes);
-    const struct iovec parts[] = {
-        {&h, sizeof h}, {(void *)image, image_bytes}, {(void *)key, h.key_bytes}};
-    const size_t bytes = sizeof h + image_bytes + h.key_bytes;
-    if (bytes > cache->most_bytes / SHARDS || !may_write(bytes))
+    const header h = header_for(key, image, image_bytes);
+    if (sizeof h + image_bytes + h.key_bytes > cache->most_bytes / SHARDS)
         return EFBIG;
     char path[PATH_BYTES];
     const char *name = path_for(cache, key, path);
     make_folders(cache->folder);
-    const int failure = publish(path, parts, LZ_COUNT_OF(parts), bytes);
+    const int failure = publish(path, &h, image, key);
     if (!failure)
         prune(cache, name);
     return failure;

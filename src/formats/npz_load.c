@@ -1,5 +1,5 @@
-// A .npz file is a zip archive of .npy files, which libzip reads.
-#include "formats/npy.h"
+// Finds an array in a .npz archive by its key, and streams it from libzip to the .npy reader.
+#include "formats/npz.h"
 #include "formats/span.h"
 
 #include <lazuli/lazuli.h>
@@ -18,8 +18,6 @@ static lz_tensor *refuse(lz_graph *graph, lz_status status, const char *path, co
 
 #ifdef LZ_HAVE_LIBZIP
 
-#include <zip.h>
-
 // An entry's key is its name without ".npy". Empty for what is no array, such as a folder or the
 // resource forks that macOS adds to an archive.
 static lz_span key_of(zip_t *archive, zip_int64_t index) {
@@ -32,8 +30,7 @@ static lz_span key_of(zip_t *archive, zip_int64_t index) {
     return key;
 }
 
-// The entry for a key, or for NULL the only one; otherwise -1.
-static zip_int64_t find_entry(zip_t *archive, const char *key) {
+zip_int64_t lz_find_npz_entry(zip_t *archive, const char *key) {
     zip_int64_t found = -1, arrays = 0;
     for (zip_int64_t i = 0; i < zip_get_num_entries(archive, 0); i++) {
         const lz_span own = key_of(archive, i);
@@ -62,12 +59,18 @@ static lz_tensor *refuse_key(lz_graph *graph, const char *path, zip_t *archive, 
                   length ? "; name one by its key" : "");
 }
 
-static lz_tensor *refuse_zip(lz_graph *graph, const char *path, zip_error_t *error) {
-    const int code = zip_error_code_zip(error);
+lz_status lz_fail_zip(lz_error *error, zip_error_t *cause) {
+    const int code = zip_error_code_zip(cause);
     if (code == ZIP_ER_NOZIP)
-        return refuse(graph, LZ_ERROR_FILE, path, "it is not a .npz file, or it is truncated");
-    return refuse(graph, code == ZIP_ER_MEMORY ? LZ_ERROR_MEMORY : LZ_ERROR_FILE, path, "%s",
-                  zip_error_strerror(error));
+        return lz_fail(error, LZ_ERROR_FILE, "it is not a .npz file, or it is truncated");
+    return lz_fail(error, code == ZIP_ER_MEMORY ? LZ_ERROR_MEMORY : LZ_ERROR_FILE, "%s",
+                   zip_error_strerror(cause));
+}
+
+static lz_tensor *refuse_zip(lz_graph *graph, const char *path, zip_error_t *cause) {
+    lz_error reason;
+    const lz_status status = lz_fail_zip(&reason, cause);
+    return refuse(graph, status, path, "%s", reason.message);
 }
 
 static int64_t read_entry(void *entry, void *out, size_t bytes, const char **failure) {
@@ -118,7 +121,7 @@ static lz_tensor *load(lz_context *ctx, const char *path, const char *key) {
         zip_error_fini(&error);
         return refusal;
     }
-    const zip_int64_t index = find_entry(archive, key);
+    const zip_int64_t index = lz_find_npz_entry(archive, key);
     lz_tensor *t =
         index < 0 ? refuse_key(graph, path, archive, key) : load_entry(ctx, path, archive, index);
     zip_discard(archive);
@@ -129,8 +132,7 @@ static lz_tensor *load(lz_context *ctx, const char *path, const char *key) {
 
 static lz_tensor *load(lz_context *ctx, const char *path, const char *key) {
     (void)key;
-    return refuse(lz_graph_of(ctx), LZ_ERROR_UNAVAILABLE, path,
-                  "lazuli was built without libzip, which .npz files need");
+    return refuse(lz_graph_of(ctx), LZ_ERROR_UNAVAILABLE, path, LZ_NO_LIBZIP);
 }
 
 #endif

@@ -1,0 +1,233 @@
+// Saves tensors to .npy files and into .npz archives, all of them or none.
+//
+// Every path is examined first. Then each file is written in full as a draft, and only when all the
+// drafts are good are they renamed into place. Streams cannot be taken back, so they are written
+// after the drafts and before the renames.
+#include "base/replace.h"
+#include "formats/destination.h"
+#include "formats/npz.h"
+#include "runtime/evaluate.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <lazuli/lazuli.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct output {
+    lz_tensor *tensor;
+    const char *path, *key; // key is NULL for a .npy file
+    lz_destination destination;
+    // The arrays that go into one archive make a list, whose first output writes the file.
+    struct output *next_in_archive;
+    bool follows_in_archive;
+    lz_replacement replacement;
+} output;
+
+static lz_graph *graph_of(const output *o) { return lz_graph_of_tensors(&o->tensor, 1); }
+
+LZ_PRINTF(3, 4)
+static lz_status refuse(const output *o, lz_status status, const char *format, ...) {
+    lz_error reason;
+    va_list values;
+    va_start(values, format);
+    lz_vfail(&reason, status, format, values);
+    va_end(values);
+    return lz_fail(&graph_of(o)->error, status, "cannot save %.1000s: %s", o->path, reason.message);
+}
+
+// Takes 0 or an errno.
+static lz_status check(const output *o, int failure) {
+    return failure ? refuse(o, LZ_ERROR_FILE, "%s", strerror(failure)) : LZ_OK;
+}
+
+static bool is_stream(const output *o) { return o->destination.kind == LZ_DESTINATION_STREAM; }
+static bool file_exists(const output *o) { return o->destination.kind == LZ_DESTINATION_FILE; }
+static bool has_contents(const output *o) { return file_exists(o) && o->destination.file.st_size; }
+static bool needs_draft(const output *o) { return !is_stream(o) && !o->follows_in_archive; }
+
+// A file's kind is known by its first bytes, whatever its name.
+static lz_status check_kind(const output *o) {
+    char start[LZ_NPY_MAGIC_BYTES] = {0};
+    const int file = open(o->destination.path, O_RDONLY | O_CLOEXEC);
+    const int failure = file < 0 || read(file, start, sizeof start) < 0 ? errno : 0;
+    if (file >= 0)
+        close(file);
+    if (failure)
+        return check(o, failure);
+    const bool is_archive = !memcmp(start, "PK\3\4", 4) || !memcmp(start, "PK\5\6", 4);
+    if (o->key ? is_archive : !memcmp(start, LZ_NPY_MAGIC, sizeof start))
+        return LZ_OK;
+    if (is_archive)
+        return refuse(o, LZ_ERROR_FILE,
+                      "it is a zip archive (.npz), which a .npy file will not replace; name an "
+                      "array in it by its key");
+    return refuse(o, LZ_ERROR_FILE,
+                  "it exists and is not a %s file, so it will not be replaced; remove it, or "
+                  "choose another name",
+                  o->key ? ".npz" : ".npy");
+}
+
+static lz_status examine(output *o) {
+    const lz_dtype dtype = lz_dtype_of(o->tensor);
+    if (!lz_npy_letter(dtype))
+        return refuse(o, LZ_ERROR_DTYPE,
+                      ".npy files have no %s; convert it to float32 with astype, which is exact, "
+                      "or to uint16 with bitcast",
+                      lz_dtype_name(dtype));
+    if (o->key && !*o->key)
+        return refuse(o, LZ_ERROR_ARGUMENT, "the key is empty");
+    if (o->key && strlen(o->key) > LZ_LONGEST_NPZ_KEY)
+        return refuse(o, LZ_ERROR_LIMIT, "the key is past the limit of %d bytes",
+                      LZ_LONGEST_NPZ_KEY);
+    const int failure = lz_find_destination(o->path, &o->destination);
+    if (failure)
+        return check(o, failure);
+    if (o->key && is_stream(o))
+        return refuse(o, LZ_ERROR_FILE, "an archive must be a file, not a pipe or a device");
+    return has_contents(o) ? check_kind(o) : LZ_OK;
+}
+
+// Only the arrays of one archive may share a file.
+static lz_status join_earlier(output *outputs, int index) {
+    output *o = &outputs[index];
+    for (int i = index - 1; i >= 0; i--) {
+        output *earlier = &outputs[i];
+        if (!lz_destinations_collide(&earlier->destination, &o->destination))
+            continue;
+        if (!earlier->key || !o->key)
+            return refuse(o, LZ_ERROR_ARGUMENT,
+                          "two results would be saved to it, since it is the same file as %.500s",
+                          earlier->path);
+        earlier->next_in_archive = o;
+        o->follows_in_archive = true;
+        break;
+    }
+    return LZ_OK;
+}
+
+static lz_status encode(const output *o, lz_npy_image *image) {
+    const lz_status status = lz_encode_npy(o->tensor, image);
+    return status == LZ_ERROR_MEMORY ? refuse(o, status, "%s", graph_of(o)->error.message) : status;
+}
+
+static lz_status write_npy(const output *o, int file) {
+    lz_npy_image image;
+    lz_status status = encode(o, &image);
+    if (!status)
+        status = check(o, lz_write_all(file, image.data, image.bytes));
+    lz_free(&graph_of(o)->heap, image.data, image.bytes);
+    return status;
+}
+
+static lz_status copy_archive_with(const output *o, lz_npz_array *arrays, int count) {
+    const int old_file = has_contents(o) ? open(o->destination.path, O_RDONLY | O_CLOEXEC) : -1;
+    if (has_contents(o) && old_file < 0)
+        return check(o, errno);
+    lz_error reason;
+    const lz_status status = lz_write_npz(old_file, o->destination.file.st_size,
+                                          o->replacement.file, arrays, count, &reason);
+    if (old_file >= 0)
+        close(old_file);
+    return status ? refuse(o, status, "%s", reason.message) : LZ_OK;
+}
+
+static lz_status write_archive(const output *first) {
+    lz_heap *heap = &graph_of(first)->heap;
+    size_t bytes = 0;
+    for (const output *o = first; o; o = o->next_in_archive)
+        bytes += sizeof(lz_npz_array);
+    lz_npz_array *arrays = lz_allocate(heap, bytes);
+    if (!arrays)
+        return refuse(first, LZ_ERROR_MEMORY, "out of memory");
+    lz_status status = LZ_OK;
+    int count = 0;
+    for (const output *o = first; o && !status; o = o->next_in_archive) {
+        arrays[count].key = o->key;
+        status = encode(o, &arrays[count++].image);
+    }
+    if (!status)
+        status = copy_archive_with(first, arrays, count);
+    for (int i = 0; i < count; i++)
+        lz_free(heap, arrays[i].image.data, arrays[i].image.bytes);
+    lz_free(heap, arrays, bytes);
+    return status;
+}
+
+static lz_status write_draft(output *o) {
+    // The draft of an existing file stays private until it gets that file's permissions.
+    const struct stat *old = file_exists(o) ? &o->destination.file : NULL;
+    lz_status status =
+        check(o, lz_begin_replacement(&o->replacement, o->destination.path, old ? 0600 : 0666));
+    if (!status)
+        status = o->key ? write_archive(o) : write_npy(o, o->replacement.file);
+    return status ? status : check(o, lz_close_draft(&o->replacement, old));
+}
+
+static lz_status write_stream(const output *o) {
+    const int file = open(o->destination.path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
+    if (file < 0)
+        return check(o, errno);
+    const lz_status status = write_npy(o, file);
+    return close(file) && !status ? check(o, errno) : status;
+}
+
+static lz_status commit(output *o, bool undoably) {
+    // The draft of an archive would drop an array that someone else has added in the meantime.
+    if (o->key && lz_destination_has_changed(&o->destination))
+        return refuse(o, LZ_ERROR_FILE, "something else changed it while it was being saved");
+    return check(o, undoably ? lz_commit_undoably(&o->replacement, file_exists(o))
+                             : lz_commit_replacement(&o->replacement));
+}
+
+static lz_status save(output *outputs, int count) {
+    lz_status status = LZ_OK;
+    for (int i = 0; i < count && !status; i++) {
+        status = examine(&outputs[i]);
+        if (!status)
+            status = join_earlier(outputs, i);
+    }
+    for (int i = 0; i < count && !status; i++)
+        status = needs_draft(&outputs[i]) ? write_draft(&outputs[i]) : LZ_OK;
+    for (int i = 0; i < count && !status; i++)
+        status = is_stream(&outputs[i]) ? write_stream(&outputs[i]) : LZ_OK;
+    for (int i = 0; i < count && !status; i++)
+        status = needs_draft(&outputs[i]) ? commit(&outputs[i], count > 1) : LZ_OK;
+    for (int i = 0; i < count; i++) {
+        if (status)
+            lz_undo_replacement(&outputs[i].replacement);
+        lz_end_replacement(&outputs[i].replacement);
+    }
+    return status;
+}
+
+static lz_status check_and_save(const char *function, lz_tensor *const *tensors,
+                                const char *const *paths, const char *const *keys, int count) {
+    lz_graph *graph = lz_graph_of_list(tensors, count);
+    const lz_status checked = lz_report_list(graph, function, tensors, count);
+    lz_sweep(graph);
+    if (checked)
+        return checked;
+    for (int i = 0; i < count; i++)
+        if (!paths || !paths[i])
+            return lz_fail(&graph->error, LZ_ERROR_ARGUMENT, "%s: path is NULL", function);
+
+    const size_t bytes = (size_t)count * sizeof(output);
+    output *outputs = lz_allocate(&graph->heap, bytes);
+    if (!outputs)
+        return lz_fail(&graph->error, LZ_ERROR_MEMORY, "%s: out of memory", function);
+    for (int i = 0; i < count; i++)
+        outputs[i] = (output){.tensor = tensors[i], .path = paths[i], .key = keys ? keys[i] : NULL};
+    const lz_status status = save(outputs, count);
+    lz_free(&graph->heap, outputs, bytes);
+    return status;
+}
+
+lz_status lz_save_npy(lz_tensor *t, const char *path) {
+    return check_and_save(__func__, &t, &path, NULL, 1);
+}
+
+lz_status lz_save_arrays(lz_tensor *const *tensors, const char *const *paths,
+                         const char *const *keys, int count) {
+    return count ? check_and_save(__func__, tensors, paths, keys, count) : LZ_OK;
+}
