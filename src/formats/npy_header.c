@@ -52,14 +52,59 @@ char lz_npy_letter(lz_dtype dtype) {
     }
 }
 
-// Whether a type without its byte order means dtype: "f4", "f" or "float32".
+// NumPy's names for the types of C and Python, each with its one-character code. Their sizes
+// are this machine's, as they are to NumPy. Some of the names are known only to NumPy 1.
+static const struct {
+    const char *name;
+    char code, letter;
+    size_t size;
+} native_types[] = {
+    {"bool_", '?', 'b', 1},
+    {"bool8", '?', 'b', 1},
+    {"byte", 'b', 'i', 1},
+    {"ubyte", 'B', 'u', 1},
+    {"short", 'h', 'i', sizeof(short)},
+    {"ushort", 'H', 'u', sizeof(short)},
+    {"intc", 'i', 'i', sizeof(int)},
+    {"uintc", 'I', 'u', sizeof(int)},
+    {"long", 'l', 'i', sizeof(long)},
+    {"ulong", 'L', 'u', sizeof(long)},
+    {"longlong", 'q', 'i', sizeof(long long)},
+    {"ulonglong", 'Q', 'u', sizeof(long long)},
+    {"int", 'n', 'i', sizeof(size_t)},
+    {"int_", 'n', 'i', sizeof(size_t)},
+    {"uint", 'N', 'u', sizeof(size_t)},
+    {"intp", 'p', 'i', sizeof(void *)},
+    {"int0", 'p', 'i', sizeof(void *)},
+    {"uintp", 'P', 'u', sizeof(void *)},
+    {"uint0", 'P', 'u', sizeof(void *)},
+    {"half", 'e', 'f', 2},
+    {"single", 'f', 'f', 4},
+    {"double", 'd', 'f', 8},
+    {"float", 'd', 'f', 8},
+    {"float_", 'd', 'f', 8},
+    {"csingle", 'F', 'c', 8},
+    {"singlecomplex", 'F', 'c', 8},
+    {"cdouble", 'D', 'c', 16},
+    {"cfloat", 'D', 'c', 16},
+    {"complex", 'D', 'c', 16},
+    {"complex_", 'D', 'c', 16},
+};
+
+// Whether a type without its byte order means dtype: "f4", "float32", "single" or "f".
 static bool means(lz_span type, lz_dtype dtype) {
-    static const char codes[LZ_DTYPE_COUNT + 1] = "?bhiqBHIQe fdFD";
-    char sized[8];
-    lz_print(sized, sizeof sized, "%c%d", lz_npy_letter(dtype), lz_dtypes[dtype].size);
-    return lz_npy_letter(dtype) &&
-           (lz_spells(type, sized) || lz_spells(type, lz_dtype_name(dtype)) ||
-            (type.length == 1 && *type.chars == codes[dtype]));
+    const char letter = lz_npy_letter(dtype);
+    const size_t size = lz_dtype_size(dtype);
+    if (!letter || !type.length)
+        return false;
+    for (int i = 0; i < LZ_COUNT_OF(native_types); i++)
+        if (lz_spells(type, native_types[i].name) ||
+            (type.length == 1 && *type.chars == native_types[i].code))
+            return native_types[i].letter == letter && native_types[i].size == size;
+    char *end; // the closing quote stops the number
+    const bool sized = *type.chars == letter && strtoul(type.chars + 1, &end, 10) == size &&
+                       end == type.chars + type.length;
+    return sized || lz_spells(type, lz_dtype_name(dtype));
 }
 
 static const char *contents(lz_span type) {
@@ -77,6 +122,18 @@ static const char *contents(lz_span type) {
     }
 }
 
+// Takes the byte order off a type. NumPy also allows the empty shape on either side of that, with
+// spaces around it, as in "()<f4".
+static lz_span strip_order(lz_span descr, bool *swapped) {
+    const char *start = descr.chars + strspn(descr.chars, "<>|=() ");
+    const char *end = descr.chars + descr.length;
+    const char foreign = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '>' : '<';
+    *swapped = memchr(descr.chars, foreign, (size_t)(start - descr.chars)) != NULL;
+    while (end > start && end[-1] == ' ')
+        end--;
+    return (lz_span){start, (int)(end - start)};
+}
+
 static lz_status take_dtype(const char **at, lz_npy_header *header, lz_error *error) {
     lz_span descr;
     if (take(at, "[")) {
@@ -87,9 +144,7 @@ static lz_status take_dtype(const char **at, lz_npy_header *header, lz_error *er
     }
     if (!take_string(at, &descr))
         return damaged(error, *at);
-    const bool ordered = descr.length && strchr("<>|=", *descr.chars);
-    const lz_span type = {descr.chars + ordered, descr.length - ordered};
-    header->swapped = *descr.chars == (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '>' : '<');
+    const lz_span type = strip_order(descr, &header->swapped);
     for (header->dtype = LZ_BOOL; lz_dtype_name(header->dtype); header->dtype++)
         if (means(type, header->dtype))
             return LZ_OK;

@@ -23,7 +23,8 @@ static const char *write_file(const char *name, const void *data, size_t bytes) 
 // The header is padded with spaces to `length`, if that is longer.
 static const char *write_npy(int version, const char *header, int length, const void *data,
                              size_t bytes) {
-    const char *path = test_path("in.npy");
+    static const char *path; // a test may ask for only so many
+    path = path ? path : test_path("in.npy");
     FILE *file = fopen(path, "wb");
     const int total = length ? length : (int)strlen(header);
     fprintf(file, "\x93NUMPY%c%c", version, 0);
@@ -76,6 +77,36 @@ CPU_TEST(npy, loads_headers_from_other_writers) {
         EXPECT_TYPE(t, LZ_UINT8, LZ_SHAPE(1, 3));
         EXPECT_VALUES(t, 1, 2, 3);
     }
+}
+
+CPU_TEST(npy, loads_numpys_other_spellings_of_each_dtype) {
+    const char *const spellings[] = {
+        [LZ_BOOL] = "? b1 bool bool_",
+        [LZ_INT8] = "b |b byte",
+        [LZ_INT16] = "<h short",
+        [LZ_INT32] = "i =i intc",
+        [LZ_INT64] = "<l q n p int int_ intp long longlong",
+        [LZ_UINT8] = "B ubyte",
+        [LZ_UINT16] = "H ushort",
+        [LZ_UINT32] = "I uintc",
+        [LZ_UINT64] = "<L Q N P uint uintp ulong ulonglong",
+        [LZ_FLOAT16] = "e half",
+        [LZ_FLOAT32] = "f single f04 f+4 ()<f4 <()float32",
+        [LZ_FLOAT64] = "d float double float_",
+        [LZ_COMPLEX64] = "F csingle",
+        [LZ_COMPLEX128] = "D complex cdouble",
+    };
+    for (lz_dtype dtype = LZ_BOOL; lz_dtype_name(dtype); dtype++) {
+        char word[16], descr[20];
+        int length;
+        for (const char *at = spellings[dtype]; at && sscanf(at, "%15s%n", word, &length) == 1;
+             at += length) {
+            snprintf(descr, sizeof descr, "'%s'", word);
+            lz_tensor *t = load(ctx, descr, "False", "()", (char[16]){0}, 16);
+            cr_expect(lz_check(t) == LZ_OK && lz_dtype_of(t) == dtype, "%s", descr);
+        }
+    }
+    EXPECT_VALUES(load(ctx, "'>l'", "False", "()", BYTES("\0\0\0\0\0\0\1\2")), 258);
 }
 
 DEVICE_TEST(npy, loads_either_order_of_axes) {
