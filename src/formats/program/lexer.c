@@ -1,6 +1,6 @@
 // Python's tokens, less indentation. Nothing here depends on the locale.
+#include "base/utf8.h"
 #include "formats/program/program.h"
-#include "formats/program/utf8.h"
 
 #include <locale.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // Errors that point at their place in the text, and guesses at what a misspelt name meant.
 #include "base/numbers.h"
+#include "base/utf8.h"
 #include "formats/program/program.h"
-#include "formats/program/utf8.h"
 
 // How many bytes of a long line are shown on each side of the caret.
 enum { REACH = 60 };

@@ -1,6 +1,6 @@
-// Program text is UTF-8, whatever the locale.
-#ifndef LZ_FORMATS_UTF8_H
-#define LZ_FORMATS_UTF8_H
+// Decodes UTF-8, which program text and messages are in whatever the locale.
+#ifndef LZ_BASE_UTF8_H
+#define LZ_BASE_UTF8_H
 
 #include <stdint.h>
 
