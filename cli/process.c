@@ -2,10 +2,13 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <locale.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <wchar.h>
+#include <wctype.h>
 
 typedef struct block {
     struct block *next;
@@ -42,11 +45,36 @@ void finish(int status) {
     exit(status);
 }
 
-__attribute__((format(printf, 1, 0))) static void complain(const char *format, va_list arguments) {
+// Writes as the library's messages do: control characters and invalid UTF-8 become \xNN. On a
+// system without the C.UTF-8 locale, so does everything else outside ASCII.
+static void put_escaped(const char *text) {
+    setlocale(LC_CTYPE, "C.UTF-8");
+    for (const char *end = strchr(text, '\0'); text < end;) {
+        wchar_t character;
+        const size_t left = (size_t)(end - text);
+        const size_t length = mbrtowc(&character, text, left, &(mbstate_t){0});
+        if (length <= left && iswprint((wint_t)character)) {
+            fwrite(text, 1, length, stderr);
+            text += length;
+        } else {
+            fprintf(stderr, "\\x%02x", (unsigned char)*text++);
+        }
+    }
+}
+
+static void begin_complaint(void) {
     fflush(stdout);
     fprintf(stderr, "%s: ", program_invocation_short_name);
-    vfprintf(stderr, format, arguments);
+}
+
+__attribute__((format(printf, 1, 0))) static void complain(const char *format, va_list arguments) {
+    char *message;
+    if (vasprintf(&message, format, arguments) < 0)
+        message = NULL;
+    begin_complaint();
+    put_escaped(message ? message : "out of memory");
     fputc('\n', stderr);
+    free(message);
 }
 
 void fail(const char *format, ...) {
@@ -67,8 +95,12 @@ void fail_usage(const char *format, ...) {
 }
 
 void check(lz_status status) {
-    if (status != LZ_OK)
-        fail("%s", lz_last_error(context));
+    if (status == LZ_OK)
+        return;
+    // The library has escaped its message already, and the line breaks in it are its own.
+    begin_complaint();
+    fprintf(stderr, "%s\n", lz_last_error(context));
+    finish(EXIT_FAILURE);
 }
 
 lz_tensor *checked(lz_tensor *t) {

@@ -18,7 +18,8 @@ lz_context *open_context(const settings *wanted);
 // Closes the context and exits, with a failure if standard output could not be written.
 _Noreturn void finish(int status);
 
-// Prints a message and finishes with EXIT_FAILURE, or with EXIT_USAGE and a pointer to --help.
+// Prints a message of one line, with any control characters escaped, and finishes with
+// EXIT_FAILURE, or with EXIT_USAGE and a pointer to --help.
 _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void fail_usage(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

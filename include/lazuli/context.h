@@ -36,7 +36,8 @@ LZ_API void lz_close(lz_context *ctx);
 // LZ_OK, or why the context could not be opened or can no longer be used.
 LZ_API lz_status lz_context_status(lz_context *ctx);
 
-// The message for the last status other than LZ_OK. Valid until the next call in the context.
+// The message for the last status other than LZ_OK. Valid until the next call in the context. It is
+// UTF-8 with no control characters but its own line breaks: those in what it quotes are escaped.
 LZ_API const char *lz_last_error(const lz_context *ctx);
 
 // "cpu" or "cuda:N", or "none" after a failed open. Valid until the context is closed.

@@ -1,10 +1,33 @@
 #include "base/error.h"
 
+#include "base/utf8.h"
+
+#include <string.h>
+
+static bool is_printable(lz_character c) {
+    return c.code >= 0xA0 || (c.code >= ' ' && c.code < 0x7F);
+}
+
+void lz_vprint_message(char out[LZ_MESSAGE_BYTES], const char *format, va_list values) {
+    char raw[LZ_MESSAGE_BYTES];
+    lz_vprint(raw, sizeof raw, format, values);
+    const bool keeps_lines = strchr(format, '\n') || !strcmp(format, "%s");
+    const char *const last = out + LZ_MESSAGE_BYTES - sizeof "\\xff";
+    for (const char *at = raw; *at && out <= last;) {
+        const lz_character c = lz_character_at(at);
+        if (is_printable(c) || (keeps_lines && *at == '\n')) {
+            out = mempcpy(out, at, (size_t)c.length);
+            at += c.length;
+        } else {
+            out += lz_print(out, sizeof "\\xff", "\\x%02x", (unsigned char)*at++);
+        }
+    }
+    *out = '\0';
+}
+
 lz_status lz_vfail(lz_error *error, lz_status status, const char *format, va_list values) {
-    lz_error fresh = {.status = status};
-    lz_vprint(fresh.message, sizeof fresh.message, format, values);
-    *error = fresh;
-    return status;
+    lz_vprint_message(error->message, format, values);
+    return error->status = status;
 }
 
 lz_status lz_fail(lz_error *error, lz_status status, const char *format, ...) {

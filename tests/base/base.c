@@ -1,3 +1,4 @@
+#include "base/error.h"
 #include "base/interner.h"
 #include "base/text.h"
 #include "support/support.h"
@@ -44,6 +45,32 @@ Test(text, grows) {
     lz_arena arena = {.heap = &heap};
     cr_assert(lz_try(&heap, append_many, &arena));
     lz_arena_clear(&arena);
+}
+
+Test(message, escapes_what_a_terminal_would_obey) {
+    lz_error error;
+    lz_fail(&error, LZ_ERROR_FILE, "in '%s'",
+            "\x1b[2J\r\n\x7f é€😀 \xc2\x9b \x9b \xed\xa0\x80 \xe2\x82");
+    const char *expected =
+        "in '\\x1b[2J\\x0d\\x0a\\x7f é€😀 \\xc2\\x9b \\x9b \\xed\\xa0\\x80 \\xe2\\x82'";
+    cr_expect_str_eq(error.message, expected);
+    lz_fail(&error, LZ_ERROR_FILE, "%s", error.message);
+    cr_expect_str_eq(error.message, expected);
+}
+
+Test(message, keeps_its_own_lines_when_passed_on) {
+    lz_error error;
+    lz_fail(&error, LZ_ERROR_SYNTAX, "first\n%s", "second\a");
+    lz_fail(&error, LZ_ERROR_SYNTAX, "%s", error.message);
+    cr_expect_str_eq(error.message, "first\nsecond\\x07");
+}
+
+Test(message, is_cut_between_escapes) {
+    char bells[LZ_MESSAGE_BYTES] = {0};
+    lz_error error;
+    lz_fail(&error, LZ_ERROR_FILE, "a%s", (char *)memset(bells, '\a', sizeof bells - 1));
+    cr_expect_eq(strlen(error.message), LZ_MESSAGE_BYTES - 3);
+    cr_expect_str_eq(strrchr(error.message, '\\'), "\\x07");
 }
 
 static void give_back_half(void *owner) { lz_heap_refund(owner, ((lz_heap *)owner)->held / 2); }
