@@ -141,7 +141,7 @@ lz_node *lz_refuse(lz_graph *graph, lz_status status, const char *format, ...) {
     int64_t text[sizeof graph->error.message / sizeof(int64_t)] = {0};
     va_list values;
     va_start(values, format);
-    lz_vprint((char *)text, sizeof text, format, values);
+    lz_vprint_message((char *)text, format, values);
     va_end(values);
     const lz_node want = {.op = LZ_OP_ERROR,
                           .as.status = status,
