@@ -3,23 +3,50 @@
 #include <stdalign.h>
 #include <stdlib.h>
 
-static bool fits(const lz_heap *heap, size_t bytes) {
+enum { ALWAYS_AFFORDABLE = 16 << 20 }; // not worth asking the system about
+
+static bool within_limit(const lz_heap *heap, size_t bytes) {
     const size_t limit = heap->limit ? heap->limit : PTRDIFF_MAX;
     return heap->held <= limit && bytes <= limit - heap->held;
 }
 
-bool lz_heap_charge(lz_heap *heap, size_t bytes) {
-    if (!fits(heap, bytes) && heap->reclaim)
+// The machine is measured again before each refusal, since a cgroup's limit can be raised.
+static bool within_machine(lz_heap *heap, size_t bytes) {
+    const size_t needed = heap->held - heap->held_elsewhere + bytes;
+    if (needed <= ALWAYS_AFFORDABLE || needed <= heap->machine_bytes || !heap->measure_machine)
+        return true;
+    heap->machine_bytes = (size_t)heap->measure_machine();
+    return needed <= heap->machine_bytes;
+}
+
+bool lz_heap_reclaim(lz_heap *heap) {
+    const size_t held = heap->held;
+    if (heap->reclaim)
         heap->reclaim(heap->owner);
-    if (!fits(heap, bytes))
-        return false;
+    return heap->held < held;
+}
+
+static bool charge(lz_heap *heap, size_t bytes, bool on_host) {
+    while (!within_limit(heap, bytes) || (on_host && !within_machine(heap, bytes)))
+        if (!lz_heap_reclaim(heap))
+            return false;
     heap->held += bytes;
     heap->allocations++;
     heap->bytes_allocated += (int64_t)bytes;
     return true;
 }
 
-void lz_heap_refund(lz_heap *heap, size_t bytes) { heap->held -= bytes; }
+bool lz_heap_charge(lz_heap *heap, size_t bytes) {
+    if (!charge(heap, bytes, false))
+        return false;
+    heap->held_elsewhere += bytes;
+    return true;
+}
+
+void lz_heap_refund(lz_heap *heap, size_t bytes) {
+    heap->held -= bytes;
+    heap->held_elsewhere -= bytes;
+}
 
 static void *obtain(const lz_allocator *hooks, size_t bytes, size_t alignment) {
     if (hooks->allocate)
@@ -35,17 +62,13 @@ static size_t at_least_one(size_t bytes) { return bytes ? bytes : 1; }
 
 void *lz_allocate_aligned(lz_heap *heap, size_t bytes, size_t alignment) {
     bytes = at_least_one(bytes);
-    if (!lz_heap_charge(heap, bytes))
+    if (!charge(heap, bytes, true))
         return NULL;
     void *memory = obtain(&heap->hooks, bytes, alignment);
-    if (!memory && heap->reclaim) {
-        const size_t held = heap->held;
-        heap->reclaim(heap->owner);
-        if (heap->held < held)
-            memory = obtain(&heap->hooks, bytes, alignment);
-    }
+    while (!memory && lz_heap_reclaim(heap))
+        memory = obtain(&heap->hooks, bytes, alignment);
     if (!memory)
-        lz_heap_refund(heap, bytes);
+        heap->held -= bytes;
     return memory;
 }
 
@@ -57,7 +80,7 @@ void lz_free(lz_heap *heap, void *memory, size_t bytes) {
     if (!memory)
         return;
     bytes = at_least_one(bytes);
-    lz_heap_refund(heap, bytes);
+    heap->held -= bytes;
     if (heap->hooks.release)
         heap->hooks.release(heap->hooks.user, memory, bytes);
     else

@@ -6,12 +6,18 @@
 #include <setjmp.h>
 
 typedef struct lz_heap {
-    lz_allocator hooks; // all zero for the C library's
-    size_t limit;       // 0 for none
-    size_t held;
+    lz_allocator hooks;    // all zero for the C library's
+    size_t limit;          // 0 for none
+    size_t held;           // here and elsewhere
+    size_t held_elsewhere; // through lz_heap_charge
+    // The system may grant memory that it does not have, and then kill the process that uses it. So
+    // the heap never holds more host memory than this function says there is. May be NULL.
+    int64_t (*measure_machine)(void);
+    size_t machine_bytes; // its last answer
     int64_t allocations, bytes_allocated;
     jmp_buf *escape; // where an arena goes when memory runs out; see lz_try
-    // Asked to give back cached memory before an allocation is refused.
+    // Asked to give back cached memory before an allocation is refused, and asked again for as long
+    // as that lowers `held`. So it can give up what is cheap to replace first.
     void (*reclaim)(void *owner);
     void *owner;
 } lz_heap;
@@ -24,5 +30,8 @@ void lz_free(lz_heap *heap, void *memory, size_t bytes);
 // Counts memory that comes from elsewhere, such as a GPU. False if it would pass the limit.
 bool lz_heap_charge(lz_heap *heap, size_t bytes);
 void lz_heap_refund(lz_heap *heap, size_t bytes);
+
+// Asks the owner for memory. Gives whether any came back.
+bool lz_heap_reclaim(lz_heap *heap);
 
 #endif

@@ -2,6 +2,7 @@
 #include "runtime/context.h"
 
 #include "runtime/cache.h"
+#include "runtime/cpu/machine.h"
 #include "runtime/memory.h"
 #include "runtime/storage.h"
 
@@ -138,7 +139,7 @@ static lz_status start(lz_context *ctx, const char *device, const lz_config *giv
 lz_context *lz_open_with(const char *device, const lz_config *config) {
     lz_config ours;
     lz_read_sized(&ours, sizeof ours, config);
-    lz_heap heap = {.reclaim = NULL};
+    lz_heap heap = {.measure_machine = lz_usable_memory};
     if (is_whole(&ours.host_allocator))
         heap.hooks = ours.host_allocator;
     lz_context *ctx = lz_allocate(&heap, sizeof *ctx);

@@ -73,14 +73,31 @@ Test(message, is_cut_between_escapes) {
     cr_expect_str_eq(strrchr(error.message, '\\'), "\\x07");
 }
 
-static void give_back_half(void *owner) { lz_heap_refund(owner, ((lz_heap *)owner)->held / 2); }
+static void give_back_ten(void *owner) {
+    lz_heap *heap = owner;
+    lz_heap_refund(heap, heap->held_elsewhere ? 10 : 0);
+}
 
-Test(heap, reclaims_before_refusing) {
+Test(heap, reclaims_as_much_as_it_needs_before_refusing) {
     lz_heap heap = {.limit = 100};
     cr_assert(lz_heap_charge(&heap, 100));
     cr_assert_null(lz_allocate(&heap, 1));
-    heap.reclaim = give_back_half;
+    heap.reclaim = give_back_ten;
     heap.owner = &heap;
     cr_assert(lz_heap_charge(&heap, 50));
-    cr_assert_not(lz_heap_charge(&heap, 51));
+    cr_assert_eq(heap.held, 100);
+    cr_assert_not(lz_heap_charge(&heap, 101));
+}
+
+static int64_t small_machine(void) { return 100 << 20; }
+
+Test(heap, holds_no_more_host_memory_than_the_machine_has) {
+    lz_heap heap = {.measure_machine = small_machine};
+    cr_assert(lz_heap_charge(&heap, 1 << 30));
+    void *first = lz_allocate(&heap, 60 << 20);
+    cr_expect(first && !lz_allocate(&heap, 60 << 20));
+    lz_free(&heap, first, 60 << 20);
+    void *second = lz_allocate(&heap, 100 << 20);
+    cr_expect_not_null(second);
+    lz_free(&heap, second, 100 << 20);
 }

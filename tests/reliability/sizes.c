@@ -2,7 +2,9 @@
 #include "runtime/cpu/process.h"
 #include "support/support.h"
 
+#include <stdio.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #define GIB (INT64_C(1) << 30)
 
@@ -152,4 +154,32 @@ CPU_TEST(too_large, for_the_address_space) {
     test_leave_address_space(64 << 20);
     expect_refused_at_once(ctx, "x + arange(2**26, dtype=float32)");
     expect_refused_at_once(ctx, "cumsum(broadcast_to(x, (2**26,)))[-1]");
+}
+
+// The host's allocator stands for a system that would promise anything, so it must not be asked.
+static void *allocate_only_a_little(void *user, size_t bytes, size_t alignment) {
+    cr_assert_lt(bytes, GIB);
+    const lz_allocator real = test_allocator(user);
+    return real.allocate(user, bytes, alignment);
+}
+
+Test(too_large, to_load_or_save) {
+    test_heap heap = {0};
+    lz_config config = {.size = sizeof config, .host_allocator = test_allocator(&heap)};
+    config.host_allocator.allocate = allocate_only_a_little;
+    lz_context *ctx = lz_open_with("cpu", &config);
+    EXPECT_STATUS(ctx, lz_save_npy(lz_ones(ctx, LZ_INT8, LZ_SHAPE(GIB << 15)), test_path("a.npy")),
+                  LZ_ERROR_MEMORY, "memory");
+
+    // A pipe has no length to check the header against.
+    static const char start[] =
+        "\x93NUMPY\1\0\x46\0{'descr': '|u1', 'fortran_order': False, 'shape': (35184372088832,)}  ";
+    int ends[2];
+    cr_assert(!pipe(ends) && write(ends[1], start, sizeof start) == sizeof start);
+    char path[32];
+    snprintf(path, sizeof path, "/dev/fd/%d", ends[0]);
+    EXPECT_ERROR(lz_load_npy(ctx, path), LZ_ERROR_MEMORY, "memory");
+    close(ends[0]);
+    close(ends[1]);
+    test_close(ctx, &heap);
 }

@@ -1,7 +1,5 @@
 #include "runtime/cpu/blocks.h"
 
-#include "runtime/cpu/machine.h"
-
 #include <string.h>
 #include <sys/mman.h>
 
@@ -11,7 +9,6 @@ enum {
     HUGE_PAGE = 2 << 20,
     LARGE_BLOCK = 128 << 10, // from here on malloc maps fresh pages for each request
     HUGE_BLOCK = 2 * HUGE_PAGE,
-    ALWAYS_AFFORDABLE = 64 << 20, // not worth asking the system about
 };
 
 // Lies just before the memory of a large block.
@@ -46,15 +43,6 @@ static void *take_spare(lz_blocks *blocks, size_t bytes) {
     return NULL;
 }
 
-// The system may promise memory that it does not have, and kill the process that uses it.
-static bool is_affordable(lz_blocks *blocks, size_t bytes) {
-    if (bytes <= ALWAYS_AFFORDABLE)
-        return true;
-    if (!blocks->usable_memory)
-        blocks->usable_memory = lz_usable_memory();
-    return bytes <= (size_t)blocks->usable_memory;
-}
-
 static void *allocate_large(lz_blocks *blocks, size_t bytes) {
     // Within a huge page the outer caches see addresses as they are, so the page number varies too.
     const bool huge = bytes >= HUGE_BLOCK;
@@ -75,7 +63,7 @@ void *lz_take_block(lz_blocks *blocks, size_t bytes) {
     void *spare = take_spare(blocks, bytes);
     if (spare)
         return spare;
-    return is_affordable(blocks, bytes) ? allocate_large(blocks, bytes) : NULL;
+    return bytes <= PTRDIFF_MAX ? allocate_large(blocks, bytes) : NULL;
 }
 
 void lz_return_block(lz_blocks *blocks, void *memory, size_t bytes) {

@@ -13,11 +13,10 @@ typedef struct lz_blocks {
     void *spares[LZ_SPARE_BLOCKS]; // oldest first
     int spare_count;
     size_t spare_bytes;
-    unsigned turn;         // of the stagger
-    int64_t usable_memory; // 0 until it is needed
+    unsigned turn; // of the stagger
 } lz_blocks;
 
-// Aligned to 64. NULL without memory, or for more than the machine has.
+// Aligned to 64. NULL without memory.
 void *lz_take_block(lz_blocks *blocks, size_t bytes);
 void lz_return_block(lz_blocks *blocks, void *memory, size_t bytes);
 

@@ -137,12 +137,11 @@ static lz_status obtain(lz_device_pool *pool, size_t bytes, void **memory) {
 static lz_status obtain_or_reclaim(lz_device_pool *pool, size_t bytes, void **memory) {
     const lz_host *host = pool->gpu->host;
     lz_status status = obtain(pool, bytes, memory);
-    if (status || *memory)
-        return status;
-    if (host->heap->reclaim)
-        host->heap->reclaim(host->heap->owner);
-    lz_device_pool_trim(pool);
-    status = obtain(pool, bytes, memory);
+    for (bool more = true; more && !status && !*memory;) {
+        more = lz_heap_reclaim(host->heap);
+        lz_device_pool_trim(pool);
+        status = obtain(pool, bytes, memory);
+    }
     if (status || *memory)
         return status;
     return lz_fail(host->error, LZ_ERROR_MEMORY, "out of GPU memory for %zu bytes", bytes);

@@ -1,4 +1,5 @@
 #include "runtime/cpu/blocks.h"
+#include "runtime/cpu/machine.h"
 #include "support/support.h"
 
 #include <string.h>
@@ -62,7 +63,7 @@ Test(blocks, kept_for_reuse_make_way_under_a_limit) {
 
 Test(blocks, larger_than_the_machine_are_refused_without_asking) {
     test_heap counts = {0};
-    lz_heap heap = {.hooks = test_allocator(&counts)};
+    lz_heap heap = {.hooks = test_allocator(&counts), .measure_machine = lz_usable_memory};
     lz_blocks blocks = {.heap = &heap};
     cr_expect_null(lz_take_block(&blocks, (size_t)1 << 46));
     cr_expect_null(lz_take_block(&blocks, SIZE_MAX));
