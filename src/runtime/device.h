@@ -35,6 +35,9 @@ struct lz_device {
     // follows only a successful enter.
     lz_status (*enter)(lz_device *self);
     void (*leave)(lz_device *self);
+    // Gives up what only running needs, such as threads, once every executable has been discarded.
+    // Afterwards the device can still wait, release and trim. Like close, it needs no enter.
+    void (*stop)(lz_device *self);
     void (*close)(lz_device *self);
     void (*describe)(lz_device *self, lz_text *text);
 
@@ -59,6 +62,8 @@ struct lz_device {
     lz_status (*run)(lz_device *self, lz_executable *executable, void *const *buffers,
                      void *workspace);
     void (*discard)(lz_device *self, lz_executable *executable);
+    // How much of the heap the executable holds.
+    size_t (*footprint)(const lz_executable *executable);
 
     // Waits for all work. With `fault`, also takes and clears any fault found since the last.
     lz_status (*wait)(lz_device *self, lz_fault *fault);

@@ -139,6 +139,8 @@ static void discard(lz_device *self, lz_executable *executable) {
     lz_arena_clear(&arena);
 }
 
+static size_t footprint(const lz_executable *executable) { return executable->arena.bytes; }
+
 static lz_status follow_thread_option(cpu_device *cpu) {
     return cpu->host->threads == cpu->threads_option ? LZ_OK : equip_threads(cpu, 0);
 }
@@ -257,11 +259,18 @@ static void describe(lz_device *self, lz_text *text) {
     lz_append(text, "\n");
 }
 
+static void stop(lz_device *self) {
+    cpu_device *cpu = cpu_of(self);
+    free_scratch(cpu);
+    lz_threads_free(cpu->threads);
+    cpu->scratch = NULL;
+    cpu->threads = NULL;
+}
+
 static void close_cpu(lz_device *self) {
     cpu_device *cpu = cpu_of(self);
     lz_trim_blocks(&cpu->blocks);
-    free_scratch(cpu);
-    lz_threads_free(cpu->threads);
+    stop(self);
     lz_free(cpu->host->heap, cpu, sizeof *cpu);
 }
 
@@ -281,6 +290,7 @@ lz_status lz_cpu_open(lz_host *host, lz_device **device) {
         .cuda_ordinal = -1,
         .enter = enter,
         .leave = leave,
+        .stop = stop,
         .close = close_cpu,
         .describe = describe,
         .allocate = allocate,
@@ -292,6 +302,7 @@ lz_status lz_cpu_open(lz_host *host, lz_device **device) {
         .rehearse = rehearse,
         .run = run,
         .discard = discard,
+        .footprint = footprint,
         .wait = take_fault,
         .start_clock = start_clock,
         .stop_clock = stop_clock,

@@ -83,6 +83,19 @@ static lz_status use_stream(lz_device *self, void *stream) {
     return lz_gpu_use_stream(&lz_as_cuda(self)->gpu, stream);
 }
 
+static void stop(lz_device *self) {
+    lz_cuda_device *cuda = lz_as_cuda(self);
+    if (enter(self))
+        return;
+    if (lz_gpu_wait_quietly(&cuda->gpu)) // the host may now destroy a stream that it lent
+        cuda->gpu.stream = cuda->gpu.own_stream;
+    lz_curand_close(cuda->curand);
+    lz_cublas_close(cuda->cublas);
+    cuda->curand = NULL;
+    cuda->cublas = NULL;
+    leave(self);
+}
+
 // Also ends a device that is half open, one whose GPU has failed, and a forked child's copy.
 static void close_device(lz_device *self) {
     lz_cuda_device *cuda = lz_as_cuda(self);
@@ -134,6 +147,7 @@ lz_status lz_cuda_open(lz_host *host, int ordinal, lz_device **device) {
                                         .cuda_ordinal = ordinal,
                                         .enter = enter,
                                         .leave = leave,
+                                        .stop = stop,
                                         .close = close_device,
                                         .describe = describe,
                                         .allocate = allocate,
@@ -145,6 +159,7 @@ lz_status lz_cuda_open(lz_host *host, int ordinal, lz_device **device) {
                                         .rehearse = lz_cuda_rehearse,
                                         .run = lz_cuda_run,
                                         .discard = lz_cuda_discard,
+                                        .footprint = lz_cuda_footprint,
                                         .wait = wait_for_work,
                                         .start_clock = start_clock,
                                         .stop_clock = stop_clock,

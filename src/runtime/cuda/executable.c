@@ -187,6 +187,14 @@ void lz_cuda_discard(lz_device *self, lz_executable *executable) {
     lz_free(cuda->gpu.host->heap, executable, sizeof *executable);
 }
 
+// A module's memory is divided among those that hold it.
+size_t lz_cuda_footprint(const lz_executable *executable) {
+    size_t bytes = sizeof *executable + executable->arena.bytes;
+    for (int i = 0; i < executable->modules.count; i++)
+        bytes += executable->modules.items[i]->bytes / (size_t)executable->modules.items[i]->users;
+    return bytes;
+}
+
 typedef struct rehearsal {
     lz_gpu *gpu;
     lz_executable *executable;

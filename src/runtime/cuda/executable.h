@@ -30,5 +30,6 @@ lz_status lz_cuda_rehearse(lz_device *self, lz_executable *executable, void *con
 lz_status lz_cuda_run(lz_device *self, lz_executable *executable, void *const *buffers,
                       void *workspace);
 void lz_cuda_discard(lz_device *self, lz_executable *executable);
+size_t lz_cuda_footprint(const lz_executable *executable);
 
 #endif

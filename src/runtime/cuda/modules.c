@@ -18,8 +18,6 @@ lz_status lz_modules_open(lz_modules *modules, lz_gpu *gpu) {
                                            error);
 }
 
-static size_t bytes_for(const char *source) { return sizeof(lz_module) + strlen(source) + 1; }
-
 void lz_modules_evict(lz_modules *modules, int kept) {
     for (lz_module **link = &modules->newest; *link;) {
         lz_module *module = *link;
@@ -31,7 +29,7 @@ void lz_modules_evict(lz_modules *modules, int kept) {
         modules->unused--;
         if (module->handle && !lz_gpu_is_forked())
             LZ_DRIVER_QUIETLY(modules->gpu, cuModuleUnload, module->handle);
-        lz_free(modules->gpu->host->heap, module, bytes_for(module->source));
+        lz_free(modules->gpu->host->heap, module, module->bytes);
     }
 }
 
@@ -62,10 +60,11 @@ static lz_module *hold(lz_modules *modules, const char *source, bool fast_math) 
     const uint64_t hash = lz_hash(source, length, 0);
     lz_module *module = extract(modules, source, hash, fast_math);
     if (!module) {
-        module = lz_allocate(modules->gpu->host->heap, bytes_for(source));
+        const size_t bytes = sizeof(lz_module) + length + 1;
+        module = lz_allocate(modules->gpu->host->heap, bytes);
         if (!module)
             return NULL;
-        *module = (lz_module){.hash = hash, .fast_math = fast_math};
+        *module = (lz_module){.bytes = bytes, .hash = hash, .fast_math = fast_math};
         memcpy(module->source, source, length + 1);
     }
     module->users++;

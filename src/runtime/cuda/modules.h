@@ -10,6 +10,7 @@ typedef struct lz_module {
     CUmodule handle;
     struct lz_module *older; // by last use
     int users;
+    size_t bytes; // of this struct with its source
     uint64_t hash;
     bool fast_math;
     char source[];
