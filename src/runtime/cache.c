@@ -82,29 +82,35 @@ static void evict(lz_context *ctx, lz_prepared **link) {
     lz_cache_release(ctx, prepared);
 }
 
-void lz_cache_clear(lz_context *ctx) {
+static size_t bytes_of(const lz_context *ctx, const lz_prepared *prepared) {
+    return sizeof *prepared + prepared->arena.bytes + ctx->device->footprint(prepared->executable);
+}
+
+// Keeps the most recently used entries that fit in `room` bytes.
+static void keep_within(lz_context *ctx, size_t room) {
     if (!ctx->cached)
         return;
     const bool entered = lz_enter(ctx) == LZ_OK;
-    while (ctx->cached)
-        evict(ctx, &ctx->cached);
+    int entries = 0;
+    for (lz_prepared **link = &ctx->cached; *link;) {
+        const size_t bytes = bytes_of(ctx, *link);
+        if (entries == MOST_ENTRIES || bytes > room) {
+            evict(ctx, link);
+        } else {
+            entries++;
+            room -= bytes;
+            link = &(*link)->next;
+        }
+    }
     if (entered)
         lz_leave(ctx, LZ_OK);
 }
 
-static void trim(lz_context *ctx) {
+void lz_cache_clear(lz_context *ctx) { keep_within(ctx, 0); }
+
+void lz_cache_trim(lz_context *ctx) {
     const size_t share = ctx->graph.heap.limit / SHARE_OF_LIMIT;
-    size_t room = ctx->graph.heap.limit && share < MOST_BYTES ? share : MOST_BYTES;
-    int entries = 0;
-    for (lz_prepared **link = &ctx->cached; *link;) {
-        if (entries == MOST_ENTRIES || (*link)->arena.bytes > room) {
-            evict(ctx, link);
-        } else {
-            entries++;
-            room -= (*link)->arena.bytes;
-            link = &(*link)->next;
-        }
-    }
+    keep_within(ctx, ctx->graph.heap.limit && share < MOST_BYTES ? share : MOST_BYTES);
 }
 
 // Takes the entry with the same key out of the list.
@@ -169,6 +175,6 @@ lz_status lz_cache_acquire(lz_context *ctx, const lz_request *request, lz_prepar
     l.made->next = ctx->cached;
     *prepared = ctx->cached = l.made;
     if (is_new)
-        trim(ctx);
+        lz_cache_trim(ctx);
     return LZ_OK;
 }

@@ -22,6 +22,11 @@ typedef struct lz_prepared {
 lz_status lz_cache_acquire(lz_context *ctx, const lz_request *request, lz_prepared **prepared);
 void lz_cache_release(lz_context *ctx, lz_prepared *prepared);
 
+// Evicts what is past the cache's bounds, which follow the memory limit.
+void lz_cache_trim(lz_context *ctx);
+
+// Evicts everything. An entry that a job is using lasts until the job finishes, so this may be
+// called inside any allocation.
 void lz_cache_clear(lz_context *ctx);
 
 #endif

@@ -118,10 +118,21 @@ static void copy_settings(void *state) {
             lz_string(&ctx->settings, "%s", ctx->host.config.cache_folder);
 }
 
+// Runs inside an allocation, perhaps while an error is on its way out. Schedules cost the most to
+// make again, so they go only when nothing else is left.
 static void reclaim(void *owner) {
     lz_context *ctx = owner;
-    if (ctx->device)
-        ctx->device->trim(ctx->device);
+    if (!ctx->device)
+        return;
+    const lz_error pending = ctx->graph.error;
+    const size_t held = ctx->graph.heap.held;
+    lz_collect_exports(ctx);
+    ctx->device->trim(ctx->device);
+    if (ctx->graph.heap.held == held && ctx->cached) {
+        lz_cache_clear(ctx);
+        ctx->device->trim(ctx->device); // the kernels that those schedules kept loaded
+    }
+    ctx->graph.error = pending;
 }
 
 static bool is_whole(const lz_allocator *hooks) { return !hooks->allocate == !hooks->release; }
@@ -232,6 +243,14 @@ const char *lz_device_info(lz_context *ctx) {
     return lz_leave(ctx, lz_attempt(ctx, describe, &d)) ? lz_last_error(ctx) : d.text.chars;
 }
 
+static void set_memory_limit(lz_context *ctx, size_t limit) {
+    lz_heap *heap = &ctx->graph.heap;
+    heap->limit = limit;
+    lz_cache_trim(ctx);
+    while (limit && heap->held > limit && lz_heap_reclaim(heap))
+        continue;
+}
+
 lz_status lz_set_option(lz_context *ctx, lz_option option, int64_t value) {
     if (lz_get_option(ctx, option) < 0)
         return lz_misuse(lz_graph_of(ctx), "lz_set_option: there is no option %d", (int)option);
@@ -245,7 +264,7 @@ lz_status lz_set_option(lz_context *ctx, lz_option option, int64_t value) {
     case LZ_OPTION_FUSION: ctx->fuse = value; break;
     case LZ_OPTION_FAST_MATH: ctx->fast_math = value; break;
     case LZ_OPTION_THREADS: ctx->host.threads = (int)value; break;
-    case LZ_OPTION_MEMORY_LIMIT: ctx->graph.heap.limit = (size_t)value; break;
+    case LZ_OPTION_MEMORY_LIMIT: set_memory_limit(ctx, (size_t)value); break;
     }
     return LZ_OK;
 }

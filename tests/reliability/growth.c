@@ -75,3 +75,59 @@ CPU_TEST(growth, inputs_that_pile_up_meet_the_limit_and_are_given_back) {
     cr_expect_lt(held(ctx), 1 << 20);
     sum_with(ctx, 100, 2);
 }
+
+enum { MIB = 1 << 20 };
+
+// Each `variant` is another graph, whose executable is larger than its schedule.
+static void evaluate_long_chain(lz_context *ctx, int variant) {
+    const lz_scope scope = lz_scope_begin(ctx);
+    lz_tensor *x = lz_borrow(ctx, (float[64]){0}, LZ_FLOAT32, LZ_SHAPE(64)), *y = x;
+    for (int i = 0; i < 1000; i++)
+        y = lz_add(lz_multiply(y, x), lz_float(ctx, variant + 2));
+    EXPECT_VALUES(FORMULA("x.max()", y), variant + 2);
+    lz_scope_end(scope);
+}
+
+static void expect_bounded_cache(lz_context *ctx) {
+    evaluate_long_chain(ctx, 0);
+    const int64_t with_one_entry = held(ctx);
+    for (int variant = 1; variant < 100; variant++)
+        evaluate_long_chain(ctx, variant);
+    cr_expect_gt(held(ctx), 8 * MIB);
+    cr_expect_leq(held(ctx), with_one_entry + 16 * MIB);
+    EXPECT_OK(ctx, lz_set_option(ctx, LZ_OPTION_MEMORY_LIMIT, 64 * MIB));
+    cr_expect_leq(held(ctx), with_one_entry + 4 * MIB);
+}
+
+CPU_TEST(growth, the_plan_cache_counts_executables) { expect_bounded_cache(ctx); }
+CUDA_TEST(slow_growth, the_plan_cache_counts_executables_on_cuda) { expect_bounded_cache(ctx); }
+
+// What fits beside empty caches must fit beside full ones.
+static void expect_caches_give_way(lz_context *ctx) {
+    static char data[32 * MIB];
+    sum_with(ctx, 100, 2);
+    const int64_t limit = held(ctx) + (int64_t)sizeof data + MIB / 8;
+    EXPECT_OK(ctx, lz_set_option(ctx, LZ_OPTION_MEMORY_LIMIT, limit));
+    lz_release(lz_from_data(ctx, data, LZ_UINT8, LZ_SHAPE(MIB)));
+    for (int factor = 3; factor < 100; factor++)
+        sum_with(ctx, 100, factor);
+    EXPECT_OK(ctx, lz_check(lz_from_data(ctx, data, LZ_UINT8, LZ_SHAPE(sizeof data))));
+}
+
+CPU_TEST(growth, caches_give_way) { expect_caches_give_way(ctx); }
+CUDA_TEST(growth, caches_give_way_on_cuda) { expect_caches_give_way(ctx); }
+
+CPU_TEST(growth, spare_arrays_give_way_before_schedules) {
+    static char data[8 * MIB];
+    EXPECT_OK(ctx, lz_set_option(ctx, LZ_OPTION_THREADS, 1));
+    EXPECT_OK(ctx, lz_set_option(ctx, LZ_OPTION_MEMORY_LIMIT, 10 * MIB));
+    for (int64_t bytes = 5 * MIB; bytes <= 8 * MIB; bytes += MIB) {
+        sum_with(ctx, 100, 2);
+        lz_tensor *x = lz_from_data(ctx, data, LZ_UINT8, LZ_SHAPE(bytes));
+        EXPECT_OK(ctx, lz_check(x));
+        lz_release(x);
+    }
+    cr_expect_eq(lz_get_counter(ctx, LZ_COUNTER_PLANS), 1);
+    EXPECT_OK(ctx, lz_set_option(ctx, LZ_OPTION_MEMORY_LIMIT, 2 * MIB));
+    cr_expect_leq(held(ctx), 2 * MIB);
+}
