@@ -10,7 +10,7 @@
 LZ_API lz_context *lz_open(const char *device);
 
 // Both functions or neither. They are called only on the thread that is using the context, or after
-// lz_close by the deleter of its last DLPack export, until which they must stay usable.
+// lz_close by the deleters of its DLPack exports, one at a time, until the last has returned.
 typedef struct lz_allocator {
     void *(*allocate)(void *user, size_t bytes, size_t alignment); // NULL when it cannot
     void (*release)(void *user, void *memory, size_t bytes);

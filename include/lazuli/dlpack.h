@@ -1,5 +1,5 @@
-// Tensors to and from other libraries by DLPack, without copying. Include <dlpack/dlpack.h> as well
-// to look inside the structs.
+// Tensors to and from other libraries by DLPack. Include <dlpack/dlpack.h> as well to look
+// inside the structs.
 //
 // If lazuli was built without that header, these fail with LZ_ERROR_UNAVAILABLE. So do the
 // _versioned forms if the header was older than DLPack 1.0. The caller then keeps `managed`.
@@ -24,12 +24,12 @@ LZ_API lz_tensor *lz_from_dlpack_versioned(lz_context *ctx,
                                            struct DLManagedTensorVersioned *managed,
                                            lz_access access);
 
-// Evaluates t into memory of the context's device, and waits for it. A plain view of memory that
-// cannot change is shared instead, so the receiver must not write. The caller owns *managed, and
-// may call its deleter from any thread, even after lz_close. On failure *managed is NULL.
+// Evaluates t into fresh memory of the context's device, and waits for it. The caller owns
+// *managed, may write to its memory, and may call its deleter from any thread, even after lz_close.
+// On failure *managed is NULL.
 LZ_API lz_status lz_to_dlpack(lz_tensor *t, struct DLManagedTensor **managed);
 
-// The same, and the receiver may write unless the result is flagged read-only.
+// The same, but a plain view of memory that cannot change is shared, and flagged read-only.
 LZ_API lz_status lz_to_dlpack_versioned(lz_tensor *t, struct DLManagedTensorVersioned **managed);
 
 #endif

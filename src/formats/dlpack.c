@@ -91,12 +91,12 @@ static DLTensor describe(lz_export *e) {
     };
 }
 
-static lz_status begin_export(lz_tensor *t, bool has_destination, lz_export **e) {
+static lz_status begin_export(lz_tensor *t, bool has_destination, bool may_share, lz_export **e) {
     const lz_status status = lz_check(t);
     if (status == LZ_OK && !has_destination)
         return lz_fail(&lz_graph_of_tensors(&t, 1)->error, LZ_ERROR_ARGUMENT,
                        "lz_to_dlpack: managed is NULL");
-    return status == LZ_OK ? lz_begin_export(t, e) : status;
+    return status == LZ_OK ? lz_begin_export(t, may_share, e) : status;
 }
 
 static void give_back(void *taken) {
@@ -114,7 +114,8 @@ lz_tensor *lz_from_dlpack(lz_context *ctx, DLManagedTensor *managed, lz_access a
 lz_status lz_to_dlpack(lz_tensor *t, DLManagedTensor **managed) {
     lz_export *e = NULL;
     _Static_assert(sizeof **managed <= sizeof e->room, "the header lives inside the export");
-    const lz_status status = begin_export(t, managed != NULL, &e);
+    // This form cannot tell its receiver not to write, so it shares nothing.
+    const lz_status status = begin_export(t, managed != NULL, false, &e);
     if (managed)
         *managed = e ? (DLManagedTensor *)e->room : NULL;
     if (managed && e)
@@ -150,7 +151,7 @@ lz_tensor *lz_from_dlpack_versioned(lz_context *ctx, struct DLManagedTensorVersi
 lz_status lz_to_dlpack_versioned(lz_tensor *t, struct DLManagedTensorVersioned **managed) {
     lz_export *e = NULL;
     _Static_assert(sizeof **managed <= sizeof e->room, "the header lives inside the export");
-    const lz_status status = begin_export(t, managed != NULL, &e);
+    const lz_status status = begin_export(t, managed != NULL, true, &e);
     if (managed)
         *managed = e ? (struct DLManagedTensorVersioned *)e->room : NULL;
     if (managed && e)

@@ -183,7 +183,6 @@ void lz_destroy_context(lz_context *ctx) {
     ctx->device = NULL;
     if (device)
         device->close(device);
-    lz_arena_clear(&ctx->reply);
     lz_arena_clear(&ctx->settings);
     pthread_mutex_destroy(&ctx->exports.lock);
     lz_heap heap = ctx->graph.heap;
@@ -199,6 +198,7 @@ void lz_close(lz_context *ctx) {
         lz_plan_free(ctx->plans);
     lz_cache_clear(ctx);
     lz_graph_destroy(&ctx->graph);
+    lz_arena_clear(&ctx->reply);
     lz_close_exports(ctx);
 }
 
@@ -311,5 +311,8 @@ lz_status lz_use_stream(lz_context *ctx, void *stream) {
 
 lz_status lz_synchronize(lz_context *ctx) {
     const lz_status status = lz_enter(ctx);
-    return status ? status : lz_leave(ctx, lz_wait(ctx));
+    if (status)
+        return status;
+    lz_collect_exports(ctx);
+    return lz_leave(ctx, lz_wait(ctx));
 }

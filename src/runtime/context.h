@@ -14,6 +14,7 @@ typedef struct lz_exports {
     struct lz_lent_export *ended; // and not yet freed
     int live;
     bool context_closed;
+    bool being_freed; // by some thread, after the context has closed
 } lz_exports;
 
 // If graph.failure is set, there may be nothing after the graph.
@@ -64,8 +65,10 @@ void lz_destroy_context(lz_context *ctx);
 // plan.c: prepares the plans that are out of date. One that fails tries again when it is run.
 void lz_refresh_plans(lz_context *ctx);
 
-// export.c: frees the exports that have ended, or leaves that and the context to the last of them.
+// export.c: frees the exports that have ended.
 void lz_collect_exports(lz_context *ctx);
+
+// export.c: destroys the context, or strips it to what its live exports need and leaves it to them.
 void lz_close_exports(lz_context *ctx);
 
 #endif

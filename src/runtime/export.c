@@ -1,5 +1,7 @@
-// Lending a tensor's memory out. An export holds a storage, and so the context behind it; the
-// borrower may end it on any thread, so that only queues it for the context's own thread to free.
+// Lends a tensor's memory to another library. An export holds a storage, and so the context behind
+// it. The borrower may end it on any thread, but only one thread at a time may touch the context.
+// So an ended export is queued. While the context is open, its own calls empty the queue; after it
+// has closed, whoever ends an export does.
 #include "runtime/evaluate.h"
 #include "runtime/memory.h"
 
@@ -47,13 +49,13 @@ static lz_storage *shareable(const lz_node *node) {
     return storage;
 }
 
-static lz_status lend(lz_context *ctx, lz_node *node, lz_lent_export *lent) {
+static lz_status lend(lz_context *ctx, lz_node *node, bool may_share, lz_lent_export *lent) {
     lz_node fresh = {.op = LZ_OP_LEAF,
                      .dtype = node->dtype,
                      .rank = node->rank,
                      .shape = node->shape,
                      .size = node->size};
-    lz_storage *shared = shareable(node);
+    lz_storage *shared = may_share ? shareable(node) : NULL;
     if (shared)
         shared->holders++;
     lent->storage = shared ? shared : lz_materialize(ctx, node, LZ_ACCESS_CONSTANT);
@@ -70,7 +72,7 @@ static lz_status lend(lz_context *ctx, lz_node *node, lz_lent_export *lent) {
     return LZ_OK;
 }
 
-static lz_status begin(lz_graph *graph, lz_node *node, lz_export **export) {
+static lz_status begin(lz_graph *graph, lz_node *node, bool may_share, lz_export **export) {
     lz_status status = lz_report(graph, node);
     if (status)
         return status;
@@ -80,7 +82,7 @@ static lz_status begin(lz_graph *graph, lz_node *node, lz_export **export) {
     if (!lent)
         return lz_fail(&graph->error, LZ_ERROR_MEMORY, "out of memory");
     *lent = (lz_lent_export){0};
-    status = lend(ctx, node, lent);
+    status = lend(ctx, node, may_share, lent);
     if (status) {
         lz_free(&graph->heap, lent, sizeof *lent);
         return status;
@@ -92,33 +94,49 @@ static lz_status begin(lz_graph *graph, lz_node *node, lz_export **export) {
     return LZ_OK;
 }
 
-lz_status lz_begin_export(lz_tensor *t, lz_export **export) {
+lz_status lz_begin_export(lz_tensor *t, bool may_share, lz_export **export) {
     lz_graph *graph = lz_graph_of_tensors(&t, 1);
-    const lz_status status = begin(graph, lz_node_of(graph, "lz_to_dlpack", t), export);
+    const lz_status status = begin(graph, lz_node_of(graph, "lz_to_dlpack", t), may_share, export);
     lz_sweep(graph);
     return status;
 }
 
-void lz_collect_exports(lz_context *ctx) {
-    pthread_mutex_lock(&ctx->exports.lock);
-    lz_lent_export *lent = ctx->exports.ended;
-    ctx->exports.ended = NULL;
-    pthread_mutex_unlock(&ctx->exports.lock);
-    for (lz_lent_export *next; lent; lent = next) {
-        next = lent->next;
+// Freeing one export can end another, if its memory was imported from that one. So the lock is not
+// held meanwhile, and the queue is read again each time.
+static void free_ended_while_locked(lz_context *ctx) {
+    lz_exports *exports = &ctx->exports;
+    while (exports->ended) {
+        lz_lent_export *lent = exports->ended;
+        exports->ended = lent->next;
+        pthread_mutex_unlock(&exports->lock);
         lz_storage_drop(lent->storage);
         lz_free(&ctx->graph.heap, lent, sizeof *lent);
+        if (exports->context_closed) // nothing will reuse the memory
+            ctx->device->trim(ctx->device);
+        pthread_mutex_lock(&exports->lock);
     }
 }
 
-// Unlocks. Whoever leaves a closed context with no live export is the last to know of it.
-static void destroy_if_last(lz_context *ctx) {
-    const bool last = ctx->exports.context_closed && !ctx->exports.live;
+void lz_collect_exports(lz_context *ctx) {
+    pthread_mutex_lock(&ctx->exports.lock);
+    free_ended_while_locked(ctx);
     pthread_mutex_unlock(&ctx->exports.lock);
-    if (last) {
-        lz_collect_exports(ctx);
-        lz_destroy_context(ctx);
+}
+
+// Empties a closed context's queue, unless another call is doing so already, and destroys the
+// context after its last export.
+static void clean_up_and_unlock(lz_context *ctx) {
+    lz_exports *exports = &ctx->exports;
+    bool last = false;
+    if (exports->context_closed && !exports->being_freed) {
+        exports->being_freed = true;
+        free_ended_while_locked(ctx);
+        exports->being_freed = false;
+        last = !exports->live;
     }
+    pthread_mutex_unlock(&exports->lock);
+    if (last)
+        lz_destroy_context(ctx);
 }
 
 void lz_end_export(lz_export *export) {
@@ -128,12 +146,19 @@ void lz_end_export(lz_export *export) {
     lent->next = ctx->exports.ended;
     ctx->exports.ended = lent;
     ctx->exports.live--;
-    destroy_if_last(ctx);
+    clean_up_and_unlock(ctx);
 }
 
 void lz_close_exports(lz_context *ctx) {
-    lz_collect_exports(ctx);
+    pthread_mutex_lock(&ctx->exports.lock);
+    free_ended_while_locked(ctx);
+    const bool outlived = ctx->exports.live > 0;
+    pthread_mutex_unlock(&ctx->exports.lock);
+    if (outlived) {
+        ctx->device->stop(ctx->device);
+        ctx->device->trim(ctx->device);
+    }
     pthread_mutex_lock(&ctx->exports.lock);
     ctx->exports.context_closed = true;
-    destroy_if_last(ctx);
+    clean_up_and_unlock(ctx);
 }

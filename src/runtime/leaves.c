@@ -23,6 +23,7 @@ static lz_node *copy_in(lz_context *ctx, const void *data, lz_dtype dtype, const
                         int rank) {
     if (lz_enter(ctx) != LZ_OK)
         return lz_error_node(ctx);
+    lz_collect_exports(ctx); // whose memory this may reuse
     lz_storage *storage = lz_storage_new(ctx, dtype, shape, rank, LZ_ACCESS_CONSTANT);
     if (storage && lz_upload(ctx, storage->region.start, data, (size_t)storage->region.high)) {
         lz_storage_drop(storage);

@@ -24,8 +24,9 @@ typedef struct lz_export {
     _Alignas(max_align_t) char room[128]; // for the caller's own header
 } lz_export;
 
-// Evaluates t, unless it is a plain view of constant memory, and waits for the device.
-lz_status lz_begin_export(lz_tensor *t, lz_export **export);
+// Evaluates t into fresh memory, and waits for the device. With may_share, a plain view of constant
+// memory is lent as it is instead.
+lz_status lz_begin_export(lz_tensor *t, bool may_share, lz_export **export);
 void lz_end_export(lz_export *export);
 
 #endif

@@ -1,4 +1,5 @@
-// DLPack: no copies, and one call of each deleter.
+// DLPack: what is shared and what is copied, and one timely call of each deleter.
+#include "runtime/memory.h"
 #include "support/support.h"
 
 #include <lazuli/dlpack.h>
@@ -78,15 +79,108 @@ DEVICE_TEST(dlpack, exports_lazy_tensors_as_their_values) {
     EXPECT_TYPE(round_trip(lz_zeros(ctx, LZ_INT8, LZ_SHAPE(2, 0))), LZ_INT8, LZ_SHAPE(2, 0));
 }
 
-DEVICE_TEST(dlpack, round_trips_every_dtype_without_copying) {
+DEVICE_TEST(dlpack, round_trips_every_dtype_without_leaving_the_device) {
     for (lz_dtype dtype = LZ_BOOL; lz_dtype_name(dtype); dtype++) {
         lz_tensor *t = test_counting(ctx, dtype, LZ_SHAPE(2, 3));
         const int64_t copied = lz_get_counter(ctx, LZ_COUNTER_BYTES_COPIED);
-        const int64_t launches = lz_get_counter(ctx, LZ_COUNTER_LAUNCHES);
         lz_tensor *back = round_trip(t);
         cr_expect_eq(lz_get_counter(ctx, LZ_COUNTER_BYTES_COPIED), copied);
-        cr_expect_eq(lz_get_counter(ctx, LZ_COUNTER_LAUNCHES), launches);
         EXPECT_SAME(back, t, 0);
+    }
+}
+
+DEVICE_TEST(dlpack, a_receiver_that_writes_changes_no_tensor) {
+    lz_tensor *x = TENSOR(ctx, LZ_FLOAT32, LZ_SHAPE(2), 1, 2), *nine = lz_int(ctx, 9);
+    lz_tensor *exported[] = {x, FORMULA("x[1:]", x)};
+    for (int i = 0; i < 2; i++) {
+        DLManagedTensor *managed;
+        EXPECT_OK(ctx, lz_to_dlpack(exported[i], &managed));
+        lz_tensor *receiver = lz_from_dlpack(ctx, managed, LZ_ACCESS_WRITE);
+        EXPECT_OK(ctx, lz_assign(&receiver, &nine, 1));
+        EXPECT_VALUES(x, 1, 2);
+    }
+}
+
+enum { MIB = 1 << 20 };
+
+static DLManagedTensor *export_zeros(lz_context *ctx, int64_t bytes) {
+    DLManagedTensor *managed;
+    EXPECT_OK(ctx, lz_to_dlpack(lz_zeros(ctx, LZ_UINT8, LZ_SHAPE(bytes)), &managed));
+    cr_assert(managed);
+    return managed;
+}
+
+DEVICE_TEST(dlpack, a_deleted_export_makes_room_for_any_call) {
+    static const char data[4 * MIB];
+    const char *path = test_path("x.npy");
+    EXPECT_OK(ctx, lz_save_npy(lz_zeros(ctx, LZ_UINT8, LZ_SHAPE(sizeof data)), path));
+    const int64_t limit = lz_get_counter(ctx, LZ_COUNTER_BYTES_HELD) + 6 * MIB;
+    EXPECT_OK(ctx, lz_set_option(ctx, LZ_OPTION_MEMORY_LIMIT, limit));
+    for (int from_file = 0; from_file < 2; from_file++) {
+        DLManagedTensor *managed = export_zeros(ctx, sizeof data);
+        managed->deleter(managed);
+        lz_tensor *t = from_file ? lz_load_npy(ctx, path)
+                                 : lz_from_data(ctx, data, LZ_UINT8, LZ_SHAPE(sizeof data));
+        EXPECT_OK(ctx, lz_check(t));
+        lz_release(t);
+    }
+}
+
+static void expect_only_exports_outlive(const char *device) {
+    test_heap heap = {0};
+    lz_context *ctx = test_open(device, &heap);
+    EXPECT_OK(ctx, lz_set_option(ctx, LZ_OPTION_THREADS, 8));
+    lz_release(lz_variable(FORMULA("exp(x + arange(10**6))", lz_float(ctx, 0.5))));
+    lz_release(lz_variable(FORMULA("a = x + eye(128); a @ a", lz_float(ctx, 0.5))));
+    DLManagedTensor *small = export_zeros(ctx, 4), *large = export_zeros(ctx, MIB);
+    lz_close(ctx);
+    cr_expect_lt(heap.live_bytes, MIB + 32768);
+    large->deleter(large);
+    cr_expect_lt(heap.live_bytes, 32768);
+    small->deleter(small);
+    cr_expect_eq(heap.live_blocks, 0);
+}
+
+Test(dlpack, a_closed_context_keeps_only_its_live_exports) { expect_only_exports_outlive("cpu"); }
+Test(dlpack, a_closed_gpu_context_keeps_only_its_live_exports) {
+    expect_only_exports_outlive("cuda");
+}
+
+static void end_export(void *export) { lz_end_export(export); }
+
+// As the versioned forms do, which an older header lacks. Ends the handle that it is given.
+static lz_tensor *shared_round_trip(lz_context *to, lz_tensor *t) {
+    lz_export *export;
+    EXPECT_OK(lz_context_of(t), lz_begin_export(t, true, &export));
+    cr_assert(export->shared);
+    lz_release(t);
+    const lz_loan loan = {sizeof loan, .access = LZ_ACCESS_CONSTANT, .release = end_export,
+                          .user = export};
+    return lz_borrow_with(to, export->data, export->dtype, export->shape, export->rank, &loan);
+}
+
+// Each export holds the one before it, in one context or in two by turns.
+Test(dlpack, a_chain_of_round_trips_ends_with_the_producers_deleter) {
+    for (int variant = 0; variant < 4; variant++) {
+        const bool two_contexts = variant & 1, outlives = variant & 2;
+        test_heap heap = {0};
+        lz_context *contexts[] = {test_open("cpu", &heap), test_open("cpu", &heap)};
+        int deletions = 0;
+        DLManagedTensor managed = {floats((float[]){7}, (int64_t[]){1}, 1), &deletions,
+                                   count_deletion};
+        lz_tensor *t = lz_from_dlpack(contexts[0], &managed, LZ_ACCESS_CONSTANT);
+        for (int trip = 1; trip <= 10000; trip++)
+            t = shared_round_trip(contexts[two_contexts ? trip % 2 : 0], t);
+        EXPECT_VALUES(t, 7);
+        lz_export *last = NULL;
+        if (outlives)
+            EXPECT_OK(contexts[0], lz_begin_export(t, true, &last));
+        lz_close(contexts[0]);
+        lz_close(contexts[1]);
+        cr_expect_eq(deletions, !outlives);
+        if (outlives)
+            lz_end_export(last);
+        cr_expect(deletions == 1 && heap.live_blocks == 0, "variant %d", variant);
     }
 }
 

@@ -53,7 +53,8 @@ static lz_export *take_turn(int number) {
     pthread_mutex_lock(&turn);
     lz_set_option(lz_context_of(shared), LZ_OPTION_THREADS, number % 4 ? 4 : 1);
     require_value(shared, 1);
-    require(lz_context_of(shared), !lz_begin_export(lz_negative(shared), &export), "exporting");
+    require(lz_context_of(shared), !lz_begin_export(lz_negative(shared), false, &export),
+            "exporting");
     pthread_mutex_unlock(&turn);
     return export;
 }

@@ -102,7 +102,7 @@ static lz_status print(scene *s) {
 
 static lz_status export_value(scene *s) {
     lz_export *export;
-    const lz_status status = lz_begin_export(s->value, &export);
+    const lz_status status = lz_begin_export(s->value, true, &export);
     if (!status)
         lz_end_export(export);
     return status;

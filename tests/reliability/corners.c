@@ -71,7 +71,7 @@ CPU_TEST(corners, mistakes_are_named) {
 DEVICE_TEST(corners, a_fault_in_the_data_fails_an_export) {
     lz_tensor *x = TENSOR(ctx, LZ_INT64, LZ_SHAPE(2), 0, 2);
     lz_export *export;
-    EXPECT_STATUS(ctx, lz_begin_export(lz_take(x, 0, x), &export), LZ_ERROR_VALUE, "index");
+    EXPECT_STATUS(ctx, lz_begin_export(lz_take(x, 0, x), true, &export), LZ_ERROR_VALUE, "index");
 }
 
 Test(corners, every_status_has_a_name_of_its_own) {
