@@ -73,6 +73,32 @@ const lz_tuning lz_default_tuning = {
             .narrowest_scan = 128,
             .scan_task_elements = 1 << 15,
         },
+    .gemm =
+        {
+            .block_depth = 256,
+            .block_depth_bytes = 2048,
+            .right_block_bytes = 256 << 10,
+            .wide_block_bytes = 512 << 10,
+            .left_block_bytes = 96 << 10,
+            .in_place_bytes = 16 << 10,
+            .in_place_depth = 8, // the ways of a cache
+            .in_place_rows = 48,
+            .swapped_side = 48,
+            .swapped_depth = 32,
+            .buffered_bytes = 96 << 10,
+            .cached_bytes = 128 << 10,
+            .prefetching_depth = 16,
+            .streaming_rows = 24,
+            .streamed_depth = 64,
+            .streamed_block_bytes = 128 << 10,
+            .least_task_work = 1 << 18, // about ten microseconds
+            .most_task_work = 1 << 29,  // 10 to 25 milliseconds
+            .task_side = 256,
+            .tasks_per_thread = 8,
+            .layered_tasks = 16,
+            .layer_depth = 512,
+            .adding_task_bytes = 256 << 10,
+        },
     .cuda =
         {
             .block_threads = 256,

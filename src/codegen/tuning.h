@@ -105,6 +105,41 @@ typedef struct lz_cpu_tuning {
     int64_t scan_task_elements;
 } lz_cpu_tuning;
 
+// The CPU's matrix products. Any positive values will do. Work is counted in real multiplications.
+typedef struct lz_gemm_tuning {
+    // Blocks, which are rounded to whole tiles.
+    int64_t block_depth;       // terms that are summed in registers before they reach the result
+    int64_t block_depth_bytes; // the same as a size, so that a strip's rows stay in the first cache
+    int64_t right_block_bytes; // which stay in the second cache
+    int64_t wide_block_bytes;  // the same, where the left operand is packed anew for each block
+    int64_t left_block_bytes;
+
+    // Operands that are read in place instead of being packed.
+    int64_t in_place_bytes; // the longest stretch of memory for one tile to walk
+    int64_t in_place_depth; // up to this depth, the stretch does not matter
+    int64_t in_place_rows;  // more rows than this repay packing the right operand in any case
+
+    // Products that are computed as their transposes.
+    int64_t swapped_side;   // the most that the result's shorter side has
+    int64_t swapped_depth;  // the least
+    int64_t buffered_bytes; // of the result, which are transposed together
+
+    // Prefetching.
+    int64_t cached_bytes;      // a matrix no larger is not prefetched
+    int64_t prefetching_depth; // the least that gives a tile of the result time to arrive
+    int64_t streaming_rows;    // with no more rows, the time goes into fetching the right operand
+    int64_t streamed_depth;    // of its blocks then, so that they have long rows
+    int64_t streamed_block_bytes; // two of which fit in the second cache
+
+    // Tasks.
+    int64_t least_task_work, most_task_work;
+    int64_t task_side; // a part of the result no longer or wider is cut only for idle threads
+    int64_t tasks_per_thread;  // of larger parts, so that the threads finish together
+    int64_t layered_tasks;     // a result with fewer such parts is cut along the depth too
+    int64_t layer_depth;       // the least of each such layer
+    int64_t adding_task_bytes; // that one task reads when the layers are added up
+} lz_gemm_tuning;
+
 // A word is a 32-bit register.
 typedef struct lz_cuda_tuning {
     lz_coin coin; // whether threads share rows or columns, and along which loop they lie
@@ -149,6 +184,7 @@ typedef struct lz_cuda_tuning {
 typedef struct lz_tuning {
     lz_scheduler_tuning scheduler;
     lz_cpu_tuning cpu;
+    lz_gemm_tuning gemm;
     lz_cuda_tuning cuda;
     int64_t verify; // 1 to run the verifiers, as tests and builds with assertions do; or else 0
 } lz_tuning;
