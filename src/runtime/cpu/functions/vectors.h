@@ -18,12 +18,6 @@
 typedef LZ_VECTOR_OF(float, LANES_64) half_f32;
 typedef LZ_VECTOR_OF(int32_t, LANES_64) half_i32;
 
-#if defined(__FMA__) || defined(__aarch64__)
-#define HAS_FMA 1
-#else
-#define HAS_FMA 0
-#endif
-
 INLINE f32 all32(float x) { return x - (f32){0}; }
 INLINE f64 all64(double x) { return x - (f64){0}; }
 
@@ -45,27 +39,6 @@ INLINE bool all_set(i32 mask) {
     return X86(movemask_ps)((f32)mask) == (1 << LANES_32) - 1;
 #else
     return (((i64)mask)[0] & ((i64)mask)[1]) == -1;
-#endif
-}
-
-// a * b + c, rounded once if HAS_FMA and otherwise twice.
-INLINE f32 mad32(f32 a, f32 b, f32 c) {
-#if defined(__FMA__)
-    return X86(fmadd_ps)(a, b, c);
-#elif defined(__aarch64__)
-    return vfmaq_f32(c, a, b);
-#else
-    return a * b + c;
-#endif
-}
-
-INLINE f64 mad64(f64 a, f64 b, f64 c) {
-#if defined(__FMA__)
-    return X86(fmadd_pd)(a, b, c);
-#elif defined(__aarch64__)
-    return vfmaq_f64(c, a, b);
-#else
-    return a * b + c;
 #endif
 }
 

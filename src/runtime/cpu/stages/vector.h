@@ -63,6 +63,33 @@ static inline lz_vector choose(lz_vector mask, lz_vector yes, lz_vector no) {
 #endif
 }
 
+#if defined(__FMA__) || defined(__aarch64__)
+#define HAS_FMA 1
+#else
+#define HAS_FMA 0
+#endif
+
+// a * b + c, rounded once if HAS_FMA and otherwise twice.
+static inline f32 mad32(f32 a, f32 b, f32 c) {
+#if defined(__FMA__)
+    return X86(fmadd_ps)(a, b, c);
+#elif defined(__aarch64__)
+    return vfmaq_f32(c, a, b);
+#else
+    return a * b + c;
+#endif
+}
+
+static inline f64 mad64(f64 a, f64 b, f64 c) {
+#if defined(__FMA__)
+    return X86(fmadd_pd)(a, b, c);
+#elif defined(__aarch64__)
+    return vfmaq_f64(c, a, b);
+#else
+    return a * b + c;
+#endif
+}
+
 // x > y ? x : y, and x < y ? x : y.
 #define EXTREMES_BY_CHOICE(T)                                          \
     static inline lz_vector larger_##T(T x, T y) {                     \
@@ -172,8 +199,10 @@ static inline void clear_upper_halves(void) {
 #endif
 }
 
-// The place may lie outside any array, so it is not worked out as a pointer.
-static inline void prefetch_at(const char *base, int64_t bytes) {
+// The place may lie outside any array, so it is not worked out as a pointer. GCC takes a function
+// that only prefetches for one without effects, and drops calls to it unless they are inlined
+// first.
+__attribute__((always_inline)) static inline void prefetch_at(const char *base, int64_t bytes) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)bytes));
 }
