@@ -2,7 +2,6 @@
 # definition for each; lazuli_libraries lists the few that are linked rather than opened at run time.
 
 option(LAZULI_WITH_CUDA "Run on GPUs, if the CUDA Toolkit is found" ON)
-option(LAZULI_WITH_CBLAS "Give large products to OpenBLAS, if it is found" ON)
 option(LAZULI_WITH_SLEEF "Use SLEEF's vector functions, if it is found" ON)
 option(LAZULI_WITH_LIBZIP "Read .npz files, if libzip is found" ON)
 option(LAZULI_WITH_DLPACK "Exchange tensors by DLPack, if its header is found" ON)
@@ -12,11 +11,10 @@ set(lazuli_libraries m pthread ${CMAKE_DL_LIBS})
 
 # Sets LZ_HAVE_<name> if the dependency is wanted, and its header and any library are there.
 function(lazuli_find name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER;LIBRARY;WITHOUT" "HINTS;SUFFIXES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER;LIBRARY;WITHOUT" HINTS)
   set(found ${LAZULI_WITH_${name}})
   if(found)
-    find_path(LAZULI_${name}_INCLUDE_DIR ${arg_HEADER} HINTS ${arg_HINTS}
-              PATH_SUFFIXES include ${arg_SUFFIXES})
+    find_path(LAZULI_${name}_INCLUDE_DIR ${arg_HEADER} HINTS ${arg_HINTS} PATH_SUFFIXES include)
     if(arg_LIBRARY)
       find_library(LAZULI_${name}_LIBRARY ${arg_LIBRARY} HINTS ${arg_HINTS} PATH_SUFFIXES lib64 lib)
     endif()
@@ -38,8 +36,6 @@ endfunction()
 lazuli_find(CUDA HEADER nvrtc.h LIBRARY nvrtc WITHOUT "only the CPU will be used"
             HINTS ${CUDAToolkit_ROOT} $ENV{CUDAToolkit_ROOT} $ENV{CUDA_HOME} $ENV{CUDA_PATH}
                   /usr/local/cuda /opt/cuda)
-lazuli_find(CBLAS HEADER openblas_config.h LIBRARY openblas SUFFIXES openblas-pthread openblas
-            WITHOUT "large matrix products will be slower")
 lazuli_find(SLEEF HEADER sleef.h LIBRARY sleef WITHOUT "some functions will be slower")
 lazuli_find(LIBZIP HEADER zip.h LIBRARY zip WITHOUT ".npz files cannot be read")
 lazuli_find(DLPACK HEADER dlpack/dlpack.h WITHOUT "tensors cannot be exchanged by DLPack")
@@ -48,10 +44,6 @@ if(LZ_HAVE_CUDA)
   cmake_path(GET LAZULI_CUDA_LIBRARY PARENT_PATH LZ_CUDA_LIBRARY_DIR)
   target_compile_definitions(lazuli_dependencies INTERFACE
                              LZ_CUDA_LIBRARY_DIR="${LZ_CUDA_LIBRARY_DIR}")
-endif()
-if(LZ_HAVE_CBLAS)
-  target_compile_definitions(lazuli_dependencies INTERFACE
-                             LZ_CBLAS_LIBRARY="${LAZULI_CBLAS_LIBRARY}")
 endif()
 if(LZ_HAVE_SLEEF)
   list(APPEND lazuli_libraries ${LAZULI_SLEEF_LIBRARY})

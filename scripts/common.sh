@@ -32,13 +32,18 @@ need() {
 
 need_build_packages() {
     need "gcc:${CC:-cc}" libc6-dev:stdio.h make:make cmake:cmake libsleef-dev:sleef.h \
-        libopenblas-dev:openblas_config.h libzip-dev:zip.h libdlpack-dev:dlpack/dlpack.h
+        libzip-dev:zip.h libdlpack-dev:dlpack/dlpack.h
 }
 
-# Criterion, and what the applications in examples/ use.
+# Criterion, what the applications in examples/ use, and each OpenBLAS that a host may have.
 need_test_packages() {
     need libcriterion-dev:criterion/criterion.h pkg-config:pkg-config libjansson-dev:jansson.h \
         libpcre2-dev:pcre2posix.h mpich:mpiexec libmpich-dev:mpicc
+    local build libraries
+    libraries=/usr/lib/$("${CC:-cc}" -print-multiarch)
+    for build in pthread openmp serial; do
+        need "libopenblas0-$build:$libraries/openblas-$build/libopenblas.so.0"
+    done
 }
 
 # build PRESET [TARGET...]

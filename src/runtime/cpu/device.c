@@ -3,7 +3,6 @@
 #include "runtime/device.h"
 
 #include "base/numbers.h"
-#include "runtime/cpu/blas.h"
 #include "runtime/cpu/blocks.h"
 #include "runtime/cpu/interpreter.h"
 #include "runtime/cpu/routines.h"
@@ -33,7 +32,8 @@ struct lz_executable {
     lz_arena arena; // which it lies in
     const lz_schedule *schedule;
     const lz_cpu_kernel **kernels; // by step
-    int64_t kernel_tasks;          // the most that any of them has
+    const lz_cpu_gemm **products;  // by step
+    int64_t tasks;                 // the most that any of them has
 };
 
 static cpu_device *cpu_of(lz_device *device) { return (cpu_device *)device; }
@@ -85,7 +85,6 @@ typedef struct loading {
     lz_arena arena;
     lz_executable *executable;
     lz_cpu_needs needs; // the most that any step has
-    bool needs_blas;
 } loading;
 
 static void load_steps(void *state) {
@@ -94,6 +93,7 @@ static void load_steps(void *state) {
     lz_executable *executable = load->executable = LZ_NEW(&load->arena, lz_executable, 1);
     executable->schedule = schedule;
     executable->kernels = LZ_NEW(&load->arena, const lz_cpu_kernel *, schedule->step_count);
+    executable->products = LZ_NEW(&load->arena, const lz_cpu_gemm *, schedule->step_count);
     for (int n = 0; n < schedule->step_count; n++) {
         const lz_step *step = &schedule->steps[n];
         lz_cpu_needs needs = {0};
@@ -101,10 +101,10 @@ static void load_steps(void *state) {
             executable->kernels[n] =
                 lz_cpu_load(&load->arena, step->kernel, load->isa, &schedule->tuning, &needs);
         } else if (step->call->routine == LZ_ROUTINE_GEMM) {
-            needs.workspace_bytes = lz_gemm_workspace_bytes(step->call);
-            load->needs_blas = true;
+            executable->products[n] =
+                lz_load_gemm(&load->arena, step->call, load->isa, &schedule->tuning.gemm, &needs);
         }
-        executable->kernel_tasks = lz_larger(executable->kernel_tasks, needs.tasks);
+        executable->tasks = lz_larger(executable->tasks, needs.tasks);
         if (needs.scratch_bytes > load->needs.scratch_bytes)
             load->needs.scratch_bytes = needs.scratch_bytes;
         if (needs.workspace_bytes > load->needs.workspace_bytes)
@@ -121,8 +121,6 @@ static lz_status prepare(lz_device *self, const lz_schedule *schedule, lz_execut
         lz_try(host->heap, load_steps, &load)
             ? equip_threads(cpu, load.needs.scratch_bytes)
             : lz_fail(host->error, LZ_ERROR_MEMORY, "out of memory while compiling for the CPU");
-    if (status == LZ_OK && load.needs_blas)
-        status = lz_blas_open(host->error);
     if (status != LZ_OK) {
         lz_arena_clear(&load.arena);
         return status;
@@ -152,26 +150,15 @@ static lz_status rehearse(lz_device *self, lz_executable *executable, void *cons
     const lz_status status = follow_thread_option(cpu);
     if (status != LZ_OK)
         return status;
-    int64_t tasks = executable->kernel_tasks;
+    int64_t tasks = executable->tasks;
     for (int n = 0; n < executable->schedule->step_count; n++) {
         const lz_call *call = executable->schedule->steps[n].call;
-        if (call)
-            tasks = lz_larger(
-                tasks, call->routine == LZ_ROUTINE_GEMM
-                           ? lz_gemm_tasks(call)
-                           : lz_scan_tasks(call, &executable->schedule->tuning.cpu, cpu->threads));
+        if (call && call->routine == LZ_ROUTINE_SCAN)
+            tasks = lz_larger(tasks,
+                              lz_scan_tasks(call, &executable->schedule->tuning.cpu, cpu->threads));
     }
     lz_threads_expect(cpu->threads, tasks);
     return LZ_OK;
-}
-
-static void run_call(const lz_call *call, const lz_tuning *tuning, lz_threads *threads,
-                     void *const *buffers, void *workspace) {
-    assert(call->routine != LZ_ROUTINE_UNIFORM); // kernels draw their own numbers here
-    if (call->routine == LZ_ROUTINE_GEMM)
-        lz_run_gemm(call, threads, buffers, workspace);
-    else
-        lz_run_scan(call, &tuning->cpu, threads, buffers);
 }
 
 static lz_status run(lz_device *self, lz_executable *executable, void *const *buffers,
@@ -182,14 +169,18 @@ static lz_status run(lz_device *self, lz_executable *executable, void *const *bu
         return status;
     const lz_schedule *schedule = executable->schedule;
     for (int n = 0; n < schedule->step_count; n++) {
-        if (schedule->steps[n].call) {
-            run_call(schedule->steps[n].call, &schedule->tuning, cpu->threads, buffers, workspace);
-            continue;
+        const lz_call *call = schedule->steps[n].call;
+        if (!call) {
+            const lz_fault fault =
+                lz_cpu_run(executable->kernels[n], cpu->threads, buffers, cpu->scratch, workspace);
+            if (cpu->fault == LZ_FAULT_NONE)
+                cpu->fault = fault;
+        } else if (call->routine == LZ_ROUTINE_GEMM) {
+            lz_run_gemm(executable->products[n], cpu->threads, buffers, cpu->scratch, workspace);
+        } else {
+            assert(call->routine == LZ_ROUTINE_SCAN); // kernels draw their own numbers here
+            lz_run_scan(call, &schedule->tuning.cpu, cpu->threads, buffers);
         }
-        const lz_fault fault =
-            lz_cpu_run(executable->kernels[n], cpu->threads, buffers, cpu->scratch, workspace);
-        if (cpu->fault == LZ_FAULT_NONE)
-            cpu->fault = fault;
     }
     return LZ_OK;
 }
@@ -250,13 +241,8 @@ static void leave(lz_device *self) { (void)self; }
 
 static void describe(lz_device *self, lz_text *text) {
     cpu_device *cpu = cpu_of(self);
-    lz_append(text, "instruction set: %s\nthreads: %d\nmatrix products: ", lz_isa_name(cpu->isa),
+    lz_append(text, "instruction set: %s\nthreads: %d\n", lz_isa_name(cpu->isa),
               wanted_threads(cpu));
-    if (self->has_gemm)
-        lz_blas_describe(text);
-    else
-        lz_append(text, "fused kernels, for lack of OpenBLAS");
-    lz_append(text, "\n");
 }
 
 static void stop(lz_device *self) {
@@ -286,7 +272,7 @@ lz_status lz_cpu_open(lz_host *host, lz_device **device) {
     cpu->device = (lz_device){
         .name = "cpu",
         .is_host = true,
-        .has_gemm = lz_blas_exists(),
+        .has_gemm = true,
         .cuda_ordinal = -1,
         .enter = enter,
         .leave = leave,

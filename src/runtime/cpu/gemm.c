@@ -1,184 +1,148 @@
-// Matrix products, cut into tiles by their shape alone, so that threads cannot change the bits.
-// A deep product is also cut into layers, which are added in order at the end.
+// Matrix products as a routine. It takes a call, has it planned (gemm/plan.h), and shares the
+// pieces among the threads, which multiply them with the instruction set's engine (gemm/engine.h).
+//
+// No BLAS is used: its thread counts and buffers belong to the whole process, and so to the host.
 #include "base/numbers.h"
-#include "runtime/cpu/blas.h"
+#include "runtime/cpu/gemm/plan.h"
 #include "runtime/cpu/routines.h"
 
-#include <stdatomic.h>
-
-enum { ROWS, COLUMNS, DEPTH, SIDES };
-
-enum {
-    MIN_TILE_WORK = 1 << 20,  // real multiplications: some tens of microseconds
-    SIDE_MULTIPLE = 16,       // keeps tiles on cache lines, and OpenBLAS's kernels full
-    PARTS_PER_TASK = 1 << 13, // when adding layers
+static const lz_gemm_engine *const engines[LZ_ISA_COUNT] = {
+    [LZ_ISA_PORTABLE] = &lz_gemm_portable,
+#if defined(__x86_64__)
+    [LZ_ISA_AVX2] = &lz_gemm_avx2,
+    [LZ_ISA_AVX512] = &lz_gemm_avx512,
+#elif defined(__aarch64__)
+    [LZ_ISA_NEON] = &lz_gemm_neon,
+#endif
 };
 
-typedef struct tiling {
-    int64_t batch;
-    int64_t whole[SIDES], tile[SIDES], counts[SIDES];
-    int64_t tiles;
-    int64_t tile_work;
-} tiling;
-
-// OpenBLAS repacks both operands for every tile, so the smaller a side is, the fewer tiles justify
-// halving it. Halving the depth costs a pass over the result instead, which is dearer.
-static bool halve_longest_side(tiling *t) {
-    const int64_t lengths[SIDES] = {t->tile[ROWS], t->tile[COLUMNS], t->tile[DEPTH] / 2};
-    int side = lengths[COLUMNS] > lengths[ROWS] ? COLUMNS : ROWS;
-    if (lengths[DEPTH] > lengths[side])
-        side = DEPTH;
-    const int64_t enough_tiles = lz_lesser(lengths[side] / 32, side == DEPTH ? 64 : 256);
-    if (t->tiles >= enough_tiles || t->tile_work < 2 * (int64_t)MIN_TILE_WORK)
-        return false;
-    t->tile[side] = lz_round_up(lz_divide_up(t->tile[side], 2), SIDE_MULTIPLE);
-    return true;
-}
-
-static tiling tile_product(const lz_call *call) {
-    const lz_operand *a = &call->operands[0], *result = &call->result;
-    tiling t = {.batch = 1};
-    for (int axis = 0; axis < result->rank - 2; axis++)
-        t.batch *= result->shape[axis];
-    t.tile[ROWS] = t.whole[ROWS] = result->shape[result->rank - 2];
-    t.tile[COLUMNS] = t.whole[COLUMNS] = result->shape[result->rank - 1];
-    t.tile[DEPTH] = t.whole[DEPTH] = a->shape[a->rank - 1];
-    do {
-        t.tiles = t.batch;
-        t.tile_work = lz_is_kind(call->dtype, LZ_KIND_COMPLEX) ? 4 : 1;
-        for (int side = 0; side < SIDES; side++) {
-            t.counts[side] = lz_divide_up(t.whole[side], t.tile[side]);
-            t.tiles *= t.counts[side];
-            t.tile_work = lz_capped_product(t.tile_work, t.tile[side]);
-        }
-    } while (halve_longest_side(&t));
-    return t;
-}
-
-static int64_t result_bytes(const lz_call *call, const tiling *t) {
-    return t->batch * t->whole[ROWS] * t->whole[COLUMNS] * lz_dtypes[call->dtype].size;
-}
-
-size_t lz_gemm_workspace_bytes(const lz_call *call) {
-    const tiling t = tile_product(call);
-    return (size_t)lz_capped_product(t.counts[DEPTH] - 1, result_bytes(call, &t));
-}
+struct lz_cpu_gemm {
+    const lz_call *call;
+    const lz_gemm_tuning *tuning;
+    const lz_gemm_engine *engine;
+    lz_gemm_plan plan;
+    int64_t scratch_bytes;             // for each thread
+    int64_t result_count, layer_bytes; // of the whole batch
+    int64_t adding_tasks, elements_per_adding_task;
+};
 
 typedef struct job {
-    const lz_call *call;
+    const lz_cpu_gemm *gemm;
+    lz_gemm_shares shares;
     void *const *buffers;
-    char *workspace;
-    tiling tiling;
-    int64_t tiles_per_turn;
-    _Atomic int64_t next_tile;
+    char *scratch, *workspace;
 } job;
 
-// The first layer goes straight to the result.
-static char *layer_data(const job *job, int64_t layer) {
-    if (layer == 0)
-        return lz_operand_data(&job->call->result, job->buffers);
-    return job->workspace + (layer - 1) * result_bytes(job->call, &job->tiling);
+static int64_t multiplying_tasks(lz_gemm_shares shares) {
+    return lz_divide_up(shares.pieces, shares.pieces_per_task);
 }
 
-static lz_blas_matrix corner_of(const job *job, const lz_operand *operand, int64_t matrix,
-                                int64_t row, int64_t column) {
-    const int64_t *strides = &operand->strides[operand->rank - 2];
-    int64_t offset = row * strides[0] + column * strides[1];
+const lz_cpu_gemm *lz_load_gemm(lz_arena *arena, const lz_call *call, lz_isa isa,
+                                const lz_gemm_tuning *tuning, lz_cpu_needs *needs) {
+    const int size = lz_dtypes[call->dtype].size;
+    const lz_gemm_engine *engine = engines[isa];
+    const lz_gemm_plan plan = lz_plan_gemm(call, tuning, engine->tile_bytes);
+    const int64_t count = plan.batch * plan.whole.rows * plan.whole.columns;
+    const int64_t per_adding_task =
+        lz_divide_up(tuning->adding_task_bytes, plan.layers.count * size);
+    lz_cpu_gemm *gemm = LZ_NEW(arena, lz_cpu_gemm, 1);
+    *gemm = (lz_cpu_gemm){
+        .call = call,
+        .tuning = tuning,
+        .engine = engine,
+        .plan = plan,
+        .scratch_bytes = engine->scratch_bytes(&plan.blocking, call->dtype),
+        .result_count = count,
+        .layer_bytes = lz_capped_product(count, size),
+        .adding_tasks = plan.layers.count > 1 ? lz_divide_up(count, per_adding_task) : 0,
+        .elements_per_adding_task = per_adding_task,
+    };
+    *needs = (lz_cpu_needs){
+        .scratch_bytes = (size_t)gemm->scratch_bytes,
+        .workspace_bytes = (size_t)lz_capped_product(plan.layers.count - 1, gemm->layer_bytes),
+        .tasks = lz_larger(multiplying_tasks(lz_share_gemm(&plan, tuning, LZ_MAX_THREADS)),
+                           gemm->adding_tasks),
+    };
+    return gemm;
+}
+
+// The first layer goes straight to the result, and the others to the workspace.
+static char *layer_data(const job *job, int64_t layer) {
+    return layer == 0 ? lz_operand_data(&job->gemm->call->result, job->buffers)
+                      : job->workspace + (layer - 1) * job->gemm->layer_bytes;
+}
+
+static char *matrix_data(const job *job, const lz_operand *operand, int64_t matrix) {
+    int64_t offset = 0;
     for (int axis = operand->rank - 3; axis >= 0; axis--) {
         offset += matrix % operand->shape[axis] * operand->strides[axis];
         matrix /= operand->shape[axis];
     }
-    const lz_dtype dtype = job->call->dtype;
-    const bool transposed = strides[1] != 1;
-    return (lz_blas_matrix){
-        .data = lz_operand_data(operand, job->buffers) + offset * lz_dtypes[dtype].size,
-        .stride = (int)strides[transposed],
-        .transposed = transposed,
-        .conjugate = operand->conjugate && lz_is_kind(dtype, LZ_KIND_COMPLEX),
-    };
+    return lz_operand_data(operand, job->buffers) + offset * lz_dtypes[job->gemm->call->dtype].size;
 }
 
-static void multiply_tile(const job *job, int64_t number) {
-    const lz_call *call = job->call;
-    const tiling *t = &job->tiling;
-    int64_t start[SIDES];
-    int length[SIDES];
-    for (int side = 0; side < SIDES; side++) {
-        start[side] = number % t->counts[side] * t->tile[side];
-        length[side] = (int)lz_lesser(t->tile[side], t->whole[side] - start[side]);
-        number /= t->counts[side];
-    }
+// Takes the next digit of a piece's number. Returns where that part starts, and trims `length` to
+// it.
+static int64_t take_part(int64_t *number, lz_gemm_cut cut, int64_t *length) {
+    if (cut.count == 1)
+        return 0;
+    const int64_t start = *number % cut.count * cut.length;
+    *number /= cut.count;
+    *length = lz_lesser(cut.length, *length - start);
+    return start;
+}
+
+static lz_gemm_piece piece_numbered(const job *job, int64_t number) {
+    const lz_gemm_plan *plan = &job->gemm->plan;
+    lz_gemm_piece piece = plan->whole;
+    const int64_t matrix_bytes = piece.rows * piece.columns * lz_dtypes[piece.dtype].size;
+    const int64_t column = take_part(&number, job->shares.columns, &piece.columns);
+    const int64_t row = take_part(&number, job->shares.rows, &piece.rows);
+    const int64_t step = take_part(&number, plan->layers, &piece.depth);
     const int64_t matrix = number;
-    const int64_t corner =
-        (matrix * t->whole[ROWS] + start[ROWS]) * t->whole[COLUMNS] + start[COLUMNS];
-    lz_blas_multiply(&(lz_blas_product){
-        .dtype = call->dtype,
-        .rows = length[ROWS],
-        .columns = length[COLUMNS],
-        .depth = length[DEPTH],
-        .factor = call->factor,
-        .a = corner_of(job, &call->operands[0], matrix, start[ROWS], start[DEPTH]),
-        .b = corner_of(job, &call->operands[1], matrix, start[DEPTH], start[COLUMNS]),
-        .result =
-            layer_data(job, start[DEPTH] / t->tile[DEPTH]) + corner * lz_dtypes[call->dtype].size,
-        .result_stride = (int)t->whole[COLUMNS],
-    });
+    piece.left.data = matrix_data(job, &job->gemm->call->operands[plan->swapped], matrix);
+    piece.right.data = matrix_data(job, &job->gemm->call->operands[!plan->swapped], matrix);
+    piece.result.data = layer_data(job, step / plan->layers.length) + matrix * matrix_bytes;
+    piece.left = lz_gemm_corner(piece.left, row, step);
+    piece.right = lz_gemm_corner(piece.right, step, column);
+    piece.result = lz_gemm_corner(piece.result, row, column);
+    if (plan->layers.count > 1)
+        piece.factor = NULL; // it waits for the sum of the layers
+    return piece;
 }
 
-// One task for each seat, so that no more threads than that are ever inside OpenBLAS.
-static void multiply_tiles(void *state, int64_t task, int thread) {
-    (void)task, (void)thread;
-    job *job = state;
-    const int64_t tiles = job->tiling.tiles, step = job->tiles_per_turn;
-    for (int64_t first; (first = atomic_fetch_add(&job->next_tile, step)) < tiles;)
-        for (int64_t number = first; number < lz_lesser(first + step, tiles); number++)
-            multiply_tile(job, number);
-}
-
-static int64_t result_parts(const job *job) {
-    return result_bytes(job->call, &job->tiling) / lz_dtypes[lz_dtypes[job->call->dtype].part].size;
+static void multiply_pieces(void *state, int64_t task, int thread) {
+    const job *job = state;
+    const int64_t first = task * job->shares.pieces_per_task;
+    const int64_t count = lz_lesser(job->shares.pieces_per_task, job->shares.pieces - first);
+    for (int64_t number = first; number < first + count; number++) {
+        const lz_gemm_piece piece = piece_numbered(job, number);
+        job->gemm->engine->multiply(&piece, &job->gemm->plan.blocking,
+                                    job->scratch + thread * job->gemm->scratch_bytes);
+    }
 }
 
 static void add_layers(void *state, int64_t task, int thread) {
     (void)thread;
     const job *job = state;
-    const int64_t first = task * PARTS_PER_TASK;
-    const int64_t end = lz_lesser(first + PARTS_PER_TASK, result_parts(job));
-    void *result = layer_data(job, 0);
-    for (int64_t layer = 1; layer < job->tiling.counts[DEPTH]; layer++) {
-        const void *addend = layer_data(job, layer);
-        if (lz_dtypes[job->call->dtype].part == LZ_FLOAT32)
-            for (int64_t n = first; n < end; n++)
-                ((float *)result)[n] += ((const float *)addend)[n];
-        else
-            for (int64_t n = first; n < end; n++)
-                ((double *)result)[n] += ((const double *)addend)[n];
-    }
+    const lz_cpu_gemm *gemm = job->gemm;
+    const int64_t first = task * gemm->elements_per_adding_task;
+    const int64_t offset = first * lz_dtypes[gemm->call->dtype].size;
+    gemm->engine->add_layers(&(lz_gemm_layers){
+        .dtype = gemm->call->dtype,
+        .count = lz_lesser(gemm->elements_per_adding_task, gemm->result_count - first),
+        .result = layer_data(job, 0) + offset,
+        .layers = layer_data(job, 1) + offset,
+        .layer_count = gemm->plan.layers.count - 1,
+        .layer_step = gemm->layer_bytes,
+        .factor = gemm->plan.whole.factor,
+    });
 }
 
-static int64_t tiles_per_turn(const tiling *t) {
-    return lz_divide_up(MIN_TILE_WORK / 4, t->tile_work);
-}
-
-static int64_t turns(const job *job) {
-    return lz_divide_up(job->tiling.tiles, tiles_per_turn(&job->tiling));
-}
-
-static int64_t adding_tasks(const job *job) {
-    return job->tiling.counts[DEPTH] > 1 ? lz_divide_up(result_parts(job), PARTS_PER_TASK) : 0;
-}
-
-int64_t lz_gemm_tasks(const lz_call *call) {
-    const job job = {.call = call, .tiling = tile_product(call)};
-    return lz_larger(turns(&job), adding_tasks(&job));
-}
-
-void lz_run_gemm(const lz_call *call, lz_threads *threads, void *const *buffers, void *workspace) {
-    job job = {.call = call, .buffers = buffers, .workspace = workspace};
-    job.tiling = tile_product(call);
-    job.tiles_per_turn = tiles_per_turn(&job.tiling);
-    const int seats = lz_blas_take_seats((int)lz_lesser(turns(&job), lz_thread_count(threads)));
-    lz_threads_run(threads, seats, multiply_tiles, &job);
-    lz_blas_return_seats(seats);
-    lz_threads_run(threads, adding_tasks(&job), add_layers, &job);
+void lz_run_gemm(const lz_cpu_gemm *gemm, lz_threads *threads, void *const *buffers, void *scratch,
+                 void *workspace) {
+    job job = {gemm, lz_share_gemm(&gemm->plan, gemm->tuning, lz_thread_count(threads)), buffers,
+               scratch, workspace};
+    lz_threads_run(threads, multiplying_tasks(job.shares), multiply_pieces, &job);
+    lz_threads_run(threads, gemm->adding_tasks, add_layers, &job);
 }

@@ -4,17 +4,19 @@
 #define LZ_RUNTIME_CPU_ROUTINES_H
 
 #include "codegen/schedule.h"
-#include "runtime/cpu/threads.h"
+#include "runtime/cpu/interpreter.h"
 
-size_t lz_gemm_workspace_bytes(const lz_call *call);
+typedef struct lz_cpu_gemm lz_cpu_gemm;
 
-// The most threads that a call can keep busy.
-int64_t lz_gemm_tasks(const lz_call *call);
+// A matrix product is loaded and run as a kernel is. Its operands may have any strides and
+// conjugates, and its lengths are at least 1. The call and the tuning outlive the result.
+const lz_cpu_gemm *lz_load_gemm(lz_arena *arena, const lz_call *call, lz_isa isa,
+                                const lz_gemm_tuning *tuning, lz_cpu_needs *needs);
+void lz_run_gemm(const lz_cpu_gemm *gemm, lz_threads *threads, void *const *buffers, void *scratch,
+                 void *workspace);
+
+// The most threads that a scan can keep busy.
 int64_t lz_scan_tasks(const lz_call *call, const lz_cpu_tuning *tuning, const lz_threads *threads);
-
-// After lz_blas_open.
-void lz_run_gemm(const lz_call *call, lz_threads *threads, void *const *buffers, void *workspace);
-
 void lz_run_scan(const lz_call *call, const lz_cpu_tuning *tuning, lz_threads *threads,
                  void *const *buffers);
 

@@ -1,0 +1,224 @@
+// The loops around the microkernel. They take a piece of a product, cut it into blocks that suit
+// the caches, pack the blocks into the thread's scratch, and hand them on as grids of equal tiles.
+#include "base/numbers.h"
+#include "runtime/cpu/gemm/parts.h"
+
+// The spare line keeps panels whose size is a power of two out of one another's cache sets.
+static int64_t panel_step(int64_t width, int64_t depth) {
+    return lz_round_up(width * depth, CACHE_LINE) + CACHE_LINE;
+}
+
+static int64_t left_width(lz_dtype dtype) {
+    return lz_gemm_tile_rows(dtype) * lz_dtypes[dtype].size;
+}
+
+// A right operand that is read in place still needs one panel, for its last few columns.
+static int64_t right_scratch_bytes(const lz_gemm_blocking *blocking, lz_dtype dtype) {
+    const int64_t panels =
+        blocking->packs_right ? blocking->columns * lz_dtypes[dtype].size / TILE_BYTES : 1;
+    return panels * panel_step(TILE_BYTES, blocking->depth);
+}
+
+static int64_t left_scratch_bytes(const lz_gemm_blocking *blocking, lz_dtype dtype) {
+    const int64_t strips = blocking->packs_left ? blocking->rows / lz_gemm_tile_rows(dtype) : 0;
+    return strips * panel_step(left_width(dtype), blocking->depth);
+}
+
+// The scratch holds the right block, the left block and the buffered result, in that order.
+static int64_t scratch_bytes(const lz_gemm_blocking *blocking, lz_dtype dtype) {
+    const int64_t buffer_bytes =
+        blocking->buffered_rows * blocking->columns * lz_dtypes[dtype].size;
+    return right_scratch_bytes(blocking, dtype) + left_scratch_bytes(blocking, dtype) +
+           lz_round_up(buffer_bytes, CACHE_LINE);
+}
+
+// A block of the right operand, ready for the microkernel.
+typedef struct right_block {
+    lz_gemm_matrix first_panel;
+    int64_t panel_step, whole_panels;
+    lz_gemm_matrix last_panel; // for the columns that remain
+    int last_bytes;            // its width, or 0
+} right_block;
+
+static right_block prepare_right(const lz_gemm_piece *block, bool packs, char *scratch) {
+    const int size = lz_dtypes[block->dtype].size;
+    const lz_gemm_panels panels = {scratch, TILE_BYTES, panel_step(TILE_BYTES, block->depth)};
+    const lz_gemm_matrix packed = {scratch, TILE_BYTES, size, block->right.conjugate};
+    right_block right = {.first_panel = packs ? packed : block->right,
+                         .panel_step = packs ? panels.step : TILE_BYTES,
+                         .whole_panels = block->columns * size / TILE_BYTES,
+                         .last_bytes = (int)(block->columns * size % TILE_BYTES)};
+    if (packs)
+        LZ_FOR_THIS_ISA(lz_gemm_pack_)(panels, &block->right, block->depth, block->columns, size);
+    right.last_panel = right.first_panel;
+    right.last_panel.data += right.whole_panels * right.panel_step;
+    if (!packs && right.last_bytes % LZ_VECTOR_BYTES) { // whole vectors would read past its end
+        const int columns = right.last_bytes / size;
+        LZ_FOR_THIS_ISA(lz_gemm_pack_)(panels, &right.last_panel, block->depth, columns, size);
+        right.last_panel = packed;
+    }
+    return right;
+}
+
+// The grid comes with its strips, which meet the whole panels and then the last one. The first
+// grid to run does all the prefetching.
+static void cross_panels(lz_gemm_grid *grid, const right_block *right, char *result) {
+    if (right->whole_panels) {
+        grid->right = right->first_panel;
+        grid->panels = right->whole_panels;
+        grid->tile_bytes = TILE_BYTES;
+        grid->result.data = result;
+        LZ_FOR_THIS_ISA(lz_gemm_multiply_grid_)(grid);
+        grid->ahead.runs = 0;
+    }
+    if (right->last_bytes) {
+        grid->right = right->last_panel;
+        grid->panels = 1;
+        grid->tile_bytes = right->last_bytes;
+        grid->result.data = result + right->whole_panels * TILE_BYTES;
+        LZ_FOR_THIS_ISA(lz_gemm_multiply_grid_)(grid);
+        grid->ahead.runs = 0;
+    }
+}
+
+// The grid comes with its first strip. The whole strips go first, and then the rows that remain.
+static void cross_strips(lz_gemm_grid *grid, int64_t rows, const right_block *right, char *result) {
+    const int tile_rows = lz_gemm_tile_rows(grid->dtype);
+    const int64_t whole_strips = rows / tile_rows;
+    if (whole_strips) {
+        grid->strips = whole_strips;
+        grid->tile_rows = tile_rows;
+        cross_panels(grid, right, result);
+    }
+    if (rows % tile_rows) {
+        grid->left.data += whole_strips * grid->strip_step;
+        grid->strips = 1;
+        grid->tile_rows = (int)(rows % tile_rows);
+        cross_panels(grid, right, result + whole_strips * tile_rows * grid->result.row_step);
+    }
+}
+
+// The memory of a matrix, or none unless it has contiguous runs that fill some cache lines.
+static lz_gemm_region region_of(lz_gemm_matrix x, int64_t rows, int64_t columns, int size) {
+    lz_gemm_region region = {0};
+    if (x.column_step == size)
+        region = (lz_gemm_region){x.data, rows, columns * size, x.row_step};
+    else if (x.row_step == size)
+        region = (lz_gemm_region){x.data, columns, rows * size, x.column_step};
+    if (region.run_step == region.run_bytes)
+        return (lz_gemm_region){x.data, 1, region.runs * region.run_bytes, 0};
+    return region.run_bytes >= 2 * CACHE_LINE ? region : (lz_gemm_region){0};
+}
+
+// What to prefetch while the block's rows from `row` on are multiplied. `next` is the block after
+// it, or NULL.
+static lz_gemm_region region_ahead(const lz_gemm_piece *block, int64_t row,
+                                   const lz_gemm_piece *next, const lz_gemm_blocking *blocking) {
+    const int size = lz_dtypes[block->dtype].size;
+    if (blocking->prefetched == LZ_GEMM_RIGHT && row == 0 && next)
+        return region_of(next->right, next->depth, next->columns, size);
+    if (blocking->prefetched != LZ_GEMM_LEFT)
+        return (lz_gemm_region){0};
+    // Rows that are read in place are needed a strip at a time, and packed ones a block at a time.
+    const bool by_strips = !blocking->packs_left && block->left.column_step == size;
+    row += by_strips ? lz_gemm_tile_rows(block->dtype) : blocking->rows;
+    if (row >= block->rows) {
+        block = next;
+        row = 0;
+    }
+    if (!block)
+        return (lz_gemm_region){0};
+    return region_of(lz_gemm_corner(block->left, row, 0),
+                     lz_lesser(blocking->rows, block->rows - row), block->depth, size);
+}
+
+// A piece with no more columns and depth than a block has.
+static void multiply_block(const lz_gemm_piece *block, bool accumulates, const lz_gemm_piece *next,
+                           const lz_gemm_blocking *blocking, char *scratch) {
+    const int size = lz_dtypes[block->dtype].size;
+    const right_block right = prepare_right(block, blocking->packs_right, scratch);
+    lz_gemm_grid grid = {.dtype = block->dtype,
+                         .depth = block->depth,
+                         .strip_step = lz_gemm_tile_rows(block->dtype) * block->left.row_step,
+                         .panel_step = right.panel_step,
+                         .result = block->result,
+                         .prefetches_result = blocking->prefetches_result,
+                         .accumulates = accumulates,
+                         .factor = block->factor};
+    for (int64_t row = 0; row < block->rows; row += blocking->rows) {
+        const int64_t rows = lz_lesser(blocking->rows, block->rows - row);
+        grid.left = lz_gemm_corner(block->left, row, 0);
+        if (blocking->packs_left) {
+            const int64_t width = left_width(block->dtype);
+            const lz_gemm_panels strips = {scratch + right_scratch_bytes(blocking, block->dtype),
+                                           width, panel_step(width, block->depth)};
+            const lz_gemm_matrix by_depth = lz_gemm_transposed(grid.left);
+            LZ_FOR_THIS_ISA(lz_gemm_pack_)(strips, &by_depth, block->depth, rows, size);
+            grid.left = (lz_gemm_matrix){strips.data, size, width, block->left.conjugate};
+            grid.strip_step = strips.step;
+        }
+        grid.ahead = region_ahead(block, row, next, blocking);
+        cross_strips(&grid, rows, &right, lz_gemm_corner(block->result, row, 0).data);
+    }
+}
+
+// The block that starts at `step` of the depth. The factor waits for the last one.
+static lz_gemm_piece block_at(const lz_gemm_piece *piece, int64_t step, int64_t block_depth) {
+    lz_gemm_piece block = *piece;
+    block.depth = lz_lesser(block_depth, piece->depth - step);
+    block.left = lz_gemm_corner(piece->left, 0, step);
+    block.right = lz_gemm_corner(piece->right, step, 0);
+    block.factor = step + block.depth == piece->depth ? piece->factor : NULL;
+    return block;
+}
+
+// A piece with no more columns than a block has.
+static void multiply_through_depth(const lz_gemm_piece *piece, const lz_gemm_blocking *blocking,
+                                   char *scratch) {
+    if (piece->depth <= blocking->depth) {
+        multiply_block(piece, false, NULL, blocking, scratch);
+        return;
+    }
+    lz_gemm_piece block = block_at(piece, 0, blocking->depth);
+    for (int64_t step = blocking->depth; step < piece->depth; step += blocking->depth) {
+        const lz_gemm_piece next = block_at(piece, step, blocking->depth);
+        multiply_block(&block, step > blocking->depth, &next, blocking, scratch);
+        block = next;
+    }
+    multiply_block(&block, true, NULL, blocking, scratch);
+}
+
+// The same, for a result with contiguous columns. It is summed in the scratch, and then transposed.
+static void multiply_in_buffer(const lz_gemm_piece *piece, const lz_gemm_blocking *blocking,
+                               char *scratch) {
+    const int size = lz_dtypes[piece->dtype].size;
+    char *buffer = scratch + right_scratch_bytes(blocking, piece->dtype) +
+                   left_scratch_bytes(blocking, piece->dtype);
+    lz_gemm_piece part = *piece;
+    part.result = (lz_gemm_matrix){buffer, blocking->columns * size, size, false};
+    const lz_gemm_matrix by_column = lz_gemm_transposed(part.result);
+    for (int64_t row = 0; row < piece->rows; row += blocking->buffered_rows) {
+        part.rows = lz_lesser(blocking->buffered_rows, piece->rows - row);
+        part.left = lz_gemm_corner(piece->left, row, 0);
+        multiply_through_depth(&part, blocking, scratch);
+        const lz_gemm_matrix to = lz_gemm_corner(piece->result, row, 0);
+        LZ_FOR_THIS_ISA(lz_gemm_copy_)
+        (to.data, to.column_step, &by_column, part.columns, part.rows, size);
+    }
+}
+
+static void multiply(const lz_gemm_piece *piece, const lz_gemm_blocking *blocking, char *scratch) {
+    lz_gemm_piece part = *piece;
+    for (int64_t column = 0; column < piece->columns; column += blocking->columns) {
+        part.columns = lz_lesser(blocking->columns, piece->columns - column);
+        part.right = lz_gemm_corner(piece->right, 0, column);
+        part.result = lz_gemm_corner(piece->result, 0, column);
+        if (blocking->buffered_rows)
+            multiply_in_buffer(&part, blocking, scratch);
+        else
+            multiply_through_depth(&part, blocking, scratch);
+    }
+}
+
+const lz_gemm_engine LZ_FOR_THIS_ISA(lz_gemm_) = {TILE_BYTES, scratch_bytes, multiply,
+                                                  LZ_FOR_THIS_ISA(lz_gemm_add_layers_)};

@@ -1,0 +1,88 @@
+// The single-threaded part of a matrix product, compiled once for each instruction set. It takes a
+// piece of a product, with operands of any strides, and writes that piece of the result.
+//
+// The method is Goto and van de Geijn's, mirrored for a row-major result. A block of the right
+// operand is packed to stay in the L2 cache (blocks.simd.c, pack.simd.c). A strip of a few rows of
+// the left operand stays in L1 while it meets the whole block, one tile of registers at a time
+// (tiles.simd.c).
+//
+// An element is summed in order within each block of the depth, and the blocks' sums are added in
+// order. So its bits depend on the depth of a block, and on nothing else about the blocking.
+#ifndef LZ_RUNTIME_CPU_GEMM_ENGINE_H
+#define LZ_RUNTIME_CPU_GEMM_ENGINE_H
+
+#include "graph/dtype.h"
+#include "graph/scalar.h"
+
+// The rows of a tile, in real numbers. A complex row counts as two.
+enum { LZ_GEMM_TILE_ROWS = 6 };
+
+typedef struct lz_gemm_matrix {
+    char *data;
+    int64_t row_step, column_step; // in bytes
+    bool conjugate;
+} lz_gemm_matrix;
+
+// The part of a matrix that starts at this element.
+static inline lz_gemm_matrix lz_gemm_corner(lz_gemm_matrix x, int64_t row, int64_t column) {
+    x.data += row * x.row_step + column * x.column_step;
+    return x;
+}
+
+static inline lz_gemm_matrix lz_gemm_transposed(lz_gemm_matrix x) {
+    return (lz_gemm_matrix){x.data, x.column_step, x.row_step, x.conjugate};
+}
+
+// result = (left @ right) * factor, where left is rows by depth. The result has contiguous rows,
+// unless the blocking buffers it.
+typedef struct lz_gemm_piece {
+    lz_dtype dtype;
+    int64_t rows, columns, depth;
+    lz_gemm_matrix left, right, result;
+    const lz_scalar *factor; // NULL for none
+} lz_gemm_piece;
+
+// Which operand is prefetched while tiles are summed.
+typedef enum lz_gemm_prefetched {
+    LZ_GEMM_NEITHER,
+    LZ_GEMM_LEFT,
+    LZ_GEMM_RIGHT,
+} lz_gemm_prefetched;
+
+typedef struct lz_gemm_blocking {
+    int64_t rows, columns, depth; // of a block; the first two are whole numbers of tiles
+    // What is not packed is read in place. On the right, that takes contiguous rows.
+    bool packs_left, packs_right;
+    lz_gemm_prefetched prefetched;
+    bool prefetches_result;
+    // For a result with contiguous columns, how many rows are summed in the scratch at once. Else
+    // 0.
+    int64_t buffered_rows;
+} lz_gemm_blocking;
+
+// result = (result + each of the layers in turn) * factor, for arrays of `count` elements.
+typedef struct lz_gemm_layers {
+    lz_dtype dtype;
+    int64_t count;
+    char *result;
+    const char *layers;
+    int64_t layer_count, layer_step; // the step is in bytes
+    const lz_scalar *factor;         // NULL for none
+} lz_gemm_layers;
+
+typedef struct lz_gemm_engine {
+    int tile_bytes; // the width of a tile
+    // A multiple of 64. The scratch itself is aligned to 64.
+    int64_t (*scratch_bytes)(const lz_gemm_blocking *blocking, lz_dtype dtype);
+    void (*multiply)(const lz_gemm_piece *piece, const lz_gemm_blocking *blocking, char *scratch);
+    void (*add_layers)(const lz_gemm_layers *layers);
+} lz_gemm_engine;
+
+// Only the architecture's own are defined.
+extern const lz_gemm_engine lz_gemm_portable, lz_gemm_avx2, lz_gemm_avx512, lz_gemm_neon;
+
+static inline int lz_gemm_tile_rows(lz_dtype dtype) {
+    return lz_is_kind(dtype, LZ_KIND_COMPLEX) ? LZ_GEMM_TILE_ROWS / 2 : LZ_GEMM_TILE_ROWS;
+}
+
+#endif

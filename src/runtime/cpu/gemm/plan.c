@@ -1,0 +1,188 @@
+#include "runtime/cpu/gemm/plan.h"
+
+#include "base/numbers.h"
+
+#include <stdlib.h>
+
+static lz_gemm_matrix matrix_of(const lz_operand *operand, int size) {
+    const int64_t *strides = &operand->strides[operand->rank - 2];
+    return (lz_gemm_matrix){NULL, strides[0] * size, strides[1] * size, operand->conjugate};
+}
+
+static lz_gemm_piece whole_product(const lz_call *call) {
+    const lz_operand *left = &call->operands[0], *result = &call->result;
+    const int size = lz_dtypes[call->dtype].size;
+    const int64_t columns = result->shape[result->rank - 1];
+    const lz_scalar factor = call->factor;
+    const bool is_one = lz_dtypes[call->dtype].part == LZ_FLOAT32
+                            ? factor.re.f32 == 1 && factor.im.f32 == 0
+                            : factor.re.f64 == 1 && factor.im.f64 == 0;
+    return (lz_gemm_piece){.dtype = call->dtype,
+                           .rows = result->shape[result->rank - 2],
+                           .columns = columns,
+                           .depth = left->shape[left->rank - 1],
+                           .left = matrix_of(left, size),
+                           .right = matrix_of(&call->operands[1], size),
+                           .result = {.row_step = columns * size, .column_step = size},
+                           .factor = is_one ? NULL : &call->factor};
+}
+
+static lz_gemm_piece transposed_product(lz_gemm_piece x) {
+    return (lz_gemm_piece){.dtype = x.dtype,
+                           .rows = x.columns,
+                           .columns = x.rows,
+                           .depth = x.depth,
+                           .left = lz_gemm_transposed(x.right),
+                           .right = lz_gemm_transposed(x.left),
+                           .result = lz_gemm_transposed(x.result),
+                           .factor = x.factor};
+}
+
+// A large operand that meets a thin one is used too little to repay being transposed. The left side
+// reads best along the depth and the right side across it, so it should go to the side that suits
+// it. The price is a result that is written transposed, which only a deep product can hide.
+static bool is_better_swapped(const lz_gemm_piece *x, const lz_gemm_tuning *tuning) {
+    const int size = lz_dtypes[x->dtype].size;
+    if (x->depth < tuning->swapped_depth || lz_lesser(x->rows, x->columns) > tuning->swapped_side)
+        return false;
+    if (x->rows < x->columns)
+        return x->right.column_step != size && x->right.row_step == size;
+    return x->rows > x->columns && x->left.column_step != size && x->left.row_step == size;
+}
+
+// Into at most `count` parts that are nearly equal, and whose length is a multiple of `unit`.
+static lz_gemm_cut cut_evenly(int64_t whole, int64_t count, int64_t unit) {
+    const int64_t length = lz_round_up(lz_divide_up(whole, count), unit);
+    return (lz_gemm_cut){length, lz_divide_up(whole, length)};
+}
+
+static int64_t even_length(int64_t whole, int64_t longest, int64_t unit) {
+    return cut_evenly(whole, lz_divide_up(whole, lz_larger(longest / unit, 1) * unit), unit).length;
+}
+
+// In real multiplications.
+static int64_t work_of(lz_dtype dtype, int64_t rows, int64_t columns, int64_t depth) {
+    return lz_capped_product(lz_capped_product(rows, columns),
+                             lz_capped_product(depth, lz_is_kind(dtype, LZ_KIND_COMPLEX) ? 4 : 1));
+}
+
+static lz_gemm_cut cut_layers(const lz_gemm_piece *x, int64_t batch, const lz_gemm_tuning *tuning) {
+    const int64_t rectangles = batch * lz_divide_up(x->rows, tuning->task_side) *
+                               lz_divide_up(x->columns, tuning->task_side);
+    const int64_t worthwhile =
+        lz_lesser(x->depth / tuning->layer_depth,
+                  work_of(x->dtype, x->rows, x->columns, x->depth) / tuning->least_task_work);
+    return cut_evenly(x->depth,
+                      lz_larger(lz_lesser(tuning->layered_tasks / rectangles, worthwhile), 1), 1);
+}
+
+// Whether a tile can walk an operand where it lies, at `step` bytes for each step of the depth: the
+// cache lines that it touches are either close together or few.
+static bool walks_well(int64_t step, int64_t depth, const lz_gemm_tuning *tuning) {
+    return depth <= tuning->in_place_depth || llabs(step) <= tuning->in_place_bytes / depth;
+}
+
+// Whether the time goes into fetching the right operand, rather than into using it.
+static bool streams_right(const lz_gemm_piece *x, const lz_gemm_tuning *tuning) {
+    return x->rows <= tuning->streaming_rows && x->rows < x->columns &&
+           lz_capped_product(x->depth, x->columns) >
+               tuning->cached_bytes / lz_dtypes[x->dtype].size;
+}
+
+static lz_gemm_blocking choose_blocks(const lz_gemm_plan *plan, const lz_gemm_tuning *tuning) {
+    const lz_gemm_piece *x = &plan->whole;
+    const int size = lz_dtypes[x->dtype].size, tile_rows = lz_gemm_tile_rows(x->dtype);
+    const bool streams = streams_right(x, tuning);
+    const int64_t deepest = streams && x->right.column_step == size
+                                ? tuning->streamed_depth
+                                : lz_lesser(tuning->block_depth, tuning->block_depth_bytes / size);
+    lz_gemm_blocking blocking = {.depth = even_length(plan->layers.length, deepest, 1)};
+    blocking.packs_left = !walks_well(x->left.column_step, blocking.depth, tuning);
+    blocking.packs_right = x->right.column_step != size || x->rows > tuning->in_place_rows ||
+                           !walks_well(x->right.row_step, blocking.depth, tuning);
+    const int64_t right_bytes = streams               ? tuning->streamed_block_bytes
+                                : blocking.packs_left ? tuning->wide_block_bytes
+                                                      : tuning->right_block_bytes;
+    blocking.columns =
+        even_length(x->columns, right_bytes / size / blocking.depth, plan->tile_columns);
+    blocking.rows =
+        even_length(x->rows, tuning->left_block_bytes / size / blocking.depth, tile_rows);
+    if (plan->swapped)
+        blocking.buffered_rows =
+            even_length(x->rows, tuning->buffered_bytes / size / blocking.columns, tile_rows);
+    return blocking;
+}
+
+static void choose_prefetching(lz_gemm_plan *plan, const lz_gemm_tuning *tuning) {
+    const lz_gemm_piece *x = &plan->whole;
+    lz_gemm_blocking *blocking = &plan->blocking;
+    const int size = lz_dtypes[x->dtype].size;
+    const int64_t all_rows = plan->batch * x->rows, cached = tuning->cached_bytes / size;
+    // A whole block of the left operand finds room in L2 only beside a small one of the right.
+    const bool left_has_room = !blocking->packs_left || blocking->columns * blocking->depth <=
+                                                            tuning->streamed_block_bytes / size;
+    if (streams_right(x, tuning))
+        blocking->prefetched = LZ_GEMM_RIGHT;
+    else if (left_has_room && lz_capped_product(all_rows, x->depth) > cached)
+        blocking->prefetched = LZ_GEMM_LEFT;
+    blocking->prefetches_result = !plan->swapped && all_rows * x->columns > cached &&
+                                  blocking->depth >= tuning->prefetching_depth;
+}
+
+lz_gemm_plan lz_plan_gemm(const lz_call *call, const lz_gemm_tuning *tuning, int tile_bytes) {
+    lz_gemm_plan plan = {.whole = whole_product(call),
+                         .batch = 1,
+                         .tile_columns = tile_bytes / lz_dtypes[call->dtype].size};
+    for (int axis = 0; axis < call->result.rank - 2; axis++)
+        plan.batch *= call->result.shape[axis];
+    plan.swapped = is_better_swapped(&plan.whole, tuning);
+    if (plan.swapped)
+        plan.whole = transposed_product(plan.whole);
+    plan.layers = cut_layers(&plan.whole, plan.batch, tuning);
+    plan.blocking = choose_blocks(&plan, tuning);
+    choose_prefetching(&plan, tuning);
+    return plan;
+}
+
+// Cuts the rectangles in two, unless they are single tiles. A cut between blocks of columns comes
+// first, since it repeats no packing.
+static bool halve_rectangles(const lz_gemm_plan *plan, lz_gemm_shares *shares) {
+    const lz_gemm_piece *x = &plan->whole;
+    const int64_t rows = shares->rows.length, columns = shares->columns.length;
+    const int64_t tile_rows = lz_gemm_tile_rows(x->dtype);
+    if (columns > plan->tile_columns &&
+        (columns > lz_lesser(plan->blocking.columns, rows) || rows <= tile_rows))
+        shares->columns = cut_evenly(x->columns, 2 * shares->columns.count, plan->tile_columns);
+    else if (rows > tile_rows)
+        shares->rows = cut_evenly(x->rows, 2 * shares->rows.count, tile_rows);
+    else
+        return false;
+    return true;
+}
+
+// Each rectangle packs its own operands. So small ones are made only to give every thread some
+// work, and larger ones also to let the threads finish together.
+static bool wants_more_pieces(const lz_gemm_shares *shares, int64_t piece_work, int threads,
+                              const lz_gemm_tuning *tuning) {
+    if (piece_work > tuning->most_task_work)
+        return true;
+    if (threads == 1 || piece_work / 2 < tuning->least_task_work)
+        return false;
+    const bool is_large =
+        lz_larger(shares->rows.length, shares->columns.length) > tuning->task_side;
+    return shares->pieces / threads < (is_large ? tuning->tasks_per_thread : 1);
+}
+
+lz_gemm_shares lz_share_gemm(const lz_gemm_plan *plan, const lz_gemm_tuning *tuning, int threads) {
+    const lz_gemm_piece *x = &plan->whole;
+    lz_gemm_shares shares = {.rows = {x->rows, 1}, .columns = {x->columns, 1}};
+    int64_t piece_work;
+    do {
+        shares.pieces = plan->batch * plan->layers.count * shares.rows.count * shares.columns.count;
+        piece_work =
+            work_of(x->dtype, shares.rows.length, shares.columns.length, plan->layers.length);
+    } while (wants_more_pieces(&shares, piece_work, threads, tuning) &&
+             halve_rectangles(plan, &shares));
+    shares.pieces_per_task = lz_larger(tuning->least_task_work / piece_work, 1);
+    return shares;
+}

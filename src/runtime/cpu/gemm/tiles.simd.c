@@ -1,0 +1,291 @@
+// The microkernel. It takes a grid, and sums each of its tiles in vector registers: at each step of
+// the depth, a row of the right panel is multiplied by one broadcast number from each left row.
+//
+// Complex numbers use the same loop. The real and the imaginary parts of a left row act as two
+// rows, and the right panel stays interleaved, which gives the four real products of a complex one.
+// They are combined once for each tile, with the signs that the conjugates call for.
+//
+// The code is written once. `doubles` (float64 parts, else float32), `rows` and `vectors` are
+// constants wherever it is inlined, so its loops unroll and its arrays become registers.
+#include "base/numbers.h"
+#include "runtime/cpu/gemm/parts.h"
+
+#define UNROLLED _Pragma("GCC unroll 8")
+
+INLINE lz_vector broadcast(bool doubles, const void *number) {
+    return doubles ? (lz_vector)(*(const double *)number - (f64){0})
+                   : (lz_vector)(*(const float *)number - (f32){0});
+}
+
+INLINE lz_vector add(bool doubles, lz_vector a, lz_vector b) {
+    return doubles ? (lz_vector)((f64)a + (f64)b) : (lz_vector)((f32)a + (f32)b);
+}
+
+INLINE lz_vector multiply(bool doubles, lz_vector a, lz_vector b) {
+    return doubles ? (lz_vector)((f64)a * (f64)b) : (lz_vector)((f32)a * (f32)b);
+}
+
+// The sign bits of the real parts (part 0) or of the imaginary ones (part 1).
+INLINE lz_vector signs_of_part(bool doubles, unsigned part) {
+    return doubles ? (lz_vector)((numbers_n64() ^ part ^ 1) << 63)
+                   : (numbers_n32() ^ part ^ 1) << 31;
+}
+
+INLINE lz_vector times_i(bool doubles, lz_vector z) {
+    return (doubles ? SWAPPED(z, 8) : SWAPPED(z, 4)) ^ signs_of_part(doubles, 0);
+}
+
+INLINE lz_vector scaled(bool doubles, bool is_complex, lz_vector x, const lz_scalar *factor) {
+    const lz_vector by_real = multiply(doubles, x, broadcast(doubles, &factor->re));
+    if (!is_complex)
+        return by_real;
+    return add(doubles, by_real,
+               multiply(doubles, times_i(doubles, x), broadcast(doubles, &factor->im)));
+}
+
+// Only one of the two is used. GCC spills sums that it has to cast at every step.
+typedef struct tile_sums {
+    f32 of_floats[TILE_ROWS][TILE_VECTORS];
+    f64 of_doubles[TILE_ROWS][TILE_VECTORS];
+} tile_sums;
+
+INLINE lz_vector sum_at(bool doubles, const tile_sums *sums, int row, int v) {
+    return doubles ? (lz_vector)sums->of_doubles[row][v] : (lz_vector)sums->of_floats[row][v];
+}
+
+INLINE void add_step(bool doubles, int rows, int vectors, tile_sums *sums, const char *left,
+                     const int64_t *row_offsets, const char *right) {
+    lz_vector right_row[TILE_VECTORS];
+    UNROLLED for (int v = 0; v < vectors; v++) right_row[v] = load(right + v * LZ_VECTOR_BYTES);
+    UNROLLED for (int row = 0; row < rows; row++) {
+        const lz_vector number = broadcast(doubles, left + row_offsets[row]);
+        UNROLLED for (int v = 0; v < vectors; v++) {
+            if (doubles)
+                sums->of_doubles[row][v] =
+                    mad64((f64)number, (f64)right_row[v], sums->of_doubles[row][v]);
+            else
+                sums->of_floats[row][v] =
+                    mad32((f32)number, (f32)right_row[v], sums->of_floats[row][v]);
+        }
+    }
+}
+
+// Prefetches a region in small bursts, spread evenly over the time that a grid takes. Each tile
+// pauses the same number of times, which keeps its loops predictable.
+typedef struct lookahead {
+    int64_t run, offset; // in bytes from the region's start, and from that run's start
+    int64_t steps_between_pauses;
+    int64_t bursts, pauses, credit; // a pause earns `bursts` of credit, and a burst costs `pauses`
+} lookahead;
+
+enum { BURST_BYTES = 4 * CACHE_LINE, MOST_BURSTS_IN_A_PAUSE = 4 };
+
+static lookahead plan_lookahead(const lz_gemm_grid *grid) {
+    const int64_t bursts = grid->ahead.runs * lz_divide_up(grid->ahead.run_bytes, BURST_BYTES);
+    if (!bursts)
+        return (lookahead){.steps_between_pauses = grid->depth, .pauses = 1};
+    const int64_t tiles = grid->strips * grid->panels;
+    const int64_t steps =
+        lz_divide_up(grid->depth, lz_divide_up(bursts, tiles * MOST_BURSTS_IN_A_PAUSE));
+    return (lookahead){.steps_between_pauses = steps,
+                       .bursts = bursts,
+                       .pauses = tiles * lz_divide_up(grid->depth, steps)};
+}
+
+INLINE void look_ahead(const lz_gemm_region *region, lookahead *ahead) {
+    for (ahead->credit += ahead->bursts; ahead->credit >= ahead->pauses;
+         ahead->credit -= ahead->pauses) {
+        for (int line = 0; line < BURST_BYTES; line += CACHE_LINE)
+            prefetch_at(region->data, ahead->run + ahead->offset + line);
+        ahead->offset += BURST_BYTES;
+        if (ahead->offset >= region->run_bytes) {
+            ahead->offset = 0;
+            ahead->run += region->run_step;
+        }
+    }
+}
+
+INLINE void sum_tile(bool doubles, int rows, int vectors, tile_sums *sums, const lz_gemm_grid *grid,
+                     const char *left, const int64_t *row_offsets, const char *right,
+                     lookahead *ahead) {
+    UNROLLED for (int row = 0; row < rows; row++) {
+        UNROLLED for (int v = 0; v < vectors; v++) {
+            sums->of_floats[row][v] = (f32){0};
+            sums->of_doubles[row][v] = (f64){0};
+        }
+    }
+    int64_t remaining = grid->depth;
+    do {
+        look_ahead(&grid->ahead, ahead);
+        int64_t steps = lz_lesser(ahead->steps_between_pauses, remaining);
+        remaining -= steps;
+        do {
+            add_step(doubles, rows, vectors, sums, left, row_offsets, right);
+            left += grid->left.column_step;
+            right += grid->right.row_step;
+        } while (--steps);
+    } while (remaining);
+}
+
+// With left = x + iy, a pair of rows holds the sums of x * right and of y * right.
+INLINE lz_vector complex_sum(bool doubles, const lz_gemm_grid *grid, lz_vector by_x,
+                             lz_vector by_y) {
+    const lz_vector zeros = {0}, imaginary = signs_of_part(doubles, 1);
+    const lz_vector x_flips = grid->right.conjugate ? imaginary : zeros;
+    const lz_vector y_flips =
+        x_flips ^ (grid->left.conjugate ? imaginary | signs_of_part(doubles, 0) : zeros);
+    // Adding zero undoes the sign that a flip gives to a sum of zeros.
+    return add(doubles, add(doubles, by_x ^ x_flips, zeros), times_i(doubles, by_y ^ y_flips));
+}
+
+INLINE void write_row(bool doubles, bool is_complex, int vectors, lz_vector *row,
+                      const lz_gemm_grid *grid, char *result) {
+    if (grid->accumulates) {
+        UNROLLED for (int v = 0; v < vectors; v++) row[v] =
+            add(doubles, load(result + v * LZ_VECTOR_BYTES), row[v]);
+    }
+    if (grid->factor) {
+        UNROLLED for (int v = 0; v < vectors; v++) row[v] =
+            scaled(doubles, is_complex, row[v], grid->factor);
+    }
+    UNROLLED for (int v = 0; v < vectors; v++) store(result + v * LZ_VECTOR_BYTES, row[v]);
+}
+
+INLINE void write_tile(bool doubles, bool is_complex, int rows, int vectors, const tile_sums *sums,
+                       const lz_gemm_grid *grid, char *result, int64_t row_step) {
+    const int result_rows = is_complex ? rows / 2 : rows;
+    UNROLLED for (int row = 0; row < result_rows; row++) {
+        if (row == rows - 1 && grid->tile_rows < rows)
+            break;
+        lz_vector values[TILE_VECTORS];
+        UNROLLED for (int v = 0; v < vectors; v++) values[v] =
+            is_complex ? complex_sum(doubles, grid, sum_at(doubles, sums, 2 * row, v),
+                                     sum_at(doubles, sums, 2 * row + 1, v))
+                       : sum_at(doubles, sums, row, v);
+        write_row(doubles, is_complex, vectors, values, grid, result + row * row_step);
+    }
+}
+
+// A tile whose last vector is not full is written to a buffer, and these copy the part that exists.
+// Masked stores would do without it, but are slow on AMD's processors.
+typedef lz_vector tile_buffer[TILE_ROWS][TILE_VECTORS];
+
+__attribute__((noinline)) static void read_ragged(tile_buffer to, const char *result,
+                                                  const lz_gemm_grid *grid) {
+    const int last = grid->tile_bytes / LZ_VECTOR_BYTES;
+    for (int row = 0; row < grid->tile_rows; row++) {
+        const char *from = result + row * grid->result.row_step;
+        for (int v = 0; v < TILE_VECTORS - 1 && v < last; v++)
+            to[row][v] = load(from + v * LZ_VECTOR_BYTES);
+        to[row][last] =
+            load_part(from + last * LZ_VECTOR_BYTES, grid->tile_bytes % LZ_VECTOR_BYTES);
+    }
+}
+
+__attribute__((noinline)) static void write_ragged(char *result, tile_buffer from,
+                                                   const lz_gemm_grid *grid) {
+    const int rows = grid->tile_rows, bytes = grid->tile_bytes, last = bytes / LZ_VECTOR_BYTES;
+    const int64_t row_step = grid->result.row_step;
+    for (int row = 0; row < rows; row++) {
+        char *to = result + row * row_step;
+        for (int v = 0; v < TILE_VECTORS - 1 && v < last; v++)
+            store(to + v * LZ_VECTOR_BYTES, from[row][v]);
+        copy_part_of_vector(to + last * LZ_VECTOR_BYTES, &from[row][last], bytes % LZ_VECTOR_BYTES);
+    }
+}
+
+// A tile's place in the result has time to arrive while the tile is summed. Its first cache line is
+// the last of the tile before.
+INLINE void prefetch_result(int vectors, const lz_gemm_grid *grid, const char *result) {
+    for (int row = 0; row < grid->tile_rows; row++)
+        for (int end = vectors * LZ_VECTOR_BYTES; end > 0; end -= CACHE_LINE)
+            prefetch_at(result, row * grid->result.row_step + end - 1);
+}
+
+INLINE void multiply_tiles(bool doubles, int rows, int vectors, const lz_gemm_grid *given) {
+    const lz_gemm_grid grid = *given; // so that stores to the result cannot alias it
+    const bool is_complex = grid.dtype == (doubles ? LZ_COMPLEX128 : LZ_COMPLEX64);
+    const int part_size = doubles ? 8 : 4;
+    // With an odd number of real rows, the last is computed twice and written once.
+    int64_t row_offsets[TILE_ROWS];
+    UNROLLED for (int row = 0; row < rows; row++) row_offsets[row] =
+        is_complex ? row / 2 * grid.left.row_step + row % 2 * part_size
+                   : lz_lesser(row, grid.tile_rows - 1) * grid.left.row_step;
+    tile_buffer buffer;
+    const bool is_ragged = grid.tile_bytes % LZ_VECTOR_BYTES;
+    const int64_t target_step = is_ragged ? TILE_BYTES : grid.result.row_step;
+    lookahead ahead = plan_lookahead(given);
+    for (int64_t strip = 0; strip < grid.strips; strip++) {
+        const char *left = grid.left.data + strip * grid.strip_step;
+        for (int64_t panel = 0; panel < grid.panels; panel++) {
+            char *result = grid.result.data + strip * grid.tile_rows * grid.result.row_step +
+                           panel * TILE_BYTES;
+            if (grid.prefetches_result)
+                prefetch_result(vectors, &grid, result);
+            if (is_ragged && grid.accumulates)
+                read_ragged(buffer, result, given);
+            tile_sums sums;
+            sum_tile(doubles, rows, vectors, &sums, &grid, left, row_offsets,
+                     grid.right.data + panel * grid.panel_step, &ahead);
+            char *target = is_ragged ? (char *)buffer : result;
+            if (is_complex)
+                write_tile(doubles, true, rows, vectors, &sums, &grid, target, target_step);
+            else
+                write_tile(doubles, false, rows, vectors, &sums, &grid, target, target_step);
+            if (is_ragged)
+                write_ragged(result, buffer, given);
+        }
+    }
+}
+
+INLINE void choose_rows(bool doubles, int vectors, const lz_gemm_grid *grid) {
+    const int real_rows = grid->tile_rows * (lz_is_kind(grid->dtype, LZ_KIND_COMPLEX) ? 2 : 1);
+    if (real_rows > 4)
+        multiply_tiles(doubles, 6, vectors, grid);
+    else if (real_rows > 2)
+        multiply_tiles(doubles, 4, vectors, grid);
+    else
+        multiply_tiles(doubles, 2, vectors, grid);
+}
+
+INLINE void choose_vectors(bool doubles, const lz_gemm_grid *grid) {
+    const int64_t vectors = lz_divide_up(grid->tile_bytes, LZ_VECTOR_BYTES);
+    if (vectors == TILE_VECTORS)
+        choose_rows(doubles, TILE_VECTORS, grid);
+    else if (TILE_VECTORS > 2 && vectors == TILE_VECTORS - 1)
+        choose_rows(doubles, TILE_VECTORS - 1, grid);
+    else if (TILE_VECTORS > 2 && vectors == 2)
+        choose_rows(doubles, 2, grid);
+    else
+        choose_rows(doubles, 1, grid);
+}
+
+void LZ_FOR_THIS_ISA(lz_gemm_multiply_grid_)(const lz_gemm_grid *grid) {
+    if (lz_dtypes[grid->dtype].part == LZ_FLOAT64)
+        choose_vectors(true, grid);
+    else
+        choose_vectors(false, grid);
+}
+
+// `bytes` is a whole vector's, except at the end of the arrays.
+INLINE void add_layers_at(const lz_gemm_layers *job, int64_t offset, size_t bytes) {
+    const bool doubles = lz_dtypes[job->dtype].part == LZ_FLOAT64;
+    lz_vector sum = {0}, addend = {0};
+    memcpy(&sum, job->result + offset, bytes);
+    for (int64_t layer = 0; layer < job->layer_count; layer++) {
+        memcpy(&addend, job->layers + layer * job->layer_step + offset, bytes);
+        sum = add(doubles, sum, addend);
+    }
+    if (job->factor)
+        sum = scaled(doubles, lz_is_kind(job->dtype, LZ_KIND_COMPLEX), sum, job->factor);
+    memcpy(job->result + offset, &sum, bytes);
+}
+
+void LZ_FOR_THIS_ISA(lz_gemm_add_layers_)(const lz_gemm_layers *layers) {
+    const int64_t bytes = layers->count * lz_dtypes[layers->dtype].size;
+    int64_t done = 0;
+    for (; done + LZ_VECTOR_BYTES <= bytes; done += LZ_VECTOR_BYTES)
+        add_layers_at(layers, done, LZ_VECTOR_BYTES);
+    if (done < bytes)
+        add_layers_at(layers, done, (size_t)(bytes - done));
+}

@@ -1,0 +1,283 @@
+// Matrix products, called as the device calls them, in every instruction set that runs here.
+// Shapes, strides and thresholds are drawn from a seed, so that small matrices cross every edge.
+#include "base/numbers.h"
+#include "runtime/cpu/routines.h"
+#include "support/support.h"
+
+#include <complex.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+TestSuite(gemm, .timeout = 300);
+
+static const lz_dtype dtypes[] = {LZ_FLOAT32, LZ_FLOAT64, LZ_COMPLEX64, LZ_COMPLEX128};
+
+static int64_t below(uint64_t *state, int64_t limit) {
+    *state = *state * 6364136223846793005 + 1442695040888963407;
+    return (int64_t)(*state >> 33) % limit;
+}
+
+static bool is_complex(lz_dtype dtype) { return lz_is_kind(dtype, LZ_KIND_COMPLEX); }
+
+static double complex get(const void *data, lz_dtype dtype, int64_t n) {
+    switch (dtype) {
+    case LZ_FLOAT32: return ((const float *)data)[n];
+    case LZ_FLOAT64: return ((const double *)data)[n];
+    case LZ_COMPLEX64: return ((const float complex *)data)[n];
+    default: return ((const double complex *)data)[n];
+    }
+}
+
+static void put(void *data, lz_dtype dtype, int64_t n, double complex value) {
+    switch (dtype) {
+    case LZ_FLOAT32: ((float *)data)[n] = (float)creal(value); break;
+    case LZ_FLOAT64: ((double *)data)[n] = creal(value); break;
+    case LZ_COMPLEX64: ((float complex *)data)[n] = (float complex)value; break;
+    default: ((double complex *)data)[n] = value;
+    }
+}
+
+// Exactly this many bytes, so that a sanitizer sees any overrun. They read as NaNs.
+static void *spoiled(size_t bytes) {
+    void *memory = NULL;
+    cr_assert_eq(posix_memalign(&memory, 64, bytes ? bytes : 1), 0);
+    return memset(memory, 0xff, bytes);
+}
+
+typedef struct product {
+    lz_call call;
+    lz_gemm_tuning tuning;
+    void *operands[2];
+} product;
+
+static int64_t result_count(const product *p) {
+    const int64_t *shape = p->call.result.shape;
+    return shape[0] * shape[1] * shape[2];
+}
+
+static size_t result_bytes(const product *p) {
+    return (size_t)(result_count(p) * lz_dtypes[p->call.dtype].size);
+}
+
+static int64_t place_of(const product *p, int which, int64_t matrix, int64_t row, int64_t column) {
+    const lz_operand *x = &p->call.operands[which];
+    return x->offset / lz_dtypes[p->call.dtype].size + matrix * x->strides[0] +
+           row * x->strides[1] + column * x->strides[2];
+}
+
+// Mostly by rows or by columns, but also with gaps, reversed or broadcast along any axis.
+static void draw_strides(uint64_t *state, lz_operand *x) {
+    const int fastest = 1 + (int)below(state, 2), order[] = {fastest, 3 - fastest, 0};
+    int64_t stride = below(state, 6) ? 1 : 2;
+    for (int i = 0; i < 3; i++) {
+        const int64_t oddity = below(state, 12);
+        x->strides[order[i]] = oddity == 0 ? 0 : oddity == 1 ? -stride : stride;
+        stride = stride * x->shape[order[i]] + (below(state, 2) ? 0 : below(state, 4));
+    }
+}
+
+// The parts of its elements are `unit` times -4 to 4, and the gaps between them hold NaNs.
+static void draw_operand(uint64_t *state, product *p, int which, double unit) {
+    lz_operand *x = &p->call.operands[which];
+    const int size = lz_dtypes[p->call.dtype].size;
+    x->slot = which;
+    x->rank = 3;
+    x->conjugate = below(state, 2);
+    draw_strides(state, x);
+    int64_t span = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        const int64_t reach = (x->shape[axis] - 1) * x->strides[axis];
+        span += llabs(reach);
+        x->offset -= lz_lesser(reach, 0) * size;
+    }
+    p->operands[which] = spoiled((size_t)(span * size));
+    for (int64_t matrix = 0; matrix < x->shape[0]; matrix++)
+        for (int64_t n = 0; n < x->shape[1] * x->shape[2]; n++) {
+            const double re = (double)below(state, 9) - 4, im = (double)below(state, 9) - 4;
+            put(p->operands[which], p->call.dtype,
+                place_of(p, which, matrix, n / x->shape[2], n % x->shape[2]), unit * (re + I * im));
+        }
+}
+
+static void set_factor(product *p, double complex factor) {
+    const double re = creal(factor), im = is_complex(p->call.dtype) ? cimag(factor) : 0;
+    p->call.factor = lz_dtypes[p->call.dtype].part == LZ_FLOAT32
+                         ? (lz_scalar){{.f32 = (float)re}, {.f32 = (float)im}}
+                         : (lz_scalar){{.f64 = re}, {.f64 = im}};
+}
+
+// The sides are the batch, rows, depth and columns.
+static product product_of(uint64_t *state, lz_dtype dtype, const int64_t sides[4], double unit) {
+    product p = {
+        .call = {.routine = LZ_ROUTINE_GEMM,
+                 .dtype = dtype,
+                 .result = {.slot = 2, .rank = 3, .shape = {sides[0], sides[1], sides[3]}},
+                 .operands = {{.shape = {sides[0], sides[1], sides[2]}},
+                              {.shape = {sides[0], sides[2], sides[3]}}}},
+        .tuning = lz_default_tuning.gemm,
+    };
+    draw_operand(state, &p, 0, unit);
+    draw_operand(state, &p, 1, unit);
+    set_factor(&p, 1);
+    return p;
+}
+
+static product drawn_product(int seed, double unit) {
+    uint64_t state = (uint64_t)seed;
+    int64_t sides[4] = {1 + below(&state, 3)};
+    for (int i = 1; i < 4; i++)
+        sides[i] = 1 + below(&state, below(&state, 3) ? 20 : 80);
+    product p = product_of(&state, dtypes[seed % 4], sides, unit);
+    int64_t thresholds[sizeof p.tuning / sizeof(int64_t)];
+    for (int i = 0; i < LZ_COUNT_OF(thresholds); i++) {
+        const int64_t limit = (int64_t)1 << below(&state, 15);
+        thresholds[i] = below(&state, 8) ? 1 + below(&state, limit) : INT64_MAX;
+    }
+    memcpy(&p.tuning, thresholds, sizeof thresholds);
+    return p;
+}
+
+static void free_product(product *p) {
+    free(p->operands[0]);
+    free(p->operands[1]);
+}
+
+// The caller frees the result.
+static void *multiply(const product *p, lz_isa isa, int thread_count) {
+    lz_heap heap = {0};
+    lz_arena arena = {.heap = &heap};
+    lz_cpu_needs needs;
+    const lz_cpu_gemm *gemm = lz_load_gemm(&arena, &p->call, isa, &p->tuning, &needs);
+    lz_threads *threads = lz_threads_new(&heap, thread_count);
+    void *buffers[] = {p->operands[0], p->operands[1], spoiled(result_bytes(p))};
+    void *scratch = spoiled(needs.scratch_bytes * (size_t)thread_count);
+    void *workspace = spoiled(needs.workspace_bytes);
+    lz_run_gemm(gemm, threads, buffers, scratch, workspace);
+    free(scratch);
+    free(workspace);
+    lz_threads_free(threads);
+    lz_arena_clear(&arena);
+    return buffers[2];
+}
+
+static double complex entry(const product *p, int which, int64_t matrix, int64_t row,
+                            int64_t column) {
+    const double complex value =
+        get(p->operands[which], p->call.dtype, place_of(p, which, matrix, row, column));
+    return p->call.operands[which].conjugate ? conj(value) : value;
+}
+
+static double complex plain_sum(const product *p, int64_t n) {
+    const int64_t rows = p->call.result.shape[1], columns = p->call.result.shape[2];
+    const int64_t matrix = n / columns / rows;
+    double complex sum = 0;
+    for (int64_t k = 0; k < p->call.operands[0].shape[2]; k++)
+        sum += entry(p, 0, matrix, n / columns % rows, k) * entry(p, 1, matrix, k, n % columns);
+    return sum;
+}
+
+// Looks at every `spacing`th element, and frees the product.
+static void expect_exact(product *p, double complex factor, int64_t spacing, int seed) {
+    set_factor(p, factor);
+    factor = is_complex(p->call.dtype) ? factor : creal(factor);
+    for (lz_isa isa = 0; isa < LZ_ISA_COUNT; isa++) {
+        if (!lz_isa_runs_here(isa))
+            continue;
+        void *result = multiply(p, isa, 1 + seed % 3);
+        int64_t wrong = 0;
+        for (int64_t n = result_count(p) - 1; n >= 0; n -= spacing)
+            wrong += get(result, p->call.dtype, n) != factor * plain_sum(p, n);
+        if (wrong)
+            cr_expect_fail("seed %d, in %s", seed, lz_isa_name(isa));
+        free(result);
+    }
+    free_product(p);
+}
+
+Test(gemm, is_exact_on_whole_numbers_with_any_strides_and_thresholds) {
+    for (int seed = 0; seed < 1500; seed++) {
+        product p = drawn_product(seed, 1);
+        expect_exact(&p, seed % 5 < 2 ? 1 : 2 - I, 1, seed);
+    }
+}
+
+Test(gemm, is_exact_on_whole_numbers_past_the_default_thresholds) {
+    const int64_t sides[][4] = {{700, 9, 8, 7},
+                                {2, 301, 270, 563},
+                                {2, 37, 3001, 45},
+                                {1, 7, 300, 1100},
+                                {1, 1900, 300, 13}};
+    for (int seed = 0; seed < 12 * LZ_COUNT_OF(sides); seed++) {
+        uint64_t state = (uint64_t)seed;
+        product p = product_of(&state, dtypes[seed % 4], sides[seed / 12], 1);
+        expect_exact(&p, 2 - I, 1 + result_count(&p) / 499, seed);
+    }
+}
+
+static lz_isa widest_isa(void) {
+    lz_isa isa = LZ_ISA_COUNT - 1;
+    while (!lz_isa_runs_here(isa))
+        isa--;
+    return isa;
+}
+
+Test(gemm, gives_the_same_bits_on_any_threads) {
+    for (int seed = 0; seed < 400; seed++) {
+        product p = drawn_product(seed, 0.1);
+        void *alone = multiply(&p, widest_isa(), 1);
+        void *together = multiply(&p, widest_isa(), 2 + seed % 5);
+        cr_expect(memcmp(alone, together, result_bytes(&p)) == 0, "seed %d", seed);
+        free(alone);
+        free(together);
+        free_product(&p);
+    }
+}
+
+Test(gemm, applies_a_real_factor_as_a_separate_multiplication_would) {
+    for (int seed = 0; seed < 400; seed += 1 + seed % 2 * 2) { // float32 and float64
+        product p = drawn_product(seed, 0.1);
+        const lz_dtype dtype = p.call.dtype;
+        void *expected = multiply(&p, widest_isa(), 1);
+        for (int64_t n = 0; n < result_count(&p); n++)
+            put(expected, dtype, n, creal(get(expected, dtype, n)) * -0.3F);
+        set_factor(&p, -0.3F);
+        void *scaled = multiply(&p, widest_isa(), 1);
+        cr_expect(memcmp(scaled, expected, result_bytes(&p)) == 0, "seed %d", seed);
+        free(expected);
+        free(scaled);
+        free_product(&p);
+    }
+}
+
+// Against a zero of the other operand, an infinity gives NaN.
+Test(gemm, spreads_an_infinity_to_just_the_elements_that_depend_on_it) {
+    for (int seed = 0; seed < 400; seed++) {
+        product p = drawn_product(seed, 1);
+        const lz_dtype dtype = p.call.dtype;
+        put(p.operands[seed / 4 % 2], dtype, place_of(&p, seed / 4 % 2, 0, 0, 0), INFINITY);
+        void *result = multiply(&p, widest_isa(), 1);
+        int64_t wrong = 0;
+        for (int64_t n = 0; n < result_count(&p); n++) {
+            const double actual = creal(get(result, dtype, n)), sum = creal(plain_sum(&p, n));
+            // C's complex product repairs some NaNs, which NumPy's does not.
+            wrong += is_complex(dtype) ? !isfinite(actual) != !isfinite(sum)
+                                       : actual != sum && !(isnan(actual) && isnan(sum));
+        }
+        cr_expect_eq(wrong, 0, "seed %d", seed);
+        free(result);
+        free_product(&p);
+    }
+}
+
+// (inf + inf i) * (1 + 0i) would be NaN.
+Test(gemm, leaves_out_a_complex_factor_of_one) {
+    uint64_t state = 1;
+    product p = product_of(&state, LZ_COMPLEX64, (const int64_t[]){1, 1, 1, 1}, 1);
+    put(p.operands[0], LZ_COMPLEX64, 0, 1e30 + 1e30 * I);
+    put(p.operands[1], LZ_COMPLEX64, 0, 1e30);
+    float *result = multiply(&p, widest_isa(), 1);
+    cr_expect(isinf(result[0]) && isinf(result[1]));
+    free(result);
+    free_product(&p);
+}
