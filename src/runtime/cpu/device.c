@@ -243,6 +243,7 @@ static void describe(lz_device *self, lz_text *text) {
     cpu_device *cpu = cpu_of(self);
     lz_append(text, "instruction set: %s\nthreads: %d\n", lz_isa_name(cpu->isa),
               wanted_threads(cpu));
+    lz_describe_workers(cpu->threads, text);
 }
 
 static void stop(lz_device *self) {

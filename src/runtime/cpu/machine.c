@@ -2,10 +2,10 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "runtime/cpu/affinity.h"
 
 #include <fcntl.h>
 #include <limits.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sysinfo.h>
@@ -82,9 +82,8 @@ int64_t lz_processor_quota(const char *root) { return least_limit(root, "cpu", p
 int64_t lz_memory_quota(const char *root) { return least_limit(root, "memory", memory_in); }
 
 int lz_usable_processors(void) {
-    cpu_set_t mask[8]; // Linux has at most 8,192 processors
-    const bool known = sched_getaffinity(0, sizeof mask, mask) == 0;
-    return (int)lz_lesser(known ? CPU_COUNT_S(sizeof mask, mask) : 1, lz_processor_quota(""));
+    const lz_processors processors = lz_process_processors();
+    return (int)lz_lesser(lz_larger(lz_processor_count(&processors), 1), lz_processor_quota(""));
 }
 
 int64_t lz_usable_memory(void) {

@@ -6,10 +6,12 @@
 #include "runtime/cpu/threads.h"
 
 #include "base/numbers.h"
+#include "runtime/cpu/affinity.h"
 #include "runtime/cpu/machine.h"
 
 #include <fenv.h>
 #include <limits.h>
+#include <link.h>
 #include <linux/futex.h>
 #include <pthread.h>
 #include <sched.h>
@@ -17,6 +19,7 @@
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -48,6 +51,7 @@ struct lz_threads {
     lz_heap *heap;
     int count;
     int started, startable; // the caller included
+    int start_error;        // why no more are startable, or 0
     unsigned forks;         // fork_count when the workers were started
 
     alignas(CACHE_LINE) signal_word jobs;
@@ -63,10 +67,30 @@ struct lz_threads {
 };
 
 static atomic_uint fork_count;
-static bool counts_forks;
+static int fork_watch_error;
+static size_t thread_local_bytes;
 
 static void note_fork(void) { fork_count++; }
-static void count_forks(void) { counts_forks = pthread_atfork(NULL, NULL, note_fork) == 0; }
+
+static int add_thread_locals(struct dl_phdr_info *library, size_t size, void *unused) {
+    (void)size, (void)unused;
+    for (int n = 0; n < library->dlpi_phnum; n++)
+        if (library->dlpi_phdr[n].p_type == PT_TLS)
+            thread_local_bytes += library->dlpi_phdr[n].p_memsz + library->dlpi_phdr[n].p_align;
+    return 0;
+}
+
+// glibc takes a thread's thread-local data out of its stack, so that much more is asked for. The
+// amount is fixed when the process starts, and libraries that are loaded later cannot add to it.
+static void study_process(void) {
+    fork_watch_error = pthread_atfork(NULL, NULL, note_fork);
+    dl_iterate_phdr(add_thread_locals, NULL);
+}
+
+static void study_process_once(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, study_process);
+}
 
 int lz_default_thread_count(void) {
     const char *text = getenv("LAZULI_THREADS");
@@ -163,58 +187,68 @@ static void *serve(void *argument) {
 }
 
 // A worker takes none of the host's signals, but its own faults still reach a crash handler.
-static bool start_worker(member *worker) {
+// Returns 0, or an error number.
+static int start_worker(member *worker, const lz_processors *processors) {
     pthread_attr_t attributes;
-    if (pthread_attr_init(&attributes) != 0)
-        return false;
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    int error = pthread_attr_init(&attributes);
+    if (error)
+        return error;
+    pthread_attr_setstacksize(&attributes, STACK_BYTES + thread_local_bytes);
     sigset_t blocked, before;
     sigfillset(&blocked);
     sigdelset(&blocked, SIGSEGV);
     sigdelset(&blocked, SIGBUS);
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    const bool started = pthread_create(&worker->thread, &attributes, serve, worker) == 0;
+    error = pthread_create(&worker->thread, &attributes, serve, worker);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
-    return started;
+    if (!error) // if this is refused, it keeps the mask that it inherited from the caller
+        pthread_setaffinity_np(worker->thread, sizeof processors->mask, processors->mask);
+    return error;
 }
 
 // The state of a new pool, and of one in a forked child, where no worker exists.
 static void forget_workers(lz_threads *pool) {
     pool->forks = fork_count;
     pool->started = 1;
-    pool->startable = pool->count;
+    pool->start_error = fork_watch_error;
+    pool->startable = pool->start_error ? 1 : pool->count;
     pool->jobs.sleepers = 0;
     pool->unfinished.sleepers = 0;
     for (int n = 0; n < pool->count; n++)
         pool->members[n] = (member){.pool = pool};
 }
 
+static void start_workers(lz_threads *pool, int64_t total) {
+    const lz_processors processors = lz_process_processors();
+    while (pool->started < total) {
+        pool->start_error = start_worker(&pool->members[pool->started], &processors);
+        if (pool->start_error) {
+            pool->startable = pool->started;
+            return;
+        }
+        pool->started++;
+    }
+}
+
 // Returns how many threads there are to share the tasks among.
 static int muster(lz_threads *pool, int64_t tasks) {
     if (pool->forks != fork_count)
         forget_workers(pool);
-    while (pool->started < lz_lesser(tasks, pool->startable)) {
-        if (start_worker(&pool->members[pool->started]))
-            pool->started++;
-        else
-            pool->startable = pool->started;
-    }
+    if (pool->started < lz_lesser(tasks, pool->startable))
+        start_workers(pool, lz_lesser(tasks, pool->startable));
     return (int)lz_lesser(tasks, pool->started);
 }
 
 static size_t pool_bytes(int count) { return sizeof(lz_threads) + sizeof(member) * (size_t)count; }
 
 lz_threads *lz_threads_new(lz_heap *heap, int count) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, count_forks);
+    study_process_once();
     lz_threads *pool = lz_allocate_aligned(heap, pool_bytes(count), CACHE_LINE);
     if (!pool)
         return NULL;
     *pool = (lz_threads){.heap = heap, .count = count};
     forget_workers(pool);
-    if (!counts_forks)
-        pool->startable = 1;
     return pool;
 }
 
@@ -232,6 +266,18 @@ void lz_threads_free(lz_threads *threads) {
 }
 
 int lz_thread_count(const lz_threads *threads) { return threads->count; }
+
+void lz_describe_workers(const lz_threads *threads, lz_text *text) {
+    study_process_once();
+    const lz_processors all = lz_process_processors(), own = lz_thread_processors();
+    lz_append(text, "processors: %d for the process, %d for the calling thread\n",
+              lz_processor_count(&all), lz_processor_count(&own));
+    lz_append(text, "each worker: %d KiB of stack, and %zu KiB for thread-local data\n",
+              STACK_BYTES >> 10, (thread_local_bytes + 1023) >> 10);
+    if (threads && threads->start_error)
+        lz_append(text, "only %d of %d threads could be started: %s\n", threads->started,
+                  threads->count, strerror(threads->start_error));
+}
 
 void lz_threads_expect(lz_threads *threads, int64_t tasks) { muster(threads, tasks); }
 

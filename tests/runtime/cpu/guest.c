@@ -1,6 +1,8 @@
 // lazuli beside a host that has its own OpenBLAS or OpenMP, whose state belongs to the whole
 // process.
+#include "base/numbers.h"
 #include "process.h"
+#include "runtime/cpu/machine.h"
 #include "support/support.h"
 
 #include <dlfcn.h>
@@ -153,4 +155,67 @@ Test(guest, multiplies_in_little_address_space) {
     const bool right = lazuli_multiplies_afresh();
     test_free_address_space();
     cr_expect(right);
+}
+
+// The calling thread is bound to one of the processors in `whole`, and must stay so.
+static void expect_workers_on(const cpu_set_t *whole) {
+    const cpu_set_t bound = own_mask();
+    cr_assert_eq(CPU_COUNT(&bound), 1);
+    unsetenv("LAZULI_THREADS");
+    lz_context *ctx = open_cpu(0);
+    char expected[128];
+    snprintf(expected, sizeof expected,
+             "threads: %d\nprocessors: %d for the process, 1 for the calling thread\n",
+             (int)lz_lesser(CPU_COUNT(whole), lz_processor_quota("")), CPU_COUNT(whole));
+    cr_expect(strstr(lz_device_info(ctx), expected), "%s", lz_device_info(ctx));
+    const int unbound_before = threads_with_mask(whole);
+    lz_set_option(ctx, LZ_OPTION_THREADS, 2);
+    cr_expect(lazuli_multiplies(ctx));
+    cr_expect_gt(threads_with_mask(whole), unbound_before);
+    const cpu_set_t after = own_mask();
+    cr_expect(CPU_EQUAL(&after, &bound));
+    lz_close(ctx);
+}
+
+static cpu_set_t mask_of_several(void) {
+    const cpu_set_t mask = own_mask();
+    if (CPU_COUNT(&mask) < 2)
+        cr_skip_test("only one processor");
+    return mask;
+}
+
+Test(guest, uses_every_processor_where_openmp_has_bound_the_caller) {
+    SKIP_IF_SANITIZED();
+    const cpu_set_t whole = mask_of_several();
+    setenv("OMP_PROC_BIND", "true", 1);
+    if (!dlopen("libgomp.so.1", RTLD_NOW | RTLD_LOCAL))
+        cr_skip_test("no libgomp");
+    expect_workers_on(&whole);
+}
+
+static void *bind_and_expect_workers(void *whole) {
+    cpu_set_t one = {0};
+    CPU_SET(sched_getcpu(), &one);
+    cr_assert_eq(sched_setaffinity(0, sizeof one, &one), 0);
+    expect_workers_on(whole);
+    return NULL;
+}
+
+Test(guest, uses_every_processor_where_the_host_has_bound_the_caller) {
+    cpu_set_t whole = mask_of_several();
+    pthread_t bound;
+    cr_assert_eq(pthread_create(&bound, NULL, bind_and_expect_workers, &whole), 0);
+    pthread_join(bound, NULL);
+}
+
+Test(guest, reports_workers_that_could_not_start) {
+    SKIP_IF_SANITIZED();
+    lz_context *ctx = open_cpu(64);
+    test_leave_address_space(8 << 20);
+    lz_tensor *sines = lz_formula(ctx, "max(sin(arange(10**7)))", NULL, NULL, 0);
+    const lz_status status = lz_eval(&sines, 1);
+    test_free_address_space();
+    EXPECT_OK(ctx, status);
+    cr_expect(strstr(lz_device_info(ctx), "of 64 threads could be started: "));
+    lz_close(ctx);
 }
