@@ -3,23 +3,37 @@
 // library.
 #include "runtime/cpu/functions/forms.h"
 
-#if defined(LZ_HAVE_SLEEF) && (defined(__x86_64__) || defined(__aarch64__))
+#if defined(LZ_HAVE_SLEEF)
+#include <sleef.h>
+#endif
+
+// From version 4 every function is deterministic, and the prefixes that said so are gone. So are
+// the forms for processors without FMA, in a default build.
+#if defined(LZ_HAVE_SLEEF) && (defined(__x86_64__) || defined(__aarch64__)) && \
+    (SLEEF_VERSION_MAJOR < 4 || defined(__aarch64__) || LZ_VECTOR_BYTES > 16)
 
 #include <float.h>
-#include <sleef.h>
+
+#if SLEEF_VERSION_MAJOR >= 4
+#define DETERMINISTIC(name) Sleef_##name
+#elif defined(__aarch64__) || LZ_VECTOR_BYTES > 16
+#define DETERMINISTIC(name) Sleef_finz_##name
+#else
+#define DETERMINISTIC(name) Sleef_cinz_##name
+#endif
 
 #if defined(__aarch64__)
-#define SLEEF32(name, error) Sleef_finz_##name##f4_##error##advsimd
-#define SLEEF64(name, error) Sleef_finz_##name##d2_##error##advsimd
+#define SLEEF32(name, error) DETERMINISTIC(name##f4_##error##advsimd)
+#define SLEEF64(name, error) DETERMINISTIC(name##d2_##error##advsimd)
 #elif LZ_VECTOR_BYTES == 64
-#define SLEEF32(name, error) Sleef_finz_##name##f16_##error##avx512f
-#define SLEEF64(name, error) Sleef_finz_##name##d8_##error##avx512f
+#define SLEEF32(name, error) DETERMINISTIC(name##f16_##error##avx512f)
+#define SLEEF64(name, error) DETERMINISTIC(name##d8_##error##avx512f)
 #elif LZ_VECTOR_BYTES == 32
-#define SLEEF32(name, error) Sleef_finz_##name##f8_##error##avx2
-#define SLEEF64(name, error) Sleef_finz_##name##d4_##error##avx2
+#define SLEEF32(name, error) DETERMINISTIC(name##f8_##error##avx2)
+#define SLEEF64(name, error) DETERMINISTIC(name##d4_##error##avx2)
 #else
-#define SLEEF32(name, error) Sleef_cinz_##name##f4_##error##sse2
-#define SLEEF64(name, error) Sleef_cinz_##name##d2_##error##sse2
+#define SLEEF32(name, error) DETERMINISTIC(name##f4_##error##sse2)
+#define SLEEF64(name, error) DETERMINISTIC(name##d2_##error##sse2)
 #endif
 
 // X(op, name, SLEEF's error bound in tenths of a ULP, operands, the largest magnitude that it is
