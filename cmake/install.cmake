@@ -20,8 +20,20 @@ install(FILES cmake/lazuli-config.cmake ${PROJECT_BINARY_DIR}/lazuli-config-vers
 
 cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_INCLUDEDIR BASE_DIRECTORY ${CMAKE_INSTALL_FULL_LIBDIR}
            OUTPUT_VARIABLE pc_headers)
-set(pc_libraries ${lazuli_libraries})
-list(TRANSFORM pc_libraries PREPEND -l REGEX "^[^/]+$")
+
+# Libraries go by name, with a folder only where the linker would not look by itself.
+set(pc_libraries "")
+foreach(library IN LISTS lazuli_libraries)
+  if(IS_ABSOLUTE ${library})
+    cmake_path(GET library PARENT_PATH folder)
+    if(NOT folder IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
+      list(APPEND pc_libraries -L${folder})
+    endif()
+    cmake_path(GET library STEM library)
+    string(REGEX REPLACE "^lib" "" library ${library})
+  endif()
+  list(APPEND pc_libraries -l${library})
+endforeach()
 list(JOIN pc_libraries " " pc_libraries)
 configure_file(cmake/lazuli.pc.in lazuli.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/lazuli.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

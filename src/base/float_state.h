@@ -6,6 +6,8 @@
 #ifndef LZ_BASE_FLOAT_STATE_H
 #define LZ_BASE_FLOAT_STATE_H
 
+#include "base/ieee.h"
+
 #include <stdint.h>
 
 #if defined(__x86_64__)

@@ -3,6 +3,9 @@ cmake_minimum_required(VERSION 3.21)
 project(client C)
 enable_testing()
 
+add_compile_options(${CLIENT_OPTIONS})
+add_link_options(${CLIENT_OPTIONS})
+
 if(LAZULI_GIT)
   include(FetchContent)
   FetchContent_Declare(lazuli GIT_REPOSITORY ${LAZULI_GIT} GIT_TAG ${LAZULI_COMMIT})
@@ -22,3 +25,6 @@ foreach(library lazuli static)
   target_link_libraries(client_${library} PRIVATE lazuli::${library})
   add_test(NAME ${library} COMMAND client_${library})
 endforeach()
+
+add_executable(bits bits.c)
+target_link_libraries(bits PRIVATE lazuli::lazuli)

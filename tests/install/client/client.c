@@ -1,5 +1,6 @@
 // A user's program, in both C11 and C++17: a million runs of one plan over changing inputs.
-#if defined(LZ_HAVE_CUDA) || defined(__NO_MATH_ERRNO__) || \
+#if defined(LZ_HAVE_CUDA) || (defined(__NO_MATH_ERRNO__) && !defined(WANTS_FAST_MATH)) || \
+    (defined(WANTS_FAST_MATH) && !defined(__FAST_MATH__)) ||                              \
     (defined(_GNU_SOURCE) && !defined(__cplusplus))
 #error "lazuli's own flags have reached its user"
 #endif

@@ -3,6 +3,7 @@
 #ifndef LZ_RUNTIME_CPU_STAGES_VECTOR_H
 #define LZ_RUNTIME_CPU_STAGES_VECTOR_H
 
+#include "base/ieee.h"
 #include "graph/arithmetic.h"
 
 #include <string.h>
