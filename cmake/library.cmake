@@ -48,8 +48,8 @@ macro(lazuli_add_isa isa vector_bytes)
   endif()
 endmacro()
 
-# UBSan's checks make the hundreds of unrolled stages take minutes to compile.
-set_source_files_properties(src/runtime/cpu/stages/chains.simd.c
+# UBSan's checks make the hundreds of unrolled stages and tiles take minutes to compile.
+set_source_files_properties(src/runtime/cpu/stages/chains.simd.c src/runtime/cpu/gemm/tiles.simd.c
                             PROPERTIES COMPILE_OPTIONS -fno-sanitize=undefined)
 
 lazuli_add_objects(lazuli_core ${sources})

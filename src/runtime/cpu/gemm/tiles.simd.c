@@ -7,6 +7,12 @@
 //
 // The code is written once. `doubles` (float64 parts, else float32), `rows` and `vectors` are
 // constants wherever it is inlined, so its loops unroll and its arrays become registers.
+
+// Otherwise GCC loads all of a step's left numbers at once, and spills sums to make room for them.
+#if defined(__aarch64__) && !defined(__clang__)
+#pragma GCC optimize("no-schedule-insns")
+#endif
+
 #include "base/numbers.h"
 #include "runtime/cpu/gemm/parts.h"
 
