@@ -134,6 +134,8 @@ static bool must_fold(const lz_node *want) {
 }
 
 lz_node *lz_make(lz_graph *g, lz_node *want) {
+    if (g->node_limit && ++g->nodes_requested > g->node_limit)
+        lz_reject(g, LZ_ERROR_LIMIT, LZ_PAST_NODE_LIMIT, g->node_limit);
     want->size = checked_size(g, want->dtype, want->shape, want->rank);
     if (want->size == 0) {
         *want = lz_like(LZ_OP_CONSTANT, want, NULL, 0);

@@ -10,6 +10,8 @@
 #include "base/float_state.h"
 #include "graph/node.h"
 
+#include <inttypes.h>
+
 typedef struct lz_graph lz_graph;
 
 struct lz_tensor {
@@ -50,6 +52,10 @@ struct lz_graph {
     void (*free_storage)(lz_storage *storage); // called when a leaf dies
     lz_graph_controls controls;
 
+    // Every request for a node counts, even one that folds or is already there, so that a limit
+    // bounds time as well as memory. Only program text sets one; 0 is none.
+    int64_t nodes_requested, node_limit;
+
     // The rest is private to this folder.
     lz_node **buckets; // the interned nodes; a power of two
     size_t bucket_count, node_count;
@@ -62,6 +68,8 @@ struct lz_graph {
     lz_tensor spare; // carries `failure`, or else the lack of memory for another handle
     lz_op_call request;
 };
+
+#define LZ_PAST_NODE_LIMIT "the program's graph is past the limit of %" PRId64 " nodes"
 
 // Prepares a zeroed graph whose heap and free_storage are set. Allocates nothing.
 void lz_graph_init(lz_graph *graph);

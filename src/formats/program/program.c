@@ -101,8 +101,11 @@ static lz_status parse(lz_context *ctx, request *r, lz_tensor **results, int cap
     p->names.arena = &p->arena;
 
     const lz_scope scope = lz_scope_begin(ctx);
+    graph->nodes_requested = 0;
+    graph->node_limit = LZ_MAX_NODES;
     if (!lz_try(&graph->heap, attempt, r))
         r->status = lz_fail(&graph->error, LZ_ERROR_MEMORY, "%s: out of memory", r->function);
+    graph->node_limit = 0;
     if (r->status != LZ_OK)
         r->result_count = 0;
     else if (r->result_count > capacity)

@@ -15,6 +15,7 @@
 enum {
     LZ_MAX_TEXT_BYTES = 16 << 20,
     LZ_MAX_NESTING = 200,
+    LZ_MAX_NODES = 1 << 22, // see lz_graph's node_limit
     LZ_MAX_ITEMS = 1 << 24, // see lz_count_items
 };
 
@@ -191,6 +192,9 @@ lz_value lz_float_value(const char *at, double real);
 // otherwise take any amount of memory or time.
 void lz_count_items(lz_program *p, const char *at, lz_whole count);
 
+// Refuses at once a step that is known to need more nodes than are left.
+void lz_require_nodes(lz_program *p, const char *at, lz_whole count);
+
 // A tuple or list whose items the caller fills in.
 lz_value *lz_new_sequence(lz_program *p, lz_value *sequence, lz_whole count);
 
@@ -238,6 +242,9 @@ typedef struct lz_axes {
 } lz_axes;
 lz_integers lz_as_integers(lz_program *p, lz_value v);
 lz_axes lz_as_axes(lz_program *p, lz_value v);
+
+// The number of items that lz_as_sequence would give, without making them.
+int64_t lz_length_of(lz_program *p, lz_value v);
 
 // A tuple or list as it is, and a tensor as its slabs.
 lz_value lz_as_sequence(lz_program *p, lz_value v);

@@ -125,7 +125,11 @@ static lz_tensor *diff(const lz_call *call) {
     if (!lz_is_none(after))
         pieces[count++] = border(p, after, x, axis);
     const int times = order < 0 ? -1 : order > INT_MAX ? INT_MAX : (int)order;
-    return lz_diff(count > 1 ? lz_concat(pieces, count, axis) : x, axis, times);
+    if (count > 1)
+        x = lz_checked(p, call->at, lz_concat(pieces, count, axis));
+    if (times < lz_shape(x)[axis])                          // otherwise the result is empty
+        lz_require_nodes(p, call->at, 3 * (lz_whole)times); // two views and their difference
+    return lz_diff(x, axis, times);
 }
 
 static lz_tensor *vecdot(const lz_call *call) {

@@ -179,9 +179,7 @@ static lz_value meshgrid(const lz_call *call) {
 }
 
 static lz_value len(const lz_call *call) {
-    const lz_value v = call->arguments[0];
-    const bool array = v.kind == LZ_VALUE_TENSOR && lz_rank(v.tensor);
-    return lz_int_value(call->at, array ? lz_shape(v.tensor)[0] : lz_as_sequence(call->p, v).count);
+    return lz_int_value(call->at, lz_length_of(call->p, call->arguments[0]));
 }
 
 static lz_tensor *tile(const lz_call *call) {

@@ -106,10 +106,11 @@ static void assign(lz_program *p, target t, lz_value v) {
         assign_name(p, t.first.text, v);
         return;
     }
-    const lz_value all = lz_as_sequence(p, v);
-    if (all.count != t.count)
+    const int64_t length = lz_length_of(p, v);
+    if (length != t.count)
         lz_reject_text(p, t.first.text.chars, LZ_ERROR_SYNTAX,
-                       "cannot unpack %d values into %d names", all.count, t.count);
+                       "cannot unpack %" PRId64 " values into %d names", length, t.count);
+    const lz_value all = lz_as_sequence(p, v);
     for (int i = 0; i < t.count; i++) {
         assign_name(p, t.first.text, all.items[i]);
         lz_next_token(p, &t.first);

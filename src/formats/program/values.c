@@ -60,6 +60,12 @@ void lz_count_items(lz_program *p, const char *at, lz_whole count) {
     p->item_count += (int64_t)count;
 }
 
+void lz_require_nodes(lz_program *p, const char *at, lz_whole count) {
+    const lz_graph *graph = p->graph;
+    if (count > graph->node_limit - graph->nodes_requested)
+        lz_reject_text(p, at, LZ_ERROR_LIMIT, LZ_PAST_NODE_LIMIT, graph->node_limit);
+}
+
 lz_value *lz_new_sequence(lz_program *p, lz_value *sequence, lz_whole count) {
     lz_count_items(p, sequence->at, count);
     lz_value *items = LZ_NEW(&p->arena, lz_value, count);
@@ -186,10 +192,15 @@ lz_axes lz_as_axes(lz_program *p, lz_value v) {
     return axes;
 }
 
-lz_value lz_as_sequence(lz_program *p, lz_value v) {
+int64_t lz_length_of(lz_program *p, lz_value v) {
     if (lz_is_sequence(v))
-        return v;
+        return v.count;
     if (v.kind != LZ_VALUE_TENSOR || !lz_rank(v.tensor))
         lz_reject_value(p, v, "a sequence");
-    return lz_slabs(p, v, 0);
+    return lz_shape(v.tensor)[0];
+}
+
+lz_value lz_as_sequence(lz_program *p, lz_value v) {
+    lz_length_of(p, v); // which rejects anything else
+    return lz_is_sequence(v) ? v : lz_slabs(p, v, 0);
 }

@@ -1,0 +1,35 @@
+// What a program may build, and that what it builds grows no faster than its text.
+#include "formats/examples.h"
+#include "graph/graph.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int64_t nodes_requested(lz_context *ctx) { return lz_graph_of(ctx)->nodes_requested; }
+
+CPU_TEST(program_limits, refuse_a_huge_graph_before_building_it) {
+    const char *const programs[] = {
+        "diff(arange(10**9), 10**8)",
+        "diff(zeros(10**9), 10**8, prepend=0)",
+        "[*arange(5000000)]",
+        "unstack(zeros((2, 5000000)), axis=1)",
+    };
+    for (size_t i = 0; i < sizeof programs / sizeof *programs; i++) {
+        EXPECT_ERROR(run_example(ctx, programs[i]), LZ_ERROR_LIMIT, "limit of 4194304 nodes");
+        cr_expect_lt(nodes_requested(ctx), 100, "%s", programs[i]);
+    }
+    EXPECT_ERROR(run_example(ctx, "a, b = arange(5000000)"), LZ_ERROR_SYNTAX,
+                 "5000000 values into 2");
+    cr_expect_lt(nodes_requested(ctx), 100);
+    EXPECT_TYPE(run_example(ctx, "diff(v, 10**8)"), LZ_INT64, LZ_SHAPE(0));
+}
+
+// Each repeat finds its nodes already there, so this takes time but little memory.
+CPU_TEST(program_limits, count_every_op_and_end_with_the_text) {
+    char text[8192], *at = stpcpy(text, "x = zeros(10**4)\n");
+    for (int i = 0; i < 200; i++)
+        at = stpcpy(at, "diff(x, 9000)\n");
+    EXPECT_ERROR(run_example(ctx, text), LZ_ERROR_LIMIT, "limit of 4194304 nodes");
+    cr_expect_leq(nodes_requested(ctx), 4194304 + 1);
+    EXPECT_OK(ctx, lz_check(lz_diff(lz_zeros(ctx, LZ_INT8, LZ_SHAPE(10000)), 0, 9000)));
+}
