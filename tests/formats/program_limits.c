@@ -33,3 +33,12 @@ CPU_TEST(program_limits, count_every_op_and_end_with_the_text) {
     cr_expect_leq(nodes_requested(ctx), 4194304 + 1);
     EXPECT_OK(ctx, lz_check(lz_diff(lz_zeros(ctx, LZ_INT8, LZ_SHAPE(10000)), 0, 9000)));
 }
+
+CPU_TEST(program_limits, joining_the_rows_of_an_array_takes_a_few_nodes) {
+    const char *const text = "x = arange(6 * 10**7).reshape(-1, 2, 3)\n"
+                             "concat(x, 1), stack(x, -1), hstack(x), vstack(x), concat(x)[-1]";
+    lz_tensor *results[5];
+    EXPECT_OK(ctx, lz_parse(ctx, text, NULL, NULL, 0, results, 5, NULL));
+    cr_expect_lt(nodes_requested(ctx), 100);
+    EXPECT_VALUES(results[4], 59999997, 59999998, 59999999);
+}

@@ -26,7 +26,6 @@ typedef struct lz_function {
         lz_tensor *(*of_1)(lz_tensor *x);
         lz_tensor *(*of_2)(lz_tensor *a, lz_tensor *b);
         lz_tensor *(*shifted)(lz_tensor *x, int64_t shift);
-        lz_tensor *(*join)(lz_tensor *const *tensors, int count, int axis);
         lz_tensor *(*on_axes)(lz_tensor *x, const int *axes, int count);
         lz_tensor *(*reduce)(lz_tensor *x, const int *axes, int count, bool keepdims);
         lz_tensor *(*spread)(lz_tensor *x, const int *axes, int count, bool keepdims, double ddof);

@@ -120,23 +120,58 @@ static lz_tensor **pieces_of(const lz_call *call, int least_rank, int *count) {
     return pieces;
 }
 
-static lz_tensor *join(const lz_call *call) {
+// An array that is given in place of a list stands for its rows. Those are joined by rearranging
+// its axes, so that the graph does not grow with their number. NULL for any other argument.
+static lz_tensor *rows_to_join(const lz_call *call) {
+    const lz_value v = call->arguments[0];
+    return v.kind == LZ_VALUE_TENSOR && lz_length_of(call->p, v) ? lz_array_argument(call, 0)
+                                                                 : NULL;
+}
+
+// The rows of x, end to end along one of their own axes.
+static lz_tensor *concat_rows(lz_tensor *x, int axis) {
+    int64_t shape[LZ_MAX_RANK];
+    for (int i = 0; i < lz_rank(x) - 1; i++)
+        shape[i] = lz_shape(x)[i + 1] * (i == axis ? lz_shape(x)[0] : 1);
+    return lz_reshape(lz_moveaxis(x, 0, axis), shape, lz_rank(x) - 1);
+}
+
+static lz_tensor *concat(const lz_call *call) {
+    const lz_value axis = lz_argument(call, "axis");
+    const bool flatten = lz_is_none(axis);
+    lz_tensor *x = rows_to_join(call);
+    if (x)
+        return flatten ? flat(x) : concat_rows(x, lz_as_axis_of(call->p, axis, lz_rank(x) - 1));
     int count;
     lz_tensor **pieces = pieces_of(call, 0, &count);
-    const lz_value axis = lz_argument(call, "axis");
-    const bool flatten = lz_is_none(axis) && call->function->join == lz_concat;
     for (int i = 0; flatten && i < count; i++)
         pieces[i] = flat(pieces[i]);
-    return call->function->join(pieces, count, flatten ? 0 : lz_as_axis(call->p, axis));
+    return lz_concat(pieces, count, flatten ? 0 : lz_as_axis(call->p, axis));
+}
+
+static lz_tensor *stack(const lz_call *call) {
+    const int axis = lz_as_axis(call->p, lz_argument(call, "axis"));
+    lz_tensor *x = rows_to_join(call);
+    if (x)
+        return lz_moveaxis(x, 0, axis);
+    int count;
+    lz_tensor **pieces = pieces_of(call, 0, &count);
+    return lz_stack(pieces, count, axis);
 }
 
 static lz_tensor *hstack(const lz_call *call) {
+    lz_tensor *x = rows_to_join(call);
+    if (x)
+        return lz_rank(x) <= 2 ? flat(x) : concat_rows(x, 1);
     int count;
     lz_tensor **pieces = pieces_of(call, 1, &count);
     return lz_concat(pieces, count, lz_rank(pieces[0]) > 1);
 }
 
 static lz_tensor *vstack(const lz_call *call) {
+    lz_tensor *x = rows_to_join(call);
+    if (x)
+        return lz_rank(x) == 1 ? lz_expand_dims(x, 1) : lz_rank(x) == 2 ? x : concat_rows(x, 0);
     int count;
     lz_tensor **pieces = pieces_of(call, 2, &count);
     return lz_concat(pieces, count, 0);
@@ -309,8 +344,8 @@ const lz_function lz_shaping_functions[] = {
     {"squeeze", "a|x, axis=None", on_axes, .on_axes = lz_squeeze},
     {"flip", "m|x, axis=None", on_axes, .on_axes = lz_flip},
     {"roll", "a|x, shift, axis=None", roll, {NULL}},
-    {"concat", "arrays, axis=0", join, .join = lz_concat},
-    {"stack", "arrays, axis=0", join, .join = lz_stack},
+    {"concat", "arrays, axis=0", concat, {NULL}},
+    {"stack", "arrays, axis=0", stack, {NULL}},
     {"hstack", "tup", hstack, {NULL}},
     {"vstack", "tup", vstack, {NULL}},
     {"unstack", "x, *, axis=0", NULL, .general = unstack},
