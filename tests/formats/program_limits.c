@@ -42,3 +42,16 @@ CPU_TEST(program_limits, joining_the_rows_of_an_array_takes_a_few_nodes) {
     cr_expect_lt(nodes_requested(ctx), 100);
     EXPECT_VALUES(results[4], 59999997, 59999998, 59999999);
 }
+
+// Each step along a bound counts as an item, so following every bound to its source would pass
+// that limit many times over.
+CPU_TEST(program_limits, a_moving_slice_does_not_retrace_its_bounds) {
+    enum { REPEATS = 20000 };
+    const char *const line = "i = i + 1; j = j + 1; y = y + z[i:j]\n";
+    char *text = malloc(REPEATS * strlen(line) + 64);
+    char *at = stpcpy(text, "z = arange(10**5); y = 0; j = i + 2\n");
+    for (int i = 0; i < REPEATS; i++)
+        at = stpcpy(at, line);
+    EXPECT_TYPE(run_example(ctx, text), LZ_INT64, LZ_SHAPE(2));
+    free(text);
+}

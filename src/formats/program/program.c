@@ -98,7 +98,7 @@ static lz_status parse(lz_context *ctx, request *r, lz_tensor **results, int cap
         return r->status;
     lz_program *p = &r->program;
     *p = (lz_program){.ctx = ctx, .graph = graph, .arena = {.heap = &graph->heap}, .text = r->text};
-    p->names.arena = &p->arena;
+    p->names.arena = p->form_serials.arena = &p->arena;
 
     const lz_scope scope = lz_scope_begin(ctx);
     graph->nodes_requested = 0;

@@ -117,6 +117,12 @@ typedef struct lz_list {
     bool is_item; // of a tuple or another list
 } lz_list;
 
+// An integer node as base * scale + offset, modulo 2^64.
+typedef struct lz_affine {
+    const lz_node *base;
+    uint64_t scale, offset;
+} lz_affine;
+
 typedef struct lz_program {
     lz_context *ctx;
     lz_graph *graph;
@@ -131,6 +137,9 @@ typedef struct lz_program {
     LZ_ARRAY(lz_value) variables; // one for each of names
     LZ_ARRAY(lz_list) lists;
     bool builtins_hidden; // by `from numpy import *`
+
+    lz_interner form_serials;  // of the nodes that bounds of slices are made from
+    LZ_ARRAY(lz_affine) forms; // one for each of those
 
     // Stacks, which keep the parser's frames small.
     LZ_ARRAY(lz_value) operands;
@@ -299,6 +308,15 @@ lz_tensor *lz_set_place(lz_program *p, lz_value place, lz_value values);
 // The part of x that a subscript without arrays names, and x with that part replaced.
 lz_tensor *lz_read_path(lz_program *p, lz_tensor *x, const lz_path *way);
 lz_tensor *lz_write_path(lz_program *p, lz_tensor *x, const lz_path *way, lz_tensor *part);
+
+// windows.c
+
+// The slice start:stop of two integer tensors. It has no start if its length depends on data.
+typedef struct lz_window {
+    lz_tensor *start;
+    int64_t length;
+} lz_window;
+lz_window lz_window_between(lz_program *p, const char *at, lz_tensor *start, lz_tensor *stop);
 
 // names.c
 

@@ -42,50 +42,6 @@ static step fixed_slice(lz_program *p, lz_value slice) {
                   .stride = stride};
 }
 
-// An integer node as base * scale + offset, so that two can be subtracted without their data.
-typedef struct affine {
-    const lz_node *base;
-    uint64_t scale, offset;
-} affine;
-
-static bool is_constant(const lz_node *node, uint64_t *value) {
-    if (node->op != LZ_OP_CONSTANT)
-        return false;
-    const bool narrow = lz_dtypes[node->dtype].machine == LZ_INT32;
-    *value = narrow ? (uint64_t)node->as.value.re.i32 : node->as.value.re.u64;
-    return true;
-}
-
-static affine affine_of(const lz_node *node) {
-    affine a = {node, 1, 0};
-    while (a.base->op == LZ_OP_ADD || a.base->op == LZ_OP_SUBTRACT ||
-           a.base->op == LZ_OP_MULTIPLY) {
-        lz_node *const *operands = a.base->operands;
-        const lz_op op = a.base->op;
-        uint64_t constant;
-        const bool first = op != LZ_OP_SUBTRACT && is_constant(operands[0], &constant);
-        if (!first && !is_constant(operands[1], &constant))
-            break;
-        if (op == LZ_OP_MULTIPLY)
-            a.scale *= constant;
-        else
-            a.offset += a.scale * (op == LZ_OP_ADD ? constant : -constant);
-        a.base = operands[first];
-    }
-    return a;
-}
-
-// Python counts each bound from the end if it is negative, so i - 1:i is empty for i = 0, and a
-// narrow integer can wrap between the two. Such a slice starts out of range, and so is reported.
-static lz_tensor *checked_start(lz_program *p, lz_tensor *start, lz_tensor *stop, int64_t length) {
-    lz_tensor *is_window = lz_not_equal(stop, lz_int(p->ctx, 0));
-    start = lz_astype(start, lz_dtype_of(start) == LZ_UINT64 ? LZ_UINT64 : LZ_INT64);
-    if (lz_dtypes[lz_dtype_of(stop)].size < 8)
-        is_window =
-            lz_logical_and(is_window, lz_equal(lz_subtract(stop, start), lz_int(p->ctx, length)));
-    return lz_where(is_window, start, lz_int(p->ctx, INT64_MAX));
-}
-
 // start:start + length, where start is in a tensor.
 static step moving_slice(lz_program *p, lz_value slice) {
     const lz_value start = slice.items[0], stop = slice.items[1];
@@ -93,13 +49,10 @@ static step moving_slice(lz_program *p, lz_value slice) {
         lz_reject_value(p, start, "an integer");
     if (stop.kind == LZ_VALUE_TENSOR && lz_is_kind(lz_dtype_of(stop.tensor), LZ_INTEGERS) &&
         bound(p, slice.items[2], 1) == 1) {
-        lz_tensor *first = lz_contents(p, start), *end = lz_contents(p, stop);
-        const affine from = affine_of(lz_node_in(p, first)), to = affine_of(lz_node_in(p, end));
-        const int64_t length = (int64_t)(to.offset - from.offset);
-        // A stop before the start is not always empty: i:i - 2 is 1:-1 for i = 1.
-        if (from.base == to.base && from.scale == to.scale && length >= 0)
-            return (step){SLICE_AT, .stop = length,
-                          .position = checked_start(p, first, end, length)};
+        const lz_window window =
+            lz_window_between(p, slice.at, lz_contents(p, start), lz_contents(p, stop));
+        if (window.start)
+            return (step){SLICE_AT, .stop = window.length, .position = window.start};
     }
     lz_reject_text(p, slice.at, LZ_ERROR_SHAPE,
                    "a slice's length cannot depend on data; write start:start + 4, with no step");
