@@ -34,6 +34,18 @@ CPU_TEST(program_errors, show_the_line_and_a_caret) {
                    "       ^");
 }
 
+CPU_TEST(program_errors, quote_no_control_character_and_keep_the_caret_in_line) {
+    // An escape, a C1 control, a stray byte and an override of direction.
+    expect_message(ctx, "s = '\x1B[2J\xC2\x9B\x9B\xE2\x80\xAE\xE2\x80\xAC'; $ # \a",
+                   "line 1, column 17: unexpected character '$'\n"
+                   "    s = '?[2J???\?'; $ # ?\n"
+                   "                    ^");
+    expect_message(ctx, "\u548C = e\u0301 = $",
+                   "line 1, column 10: unexpected character '$'\n"
+                   "    \u548C = e\u0301 = $\n"
+                   "             ^");
+}
+
 CPU_TEST(program_errors, trim_a_long_line) {
     char program[2002] = "";
     for (char *at = program; at < program + 2000;)

@@ -8,15 +8,50 @@ enum { REACH = 60 };
 
 typedef struct excerpt {
     int line, column; // from 1
-    int caret;        // characters of `shown` before it
+    int caret;        // columns of `shown` before it
     char shown[2 * REACH + 16];
 } excerpt;
 
 static bool ends_line(const char *at) { return *at == '\n' || (*at == '\r' && at[1] != '\n'); }
 
-// Control characters and stray bytes would garble a terminal or move the caret.
+// How many columns a terminal gives a character, where that is not one. wcwidth would do, but it
+// answers only in the host's locale. One that could garble the terminal or move the caret is
+// UNSAFE, and is shown as a question mark.
+enum { UNSAFE = -1 };
+static const struct {
+    int32_t first, last;
+    int columns;
+} widths[] = {
+    {-1, 0x1F, UNSAFE},         // stray bytes, and controls
+    {0x7F, 0x9F, UNSAFE},       // more controls
+    {0xAD, 0xAD, UNSAFE},       // the soft hyphen
+    {0x300, 0x36F, 0},          // combining accents
+    {0x61C, 0x61C, UNSAFE},     // a mark of direction
+    {0x1100, 0x115F, 2},        // Korean
+    {0x200B, 0x200F, UNSAFE},   // invisible characters, and marks of direction
+    {0x2028, 0x202E, UNSAFE},   // line ends, and overrides of direction
+    {0x2060, 0x206F, UNSAFE},   // more of those
+    {0x2E80, 0xA4CF, 2},        // Chinese and Japanese
+    {0xAC00, 0xD7A3, 2},        // Korean
+    {0xF900, 0xFAFF, 2},        // Chinese
+    {0xFE00, 0xFE0F, UNSAFE},   // selectors, which change the width of the character before
+    {0xFEFF, 0xFEFF, UNSAFE},   // the byte-order mark
+    {0xFF01, 0xFF60, 2},        // full-width forms
+    {0xFFF9, 0xFFFB, UNSAFE},   // annotation marks
+    {0x1F300, 0x1FAFF, 2},      // emoji
+    {0x20000, 0x3FFFD, 2},      // Chinese
+    {0xE0000, 0xE0FFF, UNSAFE}, // invisible tags
+};
+
+static int columns_of(int32_t code) {
+    for (int i = 0; i < LZ_COUNT_OF(widths); i++)
+        if (code >= widths[i].first && code <= widths[i].last)
+            return widths[i].columns;
+    return 1;
+}
+
 static char *show_character(char *out, const char *at, lz_character c) {
-    if (c.code >= 0xA0 || (c.code >= ' ' && c.code < 0x7F))
+    if (columns_of(c.code) != UNSAFE)
         return mempcpy(out, at, (size_t)c.length);
     *out = c.code == '\t' ? ' ' : '?';
     return out + 1;
@@ -41,7 +76,8 @@ static excerpt excerpt_at(const char *text, const char *place) {
         }
         c = lz_character_at(at);
         out = show_character(out, at, c);
-        e.caret += at < place;
+        const int columns = columns_of(c.code);
+        e.caret += at < place ? (columns == UNSAFE ? 1 : columns) : 0;
         e.column += at < place;
     }
     return e;
