@@ -197,8 +197,9 @@ lz_value lz_tensor_value(lz_program *p, const char *at, lz_tensor *t);
 lz_value lz_int_value(const char *at, lz_whole whole);
 lz_value lz_float_value(const char *at, double real);
 
-// Counts items of tuples and lists as they are made or walked. A few lines such as a = a + a could
-// otherwise take any amount of memory or time.
+// Counts items of tuples and lists, and links in chains of views or of a slice's bounds, as they
+// are made or walked. A few lines such as a = a + a could otherwise take any amount of memory or
+// time.
 void lz_count_items(lz_program *p, const char *at, lz_whole count);
 
 // Refuses at once a step that is known to need more nodes than are left.

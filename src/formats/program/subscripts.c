@@ -197,7 +197,7 @@ static lz_value read_array(lz_program *p, lz_value x, const lz_path *way) {
 }
 
 lz_value lz_slabs(lz_program *p, lz_value x, int axis) {
-    lz_require_nodes(p, x.at, lz_shape(x.tensor)[axis]);
+    lz_require_nodes(p, x.at, 2 * (lz_whole)lz_shape(x.tensor)[axis]); // a slice, then a squeeze
     lz_value slabs = {.kind = LZ_VALUE_TUPLE, .at = x.at};
     lz_value *items = lz_new_sequence(p, &slabs, lz_shape(x.tensor)[axis]);
     for (int i = 0; i < slabs.count; i++) {

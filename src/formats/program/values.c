@@ -56,7 +56,8 @@ lz_value lz_tensor_value(lz_program *p, const char *at, lz_tensor *t) {
 void lz_count_items(lz_program *p, const char *at, lz_whole count) {
     if (count > LZ_MAX_ITEMS - p->item_count)
         lz_reject_text(p, at, LZ_ERROR_LIMIT,
-                       "tuples and lists are past the limit of %d items in all", LZ_MAX_ITEMS);
+                       "tuples, lists and chains of views are past the limit of %d items in all",
+                       LZ_MAX_ITEMS);
     p->item_count += (int64_t)count;
 }
 
