@@ -69,7 +69,7 @@ CPU_TEST(program, bare_built_ins_are_pythons_on_numbers_and_lists) {
          "int64[5] 2 -4 20 -40 7"},
         {"[round(2.675, 2), round(25.5, -1), round(-4.0, -1), round(inf, 1)]",
          "float64[4] 2.67 30 -0 inf"},
-        {"any([0, 2]) + all([]) + bool(3)", "int64[] 3"},
+        {"any([0, 2]) + all([]) + bool(3) + (bool(1j) + bool(1j))", "int64[] 5"},
         {"all([i, f[0] > 1])", "bool[] 0"},
         {"[np.sum([v, v]), amax(-3, 0), sum([[1, 2], [3, 4]]), max([v, -v])]",
          "int64[4] 12 -3 10 3"},

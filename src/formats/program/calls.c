@@ -166,8 +166,8 @@ static lz_value cast(lz_program *p, const char *at, lz_value type, lz_arguments 
         const double im = arguments.count == 2 ? lz_as_real(p, arguments.values[1]) : 0;
         return lz_tensor_value(p, at, lz_complex(p->ctx, lz_as_real(p, v), im));
     }
-    if (type.python && type.dtype == LZ_BOOL && lz_is_real(v))
-        return (lz_value){LZ_VALUE_BOOL, at, .whole = lz_as_real(p, v) != 0};
+    if (type.python && type.dtype == LZ_BOOL && lz_is_python_number(p, v))
+        return lz_known(p, lz_tensor_value(p, at, lz_as_array_of(p, v, LZ_BOOL)));
     if (type.python && type.dtype != LZ_BOOL)
         return python_number(p, v, type.dtype);
     if (lz_is_array(v) && lz_rank(v.tensor) && lz_dtype_of(v.tensor) == type.dtype)
