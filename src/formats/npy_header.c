@@ -1,7 +1,7 @@
 // The header of a .npy file is a Python dictionary. NumPy evaluates it, so other writers get away
 // with any spelling that Python allows, and those spellings are taken here too.
+#include "base/span.h"
 #include "formats/npy.h"
-#include "formats/span.h"
 
 #include <stdlib.h>
 

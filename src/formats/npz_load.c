@@ -1,6 +1,6 @@
 // Finds an array in a .npz archive by its key, and streams it from libzip to the .npy reader.
+#include "base/span.h"
 #include "formats/npz.h"
-#include "formats/span.h"
 
 #include <lazuli/lazuli.h>
 

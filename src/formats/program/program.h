@@ -7,7 +7,7 @@
 #define LZ_FORMATS_PROGRAM_H
 
 #include "base/interner.h"
-#include "formats/span.h"
+#include "base/span.h"
 #include "graph/graph.h"
 
 #include <lazuli/lazuli.h>

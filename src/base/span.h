@@ -1,6 +1,6 @@
 // A piece of someone else's text.
-#ifndef LZ_FORMATS_SPAN_H
-#define LZ_FORMATS_SPAN_H
+#ifndef LZ_BASE_SPAN_H
+#define LZ_BASE_SPAN_H
 
 #include <stdbool.h>
 #include <string.h>
