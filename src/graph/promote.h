@@ -4,7 +4,7 @@
 #define LZ_GRAPH_PROMOTE_H
 
 #include "graph/build.h"
-#include "graph/scalar.h"
+#include "graph/python_arithmetic.h"
 
 lz_dtype lz_promote(lz_dtype a, lz_dtype b);
 
@@ -28,9 +28,6 @@ lz_node *lz_weak_float(lz_graph *g, double value);
 
 // An operator on weak scalars, as Python has it.
 lz_node *lz_weak_apply(lz_graph *g, lz_op op, lz_node *const *operands);
-
-// A comparison of whole numbers.
-bool lz_compare_wide(lz_op op, lz_wide a, lz_wide b);
 
 // Whether x is one real number that depends on no data.
 static inline bool lz_is_real_number(const lz_node *x) {
