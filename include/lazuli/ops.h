@@ -98,6 +98,10 @@ LZ_API lz_tensor *lz_pad(lz_tensor *x, const int64_t *widths, int count, lz_tens
 // The elements whose index on axis2 is their index on axis1 plus shift, as a new last axis.
 LZ_API lz_tensor *lz_diagonal(lz_tensor *x, int axis1, int axis2, int64_t shift);
 
+// The diagonal of a matrix, or the square matrix that has a vector as that diagonal and 0
+// elsewhere.
+LZ_API lz_tensor *lz_diag(lz_tensor *x, int64_t shift);
+
 // Every run of `length` neighbours along an axis, as a new last axis.
 LZ_API lz_tensor *lz_sliding_window(lz_tensor *x, int axis, int64_t length);
 
@@ -156,6 +160,13 @@ LZ_API lz_tensor *lz_all(lz_tensor *x, const int *axes, int count, bool keepdims
 LZ_API lz_tensor *lz_any(lz_tensor *x, const int *axes, int count, bool keepdims);
 LZ_API lz_tensor *lz_count_nonzero(lz_tensor *x, const int *axes, int count, bool keepdims);
 
+// The square root of the sum of squared magnitudes: the Euclidean norm over one axis, and the
+// Frobenius norm over two. It is real, and float64 for integers and bools.
+LZ_API lz_tensor *lz_norm(lz_tensor *x, const int *axes, int count, bool keepdims);
+
+// The sum of lz_diagonal's elements, each converted to dtype, which is also the result's.
+LZ_API lz_tensor *lz_trace(lz_tensor *x, int axis1, int axis2, int64_t shift, lz_dtype dtype);
+
 // Running totals. include_initial puts the identity, 0 or 1, in front.
 LZ_API lz_tensor *lz_cumulative_sum(lz_tensor *x, int axis, bool include_initial);
 LZ_API lz_tensor *lz_cumulative_prod(lz_tensor *x, int axis, bool include_initial);
@@ -171,11 +182,29 @@ LZ_API lz_tensor *lz_matmul(lz_tensor *a, lz_tensor *b);
 // The sum of conj(a) * b along an axis.
 LZ_API lz_tensor *lz_vecdot(lz_tensor *a, lz_tensor *b, int axis);
 
+// NumPy's dot: the sum of products over a's last axis and b's second to last, or its only one. If
+// either is 0-d, their elementwise product.
+LZ_API lz_tensor *lz_dot(lz_tensor *a, lz_tensor *b);
+
+// The sum of conj(a) * b over all their elements, paired in row-major order.
+LZ_API lz_tensor *lz_vdot(lz_tensor *a, lz_tensor *b);
+
 // The sum of products over a's axes paired with as many of b's.
 LZ_API lz_tensor *lz_tensordot(lz_tensor *a, lz_tensor *b, const int *a_axes, int a_count,
                                const int *b_axes, int b_count);
 
 // Every element of a times every element of b, as a matrix.
 LZ_API lz_tensor *lz_outer(lz_tensor *a, lz_tensor *b);
+
+// Elementwise functions that NumPy has and the standard does not.
+
+// Rounds integers or floats to a number of decimal places, ties to even. -2 rounds to hundreds.
+LZ_API lz_tensor *lz_round_decimals(lz_tensor *x, int64_t decimals);
+
+// lz_round, except that integers become floats, as they do in lz_sqrt.
+LZ_API lz_tensor *lz_rint(lz_tensor *x);
+
+// The argument of a complex number, in [-pi, pi].
+LZ_API lz_tensor *lz_angle(lz_tensor *x);
 
 #endif
