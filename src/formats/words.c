@@ -1,3 +1,7 @@
+// Takes an array's elements and gives the text of each, as NumPy prints them.
+//
+// Floats take two passes. The first chooses positional or scientific notation for the whole array,
+// and measures the widest part on each side of the point. The second writes each to those widths.
 #include "formats/words.h"
 
 #include "base/numbers.h"

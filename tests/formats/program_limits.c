@@ -43,9 +43,8 @@ CPU_TEST(program_limits, joining_the_rows_of_an_array_takes_a_few_nodes) {
     EXPECT_VALUES(results[4], 59999997, 59999998, 59999999);
 }
 
-// Each step along a bound counts as an item, so following every bound to its source would pass
-// that limit many times over.
-CPU_TEST(program_limits, a_moving_slice_does_not_retrace_its_bounds) {
+// The bounds end up as long chains of additions, from which the length must still be found.
+CPU_TEST(program_limits, a_moving_slice_takes_bounds_of_any_depth) {
     enum { REPEATS = 20000 };
     const char *const line = "i = i + 1; j = j + 1; y = y + z[i:j]\n";
     char *text = malloc(REPEATS * strlen(line) + 64);

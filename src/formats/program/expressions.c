@@ -1,41 +1,45 @@
-// Python's expressions. Operators wait on a stack, so only brackets recurse, and the lexer bounds
-// their depth. Each rule leaves its value on p->operands.
-#include "formats/program/program.h"
+// Takes the tokens of an expression and gives its value.
+//
+// Brackets are parsed by recursive descent, and the lexer bounds their depth. Operators are parsed
+// by the shunting-yard method, so a long chain of them needs no recursion. Each function that reads
+// a phrase pushes the phrase's value on p->operands.
+#include "formats/program/parser.h"
 
+// Levels of precedence, from the loosest to the tightest.
 enum { COMPARISON = 1, OR, XOR, AND, SHIFT, SUM, PRODUCT, PREFIX, POWER };
 
 static const lz_operator prefixes[] = {
-    {"-", PREFIX, LZ_OP_NEGATIVE},
-    {"+", PREFIX, LZ_OP_POSITIVE},
-    {"~", PREFIX, LZ_OP_BITWISE_INVERT},
+    {LZ_OP_NEGATIVE, PREFIX},
+    {LZ_OP_POSITIVE, PREFIX},
+    {LZ_OP_BITWISE_INVERT, PREFIX},
 };
 
 static const lz_operator infixes[] = {
-    {"+", SUM, LZ_OP_ADD},
-    {"-", SUM, LZ_OP_SUBTRACT},
-    {"*", PRODUCT, LZ_OP_MULTIPLY},
-    {"/", PRODUCT, LZ_OP_DIVIDE},
-    {"//", PRODUCT, LZ_OP_FLOOR_DIVIDE},
-    {"%", PRODUCT, LZ_OP_REMAINDER},
-    {"@", PRODUCT, LZ_OP_MATMUL},
-    {"**", POWER, LZ_OP_POW},
-    {"<<", SHIFT, LZ_OP_BITWISE_LEFT_SHIFT},
-    {">>", SHIFT, LZ_OP_BITWISE_RIGHT_SHIFT},
-    {"&", AND, LZ_OP_BITWISE_AND},
-    {"^", XOR, LZ_OP_BITWISE_XOR},
-    {"|", OR, LZ_OP_BITWISE_OR},
-    {"==", COMPARISON, LZ_OP_EQUAL},
-    {"!=", COMPARISON, LZ_OP_NOT_EQUAL},
-    {"<", COMPARISON, LZ_OP_LESS},
-    {"<=", COMPARISON, LZ_OP_LESS_EQUAL},
-    {">", COMPARISON, LZ_OP_GREATER},
-    {">=", COMPARISON, LZ_OP_GREATER_EQUAL},
+    {LZ_OP_ADD, SUM},
+    {LZ_OP_SUBTRACT, SUM},
+    {LZ_OP_MULTIPLY, PRODUCT},
+    {LZ_OP_DIVIDE, PRODUCT},
+    {LZ_OP_FLOOR_DIVIDE, PRODUCT},
+    {LZ_OP_REMAINDER, PRODUCT},
+    {LZ_OP_MATMUL, PRODUCT},
+    {LZ_OP_POW, POWER},
+    {LZ_OP_BITWISE_LEFT_SHIFT, SHIFT},
+    {LZ_OP_BITWISE_RIGHT_SHIFT, SHIFT},
+    {LZ_OP_BITWISE_AND, AND},
+    {LZ_OP_BITWISE_XOR, XOR},
+    {LZ_OP_BITWISE_OR, OR},
+    {LZ_OP_EQUAL, COMPARISON},
+    {LZ_OP_NOT_EQUAL, COMPARISON},
+    {LZ_OP_LESS, COMPARISON},
+    {LZ_OP_LESS_EQUAL, COMPARISON},
+    {LZ_OP_GREATER, COMPARISON},
+    {LZ_OP_GREATER_EQUAL, COMPARISON},
 };
 
-// Words that are no part of the subset, and what to write instead.
+// Words that programs cannot use, and what to write instead.
 static const struct {
     const char *word, *advice;
-} foreign[] = {
+} unsupported[] = {
     {"and", "write (a) & (b)"},
     {"&&", "write (a) & (b)"},
     {"or", "write (a) | (b)"},
@@ -52,7 +56,7 @@ static const struct {
 
 static const lz_operator *operator_among(const lz_operator *table, int count, lz_span symbol) {
     for (int i = 0; i < count; i++)
-        if (lz_spells(symbol, table[i].symbol))
+        if (lz_spells(symbol, lz_py_symbol(table[i].op)))
             return &table[i];
     return NULL;
 }
@@ -61,55 +65,53 @@ const lz_operator *lz_infix_operator(lz_span symbol) {
     return operator_among(infixes, LZ_COUNT_OF(infixes), symbol);
 }
 
-bool lz_looking_at(const lz_program *p, const char *text) { return lz_spells(p->token.text, text); }
+bool lz_looking_at(const lz_parser *p, const char *text) { return lz_spells(p->token.text, text); }
 
-bool lz_accept(lz_program *p, const char *text) {
+bool lz_accept(lz_parser *p, const char *text) {
     const bool found = lz_looking_at(p, text);
     if (found)
         lz_next_token(p, &p->token);
     return found;
 }
 
-static void refuse_foreign(lz_program *p) {
-    for (int i = 0; i < LZ_COUNT_OF(foreign); i++)
-        if (lz_looking_at(p, foreign[i].word))
-            lz_reject_text(p, p->token.text.chars, LZ_ERROR_SYNTAX, "'%s' is not supported; %s",
-                           foreign[i].word, foreign[i].advice);
+static void refuse_unsupported(lz_parser *p) {
+    for (int i = 0; i < LZ_COUNT_OF(unsupported); i++)
+        if (lz_looking_at(p, unsupported[i].word))
+            lz_py_raise(p->np, p->token.text.chars, LZ_ERROR_SYNTAX, "'%s' is not supported; %s",
+                        unsupported[i].word, unsupported[i].advice);
 }
 
-void lz_expected(lz_program *p, const char *wanted) {
+void lz_expected(lz_parser *p, const char *wanted) {
     const lz_span found = p->token.text;
-    refuse_foreign(p);
+    refuse_unsupported(p);
     if (p->token.kind == LZ_TOKEN_END || p->token.kind == LZ_TOKEN_NEWLINE)
-        lz_reject_text(p, found.chars, LZ_ERROR_SYNTAX, "expected %s, but the line ends", wanted);
-    lz_reject_text(p, found.chars, LZ_ERROR_SYNTAX, "expected %s, not '%.*s'", wanted,
-                   LZ_QUOTE(found));
+        lz_py_raise(p->np, found.chars, LZ_ERROR_SYNTAX, "expected %s, but the line ends", wanted);
+    lz_py_raise(p->np, found.chars, LZ_ERROR_SYNTAX, "expected %s, not '%.*s'", wanted,
+                LZ_QUOTE(found));
 }
 
-static void push(lz_program *p, lz_value v) { LZ_PUSH(&p->arena, p->operands, v); }
-static lz_value pop(lz_program *p) { return p->operands.items[--p->operands.count]; }
+static void push(lz_parser *p, lz_py_value v) { LZ_PUSH(p->arena, p->operands, v); }
+static lz_py_value pop(lz_parser *p) { return p->operands.items[--p->operands.count]; }
 
 // Replaces the operands from `first` on by a value that holds them.
-static void gather(lz_program *p, int first, lz_value_kind kind, const char *at) {
-    lz_value all = {.kind = kind, .at = at};
-    lz_value *items = lz_new_sequence(p, &all, p->operands.count - first);
-    for (int i = all.count; i-- > 0;) {
-        items[i] = pop(p);
-        if (items[i].kind == LZ_VALUE_LIST)
-            p->lists.items[items[i].list].is_item = true;
-    }
+static void gather(lz_parser *p, int first, lz_py_kind kind, const char *at) {
+    const int count = p->operands.count - first;
+    const lz_py_value all =
+        lz_py_collect(p->np, at, kind, count ? p->operands.items + first : NULL, count);
+    p->operands.count = first;
     push(p, all);
 }
 
-static void expression(lz_program *p);
+static void expression(lz_parser *p);
 
-static bool at_list_end(const lz_program *p) {
+static bool at_list_end(const lz_parser *p) {
     return p->token.kind == LZ_TOKEN_END || p->token.kind == LZ_TOKEN_NEWLINE ||
            lz_looking_at(p, ")") || lz_looking_at(p, "]") || lz_looking_at(p, ";");
 }
 
-// Items between commas. True if there is a comma, which makes a tuple of even one item.
-static bool comma_list(lz_program *p, void (*item)(lz_program *p)) {
+// Reads items that are separated by commas. Gives true if there was a comma, since that makes a
+// tuple of even one item.
+static bool comma_list(lz_parser *p, void (*item)(lz_parser *p)) {
     bool comma = false;
     while (!at_list_end(p)) {
         item(p);
@@ -120,40 +122,40 @@ static bool comma_list(lz_program *p, void (*item)(lz_program *p)) {
     return comma;
 }
 
-static void close_bracket(lz_program *p, const char *opening) {
+static void close_bracket(lz_parser *p, const char *opening) {
     if (p->token.kind == LZ_TOKEN_END)
-        lz_reject_text(p, opening, LZ_ERROR_SYNTAX, "this '%c' is never closed", *opening);
+        lz_py_raise(p->np, opening, LZ_ERROR_SYNTAX, "this '%c' is never closed", *opening);
     if (!lz_accept(p, *opening == '(' ? ")" : "]"))
         lz_expected(p, *opening == '(' ? "',' or ')'" : "',' or ']'");
 }
 
-// An expression, or the items of *expression.
-static void starred(lz_program *p) {
+// Reads an expression. After a star, pushes each of its items instead of its value.
+static void starred(lz_parser *p) {
     const bool spread = lz_accept(p, "*");
     expression(p);
     if (!spread)
         return;
-    const lz_value all = lz_as_sequence(p, pop(p));
-    lz_count_items(p, all.at, all.count);
+    const lz_py_value all = lz_py_as_sequence(p->np, pop(p));
+    lz_py_count_items(p->np, all.origin, all.count);
     for (int i = 0; i < all.count; i++)
         push(p, all.items[i]);
 }
 
-static void tuple_or_item(lz_program *p, void (*item)(lz_program *p)) {
+static void tuple_or_item(lz_parser *p, void (*item)(lz_parser *p)) {
     const int first = p->operands.count;
     const char *at = p->token.text.chars;
     if (comma_list(p, item) || *at == '*' || p->operands.count == first)
-        gather(p, first, LZ_VALUE_TUPLE, at);
+        gather(p, first, LZ_PY_TUPLE, at);
 }
 
-static void slice_bound(lz_program *p) {
+static void slice_bound(lz_parser *p) {
     if (at_list_end(p) || lz_looking_at(p, ",") || lz_looking_at(p, ":"))
-        push(p, (lz_value){.kind = LZ_VALUE_NONE, .at = p->token.text.chars});
+        push(p, lz_py_none(p->token.text.chars));
     else
         expression(p);
 }
 
-static void slice_or_index(lz_program *p) {
+static void slice_or_index(lz_parser *p) {
     const int first = p->operands.count;
     const char *at = p->token.text.chars;
     if (lz_looking_at(p, ","))
@@ -165,25 +167,26 @@ static void slice_or_index(lz_program *p) {
     if (lz_accept(p, ":"))
         slice_bound(p);
     else
-        push(p, (lz_value){.kind = LZ_VALUE_NONE, .at = at});
-    gather(p, first, LZ_VALUE_SLICE, at);
+        push(p, lz_py_none(at));
+    gather(p, first, LZ_PY_SLICE, at);
 }
 
 // Takes a `keyword=` if one comes next.
-static bool keyword(lz_program *p) {
+static bool keyword(lz_parser *p) {
     if (p->token.kind != LZ_TOKEN_NAME)
         return false;
     lz_token next = p->token;
     lz_next_token(p, &next);
     if (!lz_spells(next.text, "="))
         return false;
-    LZ_PUSH(&p->arena, p->keywords, p->token.text);
+    LZ_PUSH(p->arena, p->keywords, lz_name_at(p->token.text));
     lz_next_token(p, &next);
     p->token = next;
     return true;
 }
 
-static void call(lz_program *p, const char *opening) {
+// Reads the arguments after an opening bracket, and replaces the callee on the stack by the result.
+static void call(lz_parser *p, const char *opening) {
     const int first = p->operands.count, first_keyword = p->keywords.count;
     while (!at_list_end(p)) {
         if (keyword(p))
@@ -197,49 +200,49 @@ static void call(lz_program *p, const char *opening) {
     }
     close_bracket(p, opening);
     const int keyword_count = p->keywords.count - first_keyword;
-    const lz_arguments arguments = {p->operands.items + first,
-                                    keyword_count ? p->keywords.items + first_keyword : NULL,
-                                    p->operands.count - first, keyword_count};
-    lz_value *callee = &p->operands.items[first - 1];
-    *callee = lz_invoke(p, callee->at, *callee, arguments);
+    const lz_py_arguments arguments = {p->operands.items + first,
+                                       keyword_count ? p->keywords.items + first_keyword : NULL,
+                                       p->operands.count - first, keyword_count};
+    lz_py_value *callee = &p->operands.items[first - 1];
+    *callee = lz_py_invoke(p->np, callee->origin, *callee, arguments);
     p->operands.count = first;
     p->keywords.count = first_keyword;
 }
 
-static void subscript(lz_program *p, const char *opening) {
+static void subscript(lz_parser *p, const char *opening) {
     if (lz_looking_at(p, "]"))
         lz_expected(p, "a subscript");
     tuple_or_item(p, slice_or_index);
     close_bracket(p, opening);
-    const lz_value index = pop(p);
-    push(p, lz_subscript(p, opening, pop(p), index));
+    const lz_py_value index = pop(p);
+    push(p, lz_py_subscript(p->np, opening, pop(p), index));
 }
 
-static void attribute(lz_program *p) {
+static void attribute(lz_parser *p) {
     if (p->token.kind != LZ_TOKEN_NAME)
         lz_expected(p, "a name");
-    push(p, lz_attribute(p, pop(p), p->token.text));
+    push(p, lz_py_attribute(p->np, pop(p), lz_name_at(p->token.text)));
     lz_next_token(p, &p->token);
 }
 
-static void single_token(lz_program *p) {
+static void single_token(lz_parser *p) {
     const lz_token *token = &p->token;
     const char *at = token->text.chars;
-    refuse_foreign(p);
+    refuse_unsupported(p);
     if (token->kind == LZ_TOKEN_NAME)
         push(p, lz_look_up(p, token->text));
     else if (token->kind == LZ_TOKEN_LITERAL)
         push(p, token->value);
     else if (token->kind == LZ_TOKEN_IMAGINARY)
-        push(p, lz_tensor_value(p, at, lz_complex(p->ctx, 0, token->value.real)));
+        push(p, lz_py_complex(p->np, at, 0, token->value.real));
     else if (lz_looking_at(p, "..."))
-        push(p, (lz_value){.kind = LZ_VALUE_ELLIPSIS, .at = at});
+        push(p, (lz_py_value){.kind = LZ_PY_ELLIPSIS, .origin = at});
     else
         lz_expected(p, "a value");
     lz_next_token(p, &p->token);
 }
 
-static void atom(lz_program *p) {
+static void atom(lz_parser *p) {
     const int first = p->operands.count;
     const char *at = p->token.text.chars;
     if (lz_accept(p, "(")) {
@@ -248,14 +251,14 @@ static void atom(lz_program *p) {
     } else if (lz_accept(p, "[")) {
         comma_list(p, starred);
         close_bracket(p, at);
-        gather(p, first, LZ_VALUE_LIST, at);
+        gather(p, first, LZ_PY_LIST, at);
     } else {
         single_token(p);
     }
 }
 
-// An atom with its calls, subscripts and attributes.
-static void primary(lz_program *p) {
+// Reads an atom, and the calls, subscripts and attributes that follow it.
+static void primary(lz_parser *p) {
     atom(p);
     for (;;) {
         const char *at = p->token.text.chars;
@@ -270,29 +273,31 @@ static void primary(lz_program *p) {
     }
 }
 
-static void defer(lz_program *p, const lz_operator *what) {
-    LZ_PUSH(&p->arena, p->operators, (lz_pending){what, p->token.text.chars});
+static void defer(lz_parser *p, const lz_operator *what) {
+    LZ_PUSH(p->arena, p->operators, (lz_pending_operator){what, p->token.text.chars});
     lz_next_token(p, &p->token);
 }
 
-// Applies the waiting operators, back to `first`, that bind at least as tightly as `next`.
-static void apply_pending(lz_program *p, int first, const lz_operator *next) {
+// Applies the waiting operators that bind at least as tightly as `next`, or all if that is NULL.
+// Those below index `first` belong to an enclosing expression, and are left alone.
+static void apply_pending(lz_parser *p, int first, const lz_operator *next) {
     const int binding = next ? next->precedence : 0;
     while (p->operators.count > first && binding != POWER) { // powers group from the right
-        const lz_pending last = p->operators.items[p->operators.count - 1];
+        const lz_pending_operator last = p->operators.items[p->operators.count - 1];
         if (last.what->precedence < binding)
             return;
         if (last.what->precedence == COMPARISON && binding == COMPARISON)
-            lz_reject_text(p, p->token.text.chars, LZ_ERROR_SYNTAX,
-                           "comparisons do not chain; write (a < b) & (b < c), with the brackets");
+            lz_py_raise(p->np, p->token.text.chars, LZ_ERROR_SYNTAX,
+                        "comparisons do not chain; write (a < b) & (b < c), with the brackets");
         p->operators.count--;
-        const lz_value right = pop(p);
-        push(p, last.what->precedence == PREFIX ? lz_apply_prefix(p, last, right)
-                                                : lz_apply_infix(p, last, pop(p), right));
+        const lz_py_value right = pop(p);
+        push(p, last.what->precedence == PREFIX
+                    ? lz_py_unary(p->np, last.at, last.what->op, right)
+                    : lz_py_binary(p->np, last.at, last.what->op, pop(p), right));
     }
 }
 
-static void expression(lz_program *p) {
+static void expression(lz_parser *p) {
     const int first = p->operators.count;
     for (const lz_operator *next;; defer(p, next)) {
         next = operator_among(prefixes, LZ_COUNT_OF(prefixes), p->token.text);
@@ -306,7 +311,7 @@ static void expression(lz_program *p) {
     }
 }
 
-lz_value lz_expressions(lz_program *p) {
+lz_py_value lz_read_expressions(lz_parser *p) {
     if (at_list_end(p))
         lz_expected(p, "a value");
     tuple_or_item(p, starred);

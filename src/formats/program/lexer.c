@@ -1,11 +1,11 @@
-// Python's tokens, less indentation. Nothing here depends on the locale.
+// Takes UTF-8 text and gives Python's tokens one at a time, each literal with its value.
+//
+// There are no tokens for indentation, since programs have no blocks. A line end is a token only
+// outside brackets. Nothing here depends on the locale.
 #include "base/utf8.h"
-#include "formats/program/program.h"
+#include "formats/program/parser.h"
 
-#include <locale.h>
-#include <stdlib.h>
-
-// Longest first.
+// The longest come first, so that the first match is the right one.
 static const char *const long_symbols[] = {
     "**=", "//=", "<<=", ">>=", "...", "**", "//", "<<", ">>", "<=", ">=", "==",
     "!=",  "+=",  "-=",  "*=",  "/=",  "%=", "@=", "&=", "|=", "^=", "&&", "||",
@@ -39,7 +39,7 @@ static bool is_digit(int32_t c) { return c >= '0' && c <= '9'; }
 static bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 static int lower(int c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; }
 
-// Beyond ASCII, the blocks of Unicode that hold scripts and no operators.
+// Beyond ASCII, this accepts the blocks of Unicode that hold scripts and no operators.
 static bool is_letter(int32_t c) {
     return (lower(c) >= 'a' && lower(c) <= 'z') || c == '_' || c == 0xB5 ||
            (c >= 0xC0 && c < 0x2000 && c != 0xD7 && c != 0xF7) || (c > 0x3040 && c < 0xD800);
@@ -69,6 +69,7 @@ static const char *skip_blanks(const char *at, bool in_brackets) {
     }
 }
 
+// Gives 16 for a character that is a digit in no base.
 static int digit_value(char c) {
     return is_digit(c) ? c - '0' : lower(c) >= 'a' && lower(c) <= 'f' ? lower(c) - 'a' + 10 : 16;
 }
@@ -80,25 +81,18 @@ static const char *skip_digits(const char *at, int base) {
     return at;
 }
 
-static lz_value read_whole(lz_program *p, const char *start, const char *end, int base) {
-    lz_whole whole = 0;
+static lz_py_value read_whole(lz_parser *p, const char *start, const char *end, int base) {
+    lz_wide whole = 0;
     for (const char *at = start; at < end; at++)
         if (*at != '_' && (__builtin_mul_overflow(whole, base, &whole) ||
                            __builtin_add_overflow(whole, digit_value(*at), &whole)))
-            lz_reject_text(p, start, LZ_ERROR_VALUE,
-                           "this integer is too large; write it as a float");
-    return lz_int_value(start, whole);
+            lz_py_raise(p->np, start, LZ_ERROR_VALUE,
+                        "this integer is too large; write it as a float");
+    return lz_py_int(start, whole);
 }
 
-lz_value lz_read_float(lz_program *p, const char *start, const char *end) {
-    char *digits = LZ_NEW(&p->arena, char, end - start + 1), *next = digits;
-    for (const char *at = start; at < end; at++)
-        if (*at != '_')
-            *next++ = *at;
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    const double real = strtod_l(digits, NULL, plain);
-    freelocale(plain);
-    return lz_float_value(start, real);
+static lz_py_value read_float(lz_parser *p, const char *start, const char *end) {
+    return lz_py_float_from_digits(p->np, start, (lz_span){start, (int)(end - start)});
 }
 
 static const char *skip_fraction_and_exponent(const char *at) {
@@ -110,20 +104,20 @@ static const char *skip_fraction_and_exponent(const char *at) {
     return is_digit(*exponent) ? skip_digits(exponent, 10) : at;
 }
 
-static const char *read_decimal(lz_program *p, const char *start, lz_token *token) {
+static const char *read_decimal(lz_parser *p, const char *start, lz_token *token) {
     const char *point = skip_digits(start, 10), *end = skip_fraction_and_exponent(point);
     if (lower(*end) == 'j') {
         token->kind = LZ_TOKEN_IMAGINARY;
-        token->value = lz_read_float(p, start, end);
+        token->value = read_float(p, start, end);
         return end + 1;
     }
-    token->value = end == point ? read_whole(p, start, end, 10) : lz_read_float(p, start, end);
+    token->value = end == point ? read_whole(p, start, end, 10) : read_float(p, start, end);
     if (end == point && *start == '0' && token->value.whole)
-        lz_reject_text(p, start, LZ_ERROR_SYNTAX, "an integer cannot start with 0");
+        lz_py_raise(p->np, start, LZ_ERROR_SYNTAX, "an integer cannot start with 0");
     return end;
 }
 
-static const char *read_number(lz_program *p, const char *start, lz_token *token) {
+static const char *read_number(lz_parser *p, const char *start, lz_token *token) {
     const int mark = *start == '0' ? lower(start[1]) : 0;
     const int base = mark == 'x' ? 16 : mark == 'o' ? 8 : mark == 'b' ? 2 : 10;
     const char *digits = base == 10 ? start : start + 2 + (start[2] == '_'), *end;
@@ -136,35 +130,35 @@ static const char *read_number(lz_program *p, const char *start, lz_token *token
     }
     const lz_span word = {start, (int)(skip_word(end) - start)};
     if (end == digits || start + word.length != end)
-        lz_reject_text(p, start, LZ_ERROR_SYNTAX, "'%.*s' is not a number", LZ_QUOTE(word));
+        lz_py_raise(p->np, start, LZ_ERROR_SYNTAX, "'%.*s' is not a number", LZ_QUOTE(word));
     return end;
 }
 
 // Strings only name dtypes and modes, so they have no escapes.
-static const char *read_string(lz_program *p, const char *start, lz_token *token) {
+static const char *read_string(lz_parser *p, const char *start, lz_token *token) {
     const int length = (int)strcspn(start + 1, *start == '"' ? "\"\r\n" : "'\r\n");
     if (start[1 + length] != *start)
-        lz_reject_text(p, start, LZ_ERROR_SYNTAX, "this string is never closed");
+        lz_py_raise(p->np, start, LZ_ERROR_SYNTAX, "this string is never closed");
     token->kind = LZ_TOKEN_LITERAL;
-    token->value = (lz_value){LZ_VALUE_STRING, .string = {start + 1, length}};
+    token->value = (lz_py_value){LZ_PY_STRING, .string = {start + 1, length}};
     return start + length + 2;
 }
 
-static _Noreturn void reject_character(lz_program *p, const char *at) {
+static _Noreturn void reject_character(lz_parser *p, const char *at) {
     const int32_t code = lz_character_at(at).code;
     if (code < 0)
-        lz_reject_text(p, at, LZ_ERROR_SYNTAX,
-                       "byte 0x%02X is not UTF-8; save the program as UTF-8", (unsigned char)*at);
+        lz_py_raise(p->np, at, LZ_ERROR_SYNTAX,
+                    "byte 0x%02X is not UTF-8; save the program as UTF-8", (unsigned char)*at);
     for (int i = 0; i < LZ_COUNT_OF(lookalikes); i++)
         if (code >= lookalikes[i].first && code <= lookalikes[i].last)
-            lz_reject_text(p, at, LZ_ERROR_SYNTAX, "U+%04X is %s", (unsigned)code,
-                           lookalikes[i].advice);
+            lz_py_raise(p->np, at, LZ_ERROR_SYNTAX, "U+%04X is %s", (unsigned)code,
+                        lookalikes[i].advice);
     if (code > ' ' && code < 0x7F)
-        lz_reject_text(p, at, LZ_ERROR_SYNTAX, "unexpected character '%c'", *at);
-    lz_reject_text(p, at, LZ_ERROR_SYNTAX, "unexpected character U+%04X", (unsigned)code);
+        lz_py_raise(p->np, at, LZ_ERROR_SYNTAX, "unexpected character '%c'", *at);
+    lz_py_raise(p->np, at, LZ_ERROR_SYNTAX, "unexpected character U+%04X", (unsigned)code);
 }
 
-static const char *read_symbol(lz_program *p, const char *at, lz_token *token) {
+static const char *read_symbol(lz_parser *p, const char *at, lz_token *token) {
     token->kind = LZ_TOKEN_SYMBOL;
     for (int i = 0; i < LZ_COUNT_OF(long_symbols); i++)
         if (*at == *long_symbols[i] && !strncmp(at, long_symbols[i], strlen(long_symbols[i])))
@@ -173,12 +167,12 @@ static const char *read_symbol(lz_program *p, const char *at, lz_token *token) {
         reject_character(p, at);
     token->depth += (*at == '(' || *at == '[') - (*at == ')' || *at == ']');
     if (token->depth > LZ_MAX_NESTING)
-        lz_reject_text(p, at, LZ_ERROR_LIMIT, "brackets are nested more than %d deep",
-                       LZ_MAX_NESTING);
+        lz_py_raise(p->np, at, LZ_ERROR_LIMIT, "brackets are nested more than %d deep",
+                    LZ_MAX_NESTING);
     return at + 1;
 }
 
-void lz_next_token(lz_program *p, lz_token *token) {
+void lz_next_token(lz_parser *p, lz_token *token) {
     const char *at = skip_blanks(token->text.chars + token->text.length, token->depth > 0), *end;
     token->follows_comma = lz_spells(token->text, ",");
     if (!*at || is_line_end(*at)) {
@@ -195,14 +189,14 @@ void lz_next_token(lz_program *p, lz_token *token) {
         end = read_symbol(p, at, token);
     }
     token->text = (lz_span){at, (int)(end - at)};
-    token->value.at = at;
+    token->value.origin = at;
 }
 
-lz_token lz_first_token(lz_program *p) {
+lz_token lz_first_token(lz_parser *p) {
     if (!strncmp(p->text, "\xEF\xBB\xBF", 3))
         p->text += 3;
     if (!strncmp(p->text, "\xFF\xFE", 2) || !strncmp(p->text, "\xFE\xFF", 2))
-        lz_reject_text(p, p->text, LZ_ERROR_SYNTAX, "the program is in UTF-16; save it as UTF-8");
+        lz_py_raise(p->np, p->text, LZ_ERROR_SYNTAX, "the program is in UTF-16; save it as UTF-8");
     lz_token token = {.text = {p->text, 0}};
     lz_next_token(p, &token);
     return token;

@@ -1,60 +1,53 @@
-// The public ways in to program text.
-#include "formats/program/program.h"
+// lz_parse and lz_formula, which take a text and its named inputs and give handles for its results.
+//
+// The text is read inside an environment of the NumPy front end, and inside a scope that owns every
+// intermediate handle. Both end before the call returns, and only the results get new handles.
+#include "formats/program/parser.h"
 
+// One call of lz_parse or lz_formula.
 typedef struct request {
     const char *function, *text;
     const char *const *names;
     lz_tensor *const *inputs;
     int input_count;
 
-    lz_program program;
-    lz_status status;
+    lz_parser parser;
     lz_tensor *results; // copies, since the handles themselves end with the program's scope
     int result_count;
 } request;
 
-// A failure that has no place in the text.
-static _Noreturn void give_up(lz_program *p) { longjmp(p->failed, 1); }
-
-static void define_input(const request *r, lz_program *p, int i) {
-    lz_error *error = &p->graph->error;
-    if (lz_report(p->graph, lz_node_of(p->graph, r->function, r->inputs[i])) != LZ_OK)
-        give_up(p);
+// A bad input has no place in the text, so its error has no origin.
+static void define_input(const request *r, lz_parser *p, int i) {
+    lz_graph *graph = p->np->graph;
+    const lz_status status = lz_report(graph, lz_node_of(graph, r->function, r->inputs[i]));
+    if (status != LZ_OK)
+        lz_py_raise(p->np, NULL, status, "%s", graph->error.message);
     const lz_span name = {r->names[i],
                           r->names[i] ? (int)strnlen(r->names[i], LZ_MAX_TEXT_BYTES) : 0};
     const char *problem = !lz_is_identifier(name) ? "is not a valid name"
                           : lz_find_interned(&p->names, name.chars, (size_t)name.length) >= 0
                               ? "is given twice"
                               : NULL;
-    if (problem) {
-        lz_fail(error, LZ_ERROR_ARGUMENT, "%s: the input '%.80s' %s", r->function,
-                name.chars ? name.chars : "", problem);
-        give_up(p);
-    }
-    const bool weak = lz_node_in(p, r->inputs[i])->weak;
-    lz_define(p, name, (weak ? lz_tensor_value : lz_array_value)(p, p->text, r->inputs[i]));
+    if (problem)
+        lz_py_raise(p->np, NULL, LZ_ERROR_ARGUMENT, "%s: the input '%.80s' %s", r->function,
+                    name.chars ? name.chars : "", problem);
+    lz_define(p, name, lz_py_from_tensor(p->np, p->text, r->inputs[i]));
 }
 
-static void interpret(request *r) {
-    lz_program *p = &r->program;
+static void interpret(lz_numpy *np, void *state) {
+    request *r = state;
+    lz_parser *p = &r->parser;
+    *p = (lz_parser){.np = np, .arena = &np->arena, .text = r->text, .names.arena = &np->arena};
     for (int i = 0; i < r->input_count; i++)
         define_input(r, p, i);
-    const lz_value last = lz_statements(p);
-    const bool several = last.kind == LZ_VALUE_TUPLE;
+    const lz_py_value last = lz_read_statements(p);
+    const bool several = last.kind == LZ_PY_TUPLE;
     if (several && !last.count)
-        lz_reject_text(p, last.at, LZ_ERROR_SYNTAX, "the program gives no result");
+        lz_py_raise(p->np, last.origin, LZ_ERROR_SYNTAX, "the program gives no result");
     r->result_count = several ? last.count : 1;
-    r->results = LZ_NEW(&p->arena, lz_tensor, r->result_count);
+    r->results = LZ_NEW(p->arena, lz_tensor, r->result_count);
     for (int i = 0; i < r->result_count; i++)
-        r->results[i] = *lz_as_operand(p, several ? last.items[i] : last);
-}
-
-static void attempt(void *state) {
-    request *r = state;
-    if (setjmp(r->program.failed))
-        r->status = r->program.graph->error.status;
-    else
-        interpret(r);
+        r->results[i] = *lz_py_as_operand(p->np, several ? last.items[i] : last);
 }
 
 static lz_status check(const request *r, lz_graph *graph) {
@@ -69,7 +62,7 @@ static lz_status check(const request *r, lz_graph *graph) {
 
 // Ends the scope, and gives the results new handles outside it: all of them or none.
 static lz_status hand_over(const request *r, lz_scope scope, lz_tensor **results) {
-    lz_graph *graph = r->program.graph;
+    lz_graph *graph = lz_graph_of(scope.context);
     for (int i = 0; i < r->result_count; i++)
         lz_retain(r->results[i].node);
     lz_scope_end(scope);
@@ -93,31 +86,30 @@ static lz_status hand_over(const request *r, lz_scope scope, lz_tensor **results
 
 static lz_status parse(lz_context *ctx, request *r, lz_tensor **results, int capacity) {
     lz_graph *graph = lz_graph_of(ctx);
-    r->status = check(r, graph);
-    if (r->status != LZ_OK)
-        return r->status;
-    lz_program *p = &r->program;
-    *p = (lz_program){.ctx = ctx, .graph = graph, .arena = {.heap = &graph->heap}, .text = r->text};
-    p->names.arena = p->form_serials.arena = &p->arena;
-
+    lz_status status = check(r, graph);
+    if (status != LZ_OK)
+        return status;
+    lz_numpy np;
+    lz_numpy_open(&np, ctx);
     const lz_scope scope = lz_scope_begin(ctx);
     graph->nodes_requested = 0;
     graph->node_limit = LZ_MAX_NODES;
-    if (!lz_try(&graph->heap, attempt, r))
-        r->status = lz_fail(&graph->error, LZ_ERROR_MEMORY, "%s: out of memory", r->function);
+    status = lz_numpy_run(&np, r->function, interpret, r);
     graph->node_limit = 0;
-    if (r->status != LZ_OK)
+    if (status != LZ_OK && np.culprit)
+        lz_locate_error(&graph->error, r->parser.text, np.culprit);
+    if (status != LZ_OK)
         r->result_count = 0;
     else if (r->result_count > capacity)
-        r->status = lz_fail(&graph->error, LZ_ERROR_ARGUMENT,
-                            "%s: the program gives %d result%s, and there is room for %d",
-                            r->function, r->result_count, r->result_count > 1 ? "s" : "", capacity);
+        status = lz_fail(&graph->error, LZ_ERROR_ARGUMENT,
+                         "%s: the program gives %d result%s, and there is room for %d", r->function,
+                         r->result_count, r->result_count > 1 ? "s" : "", capacity);
     else
-        r->status = hand_over(r, scope, results);
+        status = hand_over(r, scope, results);
     lz_scope_end(scope);
-    lz_arena_clear(&p->arena);
+    lz_numpy_close(&np);
     lz_sweep(graph);
-    return r->status;
+    return status;
 }
 
 lz_status lz_parse(lz_context *ctx, const char *text, const char *const *names,
@@ -144,7 +136,8 @@ lz_tensor *lz_formula(lz_context *ctx, const char *text, const char *const *name
     lz_tensor *result = NULL;
     if (graph->failure)
         return lz_wrap(graph, graph->failure);
-    if (parse(ctx, &r, &result, 1) != LZ_OK)
-        return lz_wrap(graph, lz_refuse(graph, r.status, "%s", graph->error.message));
+    const lz_status status = parse(ctx, &r, &result, 1);
+    if (status != LZ_OK)
+        return lz_wrap(graph, lz_refuse(graph, status, "%s", graph->error.message));
     return result;
 }

@@ -1,14 +1,17 @@
-// Errors that point at their place in the text, and guesses at what a misspelt name meant.
-#include "base/numbers.h"
+// Takes an error and its place in the text, and gives the message that the user reads: the line and
+// column, then the line itself with a caret under the place.
+//
+// A long line is cut to the part near the caret. To keep the caret aligned, the excerpt is measured
+// in terminal columns rather than in bytes.
 #include "base/utf8.h"
-#include "formats/program/program.h"
+#include "formats/program/parser.h"
 
 // How many bytes of a long line are shown on each side of the caret.
 enum { REACH = 60 };
 
 typedef struct excerpt {
-    int line, column; // from 1
-    int caret;        // columns of `shown` before it
+    int line, column; // counted from 1
+    int caret;        // how many columns of `shown` come before the caret
     char shown[2 * REACH + 16];
 } excerpt;
 
@@ -83,62 +86,8 @@ static excerpt excerpt_at(const char *text, const char *place) {
     return e;
 }
 
-void lz_reject_text(lz_program *p, const char *at, lz_status status, const char *format, ...) {
-    lz_error *error = &p->graph->error;
-    va_list values;
-    va_start(values, format);
-    lz_vfail(error, status, format, values);
-    va_end(values);
-    const excerpt e = excerpt_at(p->text, at);
-    lz_fail(error, status, "line %d, column %d: %.1600s\n    %s\n    %*s^", e.line, e.column,
+void lz_locate_error(lz_error *error, const char *text, const char *place) {
+    const excerpt e = excerpt_at(text, place);
+    lz_fail(error, error->status, "line %d, column %d: %.1600s\n    %s\n    %*s^", e.line, e.column,
             error->message, e.shown, e.caret, "");
-    longjmp(p->failed, 1);
-}
-
-lz_tensor *lz_checked(lz_program *p, const char *at, lz_tensor *t) {
-    const lz_status status = lz_check(t);
-    if (status != LZ_OK)
-        lz_reject_text(p, at, status, "%s", lz_last_error(lz_context_of(t)));
-    return t;
-}
-
-enum { LONGEST_GUESS = 32 };
-
-// Insertions, deletions, replacements and swaps of neighbours, ignoring case.
-static int edit_distance(lz_span a, lz_span b) {
-    int64_t d[LONGEST_GUESS + 1][LONGEST_GUESS + 1];
-    for (int i = 0; i <= a.length; i++)
-        for (int j = 0; j <= b.length; j++) {
-            if (!i || !j) {
-                d[i][j] = i + j;
-                continue;
-            }
-            const char *x = a.chars + i - 1, *y = b.chars + j - 1;
-            d[i][j] = lz_lesser(lz_lesser(d[i - 1][j], d[i][j - 1]) + 1,
-                                d[i - 1][j - 1] + ((*x | ' ') != (*y | ' ')));
-            if (i > 1 && j > 1 && x[0] == y[-1] && x[-1] == y[0])
-                d[i][j] = lz_lesser(d[i][j], d[i - 2][j - 2] + 1);
-        }
-    return (int)d[a.length][b.length];
-}
-
-// Of equally few edits, those at the end are nearest: sinn is sin sooner than sign.
-static int remoteness(lz_span wanted, lz_span candidate, int edits) {
-    const int64_t shorter = lz_lesser(wanted.length, candidate.length);
-    return 2 * edits + (memcmp(wanted.chars, candidate.chars, (size_t)shorter) != 0);
-}
-
-void lz_consider(lz_guess *guess, lz_span candidate) {
-    const lz_span wanted = guess->wanted;
-    if (wanted.length > LONGEST_GUESS || candidate.length > LONGEST_GUESS)
-        return;
-    const int edits = edit_distance(wanted, candidate);
-    const int distance = remoteness(wanted, candidate, edits);
-    if (edits <= (wanted.length + 1) / 3 && (!guess->best.chars || distance < guess->distance))
-        *guess = (lz_guess){wanted, candidate, distance};
-}
-
-const char *lz_suggestion(lz_program *p, const lz_guess *guess) {
-    return guess->best.chars ? lz_string(&p->arena, "; did you mean '%.*s'?", LZ_QUOTE(guess->best))
-                             : "";
 }

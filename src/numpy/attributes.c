@@ -1,0 +1,107 @@
+// Takes a value and a name, and gives value.name: a property such as x.shape or x.T, a bound
+// method, or a module's member.
+//
+// Most methods are NumPy's function of the same name, with the array as its first argument. If a
+// name is not found, the search runs a second time to collect the nearest one for the message.
+#include "numpy/functions.h"
+
+// The functions that are also methods.
+static const char *const methods[] = {
+    "all",     "any",    "argmax",   "argmin", "astype", "clip",     "conj", "conjugate", "copy",
+    "cumprod", "cumsum", "diagonal", "dot",    "max",    "mean",     "min",  "prod",      "ravel",
+    "repeat",  "round",  "squeeze",  "std",    "sum",    "swapaxes", "take", "trace",     "var",
+};
+
+static lz_tensor *transposed(lz_tensor *x) { return lz_permute_dims(x, LZ_ALL_AXES); }
+
+static const struct {
+    const char *name;
+    lz_tensor *(*op)(lz_tensor *x);
+} properties[] = {
+    {"T", transposed}, {"mT", lz_matrix_transpose}, {"H", lz_adjoint},
+    {"real", lz_real}, {"imag", lz_imag},
+};
+
+static lz_tensor *set(const lz_py_call *call) {
+    return lz_py_set_at(call->np, call->arguments[0], call->arguments[1]);
+}
+static const lz_py_function set_method = {"set", "place, values", set, {NULL}};
+
+static lz_py_value method(lz_numpy *np, const lz_py_function *function, lz_py_value self) {
+    return (lz_py_value){LZ_PY_FUNCTION, .function = function,
+                         .self = lz_arena_copy(&np->arena, &self, sizeof self)};
+}
+
+static lz_py_value shape_of(lz_numpy *np, lz_py_origin origin, const lz_tensor *x) {
+    lz_py_value shape = {.kind = LZ_PY_TUPLE, .origin = origin};
+    lz_py_value *lengths = lz_py_new_items(np, &shape, lz_rank(x));
+    for (int i = 0; i < shape.count; i++)
+        lengths[i] = lz_py_int(origin, lz_shape(x)[i]);
+    return shape;
+}
+
+// In NumPy, an array's transpose is a view of it, and so are the parts of a complex array. The real
+// part of a real array is that array itself.
+static lz_py_value property(lz_numpy *np, lz_py_origin origin, lz_py_value owner,
+                            lz_tensor *(*op)(lz_tensor *x)) {
+    lz_tensor *t = lz_py_checked(np, origin, op(lz_py_contents(np, owner)));
+    if (!owner.array || op == lz_adjoint) { // NumPy's conj copies
+        const lz_py_value v = lz_py_wrap(np, origin, t);
+        return lz_py_is_weak(owner.tensor) ? lz_py_unwrap_constant(np, v) : v;
+    }
+    if (op != lz_real && op != lz_imag)
+        return lz_py_new_view(np, owner, t, (lz_py_view){.transpose = op});
+    if (lz_is_kind(lz_dtype_of(owner.tensor), LZ_KIND_COMPLEX))
+        return lz_py_new_view(np, owner, t, (lz_py_view){.read_only = false});
+    return op == lz_real ? owner : lz_py_new_array(np, origin, t);
+}
+
+// This and the next give None if there is no such attribute.
+static lz_py_value array_attribute(lz_numpy *np, lz_py_value owner, lz_py_name name,
+                                   lz_guess *guess) {
+    lz_py_origin origin = name.origin;
+    const lz_tensor *x = owner.tensor;
+    for (int i = 0; i < LZ_COUNT_OF(properties); i++)
+        if (lz_name_matches(name.text, properties[i].name, guess))
+            return property(np, origin, owner, properties[i].op);
+    if (lz_name_matches(name.text, "shape", guess))
+        return shape_of(np, origin, x);
+    if (lz_name_matches(name.text, "dtype", guess))
+        return (lz_py_value){LZ_PY_DTYPE, .dtype = lz_dtype_of(x)};
+    if (lz_name_matches(name.text, "ndim", guess))
+        return lz_py_int(origin, lz_rank(x));
+    if (lz_name_matches(name.text, "size", guess))
+        return lz_py_int(origin, lz_size(x));
+    if (lz_name_matches(name.text, "at", guess))
+        return (lz_py_value){LZ_PY_AT, .tensor = owner.tensor, .array = owner.array};
+    const lz_py_function *function = lz_py_find_in_table(lz_py_shaping_methods, name.text, guess);
+    for (int i = 0; !function && i < LZ_COUNT_OF(methods); i++)
+        if (lz_name_matches(name.text, methods[i], guess))
+            function = lz_py_find_function(name.text, NULL);
+    return function ? method(np, function, owner) : lz_py_none(NULL);
+}
+
+static lz_py_value own_attribute(lz_numpy *np, lz_py_value owner, lz_py_name name,
+                                 lz_guess *guess) {
+    if (owner.kind == LZ_PY_AT_SUBSCRIPT && lz_name_matches(name.text, "set", guess))
+        return method(np, &set_method, owner);
+    if (lz_py_is_real(owner))
+        owner = (lz_py_value){LZ_PY_TENSOR, owner.origin, .tensor = lz_py_as_operand(np, owner)};
+    return owner.kind == LZ_PY_TENSOR ? array_attribute(np, owner, name, guess) : lz_py_none(NULL);
+}
+
+lz_py_value lz_py_attribute(lz_numpy *np, lz_py_value owner, lz_py_name name) {
+    if (owner.kind == LZ_PY_MODULE)
+        return lz_py_member(np, owner, name);
+    lz_py_value v = own_attribute(np, owner, name, NULL);
+    v.origin = name.origin;
+    if (!lz_py_is_none(v))
+        return v;
+    if (owner.kind == LZ_PY_TENSOR && lz_py_find_function(name.text, NULL))
+        lz_py_raise(np, name.origin, LZ_ERROR_SYNTAX, "'%.*s' is not a method; write %.*s(x)",
+                    LZ_QUOTE(name.text), LZ_QUOTE(name.text));
+    lz_guess guess = {.wanted = name.text};
+    own_attribute(np, owner, name, &guess);
+    lz_py_raise(np, name.origin, LZ_ERROR_SYNTAX, "%s has no attribute '%.*s'%s",
+                lz_py_describe(np, owner), LZ_QUOTE(name.text), lz_suggestion(&np->arena, &guess));
+}

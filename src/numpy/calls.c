@@ -1,0 +1,175 @@
+// Takes a callee and its positional and keyword arguments, and gives the call's value.
+//
+// The function's signature is a string in its table row. It is parsed on each call, the arguments
+// are bound to it by Python's rules, and the row's body is run on the bound call.
+#include "numpy/functions.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+typedef struct parameter {
+    lz_span name, other_name, default_text; // the last two may be empty
+    bool given;
+} parameter;
+
+typedef struct signature {
+    parameter parameters[LZ_PY_MAX_PARAMETERS];
+    int count, positional; // how many there are, and how many can be given by position
+    bool gathers;          // the last positional parameter is a `*name`
+} signature;
+
+// If `mark` comes next, moves past it and gives the word that follows. Otherwise gives no text.
+static lz_span word_after(const char **cursor, const char *mark) {
+    if (strncmp(*cursor, mark, strlen(mark)) != 0)
+        return (lz_span){"", 0};
+    *cursor += strlen(mark);
+    const lz_span word = {*cursor, (int)strcspn(*cursor, "|=,")};
+    *cursor += word.length;
+    return word;
+}
+
+static signature read_signature(const char *cursor) {
+    signature s = {.positional = -1};
+    for (; *cursor; cursor += strspn(cursor, ", ")) {
+        if (*cursor == '*') {
+            s.gathers = *++cursor != ',';
+            s.positional = s.count + s.gathers;
+            continue;
+        }
+        assert(s.count < LZ_PY_MAX_PARAMETERS);
+        parameter *next = &s.parameters[s.count++];
+        next->name = word_after(&cursor, "");
+        next->other_name = word_after(&cursor, "|");
+        next->default_text = word_after(&cursor, "=");
+    }
+    if (s.positional < 0)
+        s.positional = s.count;
+    return s;
+}
+
+static lz_py_value default_value(lz_py_origin origin, lz_span text) {
+    if (lz_spells(text, "None"))
+        return lz_py_none(origin);
+    if (lz_spells(text, "True") || lz_spells(text, "False"))
+        return (lz_py_value){LZ_PY_BOOL, origin, .whole = lz_spells(text, "True")};
+    return lz_py_int(origin, strtol(text.chars, NULL, 10));
+}
+
+// Raises an error that shows the signature.
+static _Noreturn void misuse(const lz_py_call *call, lz_py_origin origin, const char *problem) {
+    lz_py_raise(call->np, origin, LZ_ERROR_SYNTAX, "%s(%s) %s", call->function->name,
+                call->function->parameters, problem);
+}
+
+static void give(lz_py_call *call, signature *s, int position, lz_py_value v) {
+    s->parameters[position].given = true;
+    call->arguments[position] = v;
+}
+
+// Binds positional arguments to the parameters from `first` on.
+static void bind_positions(lz_py_call *call, signature *s, int first, const lz_py_value *values,
+                           int count) {
+    const int single = s->positional - s->gathers - first;
+    for (int i = 0; i < count && i < single; i++)
+        give(call, s, first + i, values[i]);
+    if (count > single && !s->gathers)
+        misuse(call, values[single].origin, "has too many arguments");
+    if (count > single)
+        give(call, s, first + single,
+             (lz_py_value){LZ_PY_TUPLE, values[single].origin, .items = values + single,
+                           .count = count - single});
+}
+
+static void bind_keyword(lz_py_call *call, signature *s, lz_py_name keyword, lz_py_value v) {
+    lz_arena *arena = &call->np->arena;
+    for (int i = 0; i < s->count; i++) {
+        const parameter *it = &s->parameters[i];
+        if (!lz_spans_equal(keyword.text, it->name) &&
+            !lz_spans_equal(keyword.text, it->other_name))
+            continue;
+        if (it->given)
+            misuse(call, keyword.origin, lz_string(arena, "has '%.*s' twice", LZ_QUOTE(it->name)));
+        give(call, s, i, v);
+        return;
+    }
+    lz_guess guess = {.wanted = keyword.text};
+    for (int i = 0; i < s->count; i++) {
+        lz_consider(&guess, s->parameters[i].name);
+        lz_consider(&guess, s->parameters[i].other_name);
+    }
+    misuse(call, keyword.origin,
+           lz_string(arena, "has no keyword '%.*s'%s", LZ_QUOTE(keyword.text),
+                     lz_suggestion(arena, &guess)));
+}
+
+static void bind(lz_py_call *call, const lz_py_value *self, lz_py_arguments arguments) {
+    signature s = read_signature(call->function->parameters);
+    const int positional = arguments.count - arguments.keyword_count;
+    if (self)
+        give(call, &s, 0, *self);
+    bind_positions(call, &s, self != NULL, arguments.values, positional);
+    for (int i = 0; i < arguments.keyword_count; i++)
+        bind_keyword(call, &s, arguments.keywords[i], arguments.values[positional + i]);
+    for (call->count = 0; call->count < s.count; call->count++) {
+        const parameter *it = &s.parameters[call->count];
+        call->names[call->count] = it->name;
+        if (!it->given && !it->default_text.length)
+            misuse(call, call->origin,
+                   lz_string(&call->np->arena, "needs '%.*s'", LZ_QUOTE(it->name)));
+        if (!it->given)
+            call->arguments[call->count] = default_value(call->origin, it->default_text);
+    }
+    // `out` is in signatures only to keep later parameters in NumPy's positions.
+    const lz_py_value out = lz_py_argument(call, "out");
+    if (!lz_py_is_none(out))
+        misuse(call, out.origin, "takes no 'out'; assign the result to a name");
+}
+
+lz_py_value lz_py_argument(const lz_py_call *call, const char *name) {
+    for (int i = 0; i < call->count; i++)
+        if (lz_spells(call->names[i], name))
+            return call->arguments[i];
+    return lz_py_none(call->origin);
+}
+
+lz_tensor *lz_py_array_argument(const lz_py_call *call, int position) {
+    return lz_py_as_array(call->np, call->arguments[position]);
+}
+
+lz_tensor *lz_py_along_axis(const lz_py_call *call, int *axis) {
+    lz_tensor *x = lz_py_array_argument(call, 0);
+    const lz_py_value given = lz_py_argument(call, "axis");
+    *axis = lz_py_is_none(given) ? 0 : lz_py_as_axis(call->np, given);
+    return lz_py_is_none(given) ? lz_py_checked(call->np, call->origin, lz_py_flatten(x)) : x;
+}
+
+lz_tensor *lz_py_call_unary(const lz_py_call *call) {
+    return call->function->unary(lz_py_array_argument(call, 0));
+}
+
+lz_tensor *lz_py_call_binary(const lz_py_call *call) {
+    lz_tensor *a = lz_py_array_argument(call, 0);
+    return call->function->binary(a, lz_py_array_argument(call, 1));
+}
+
+lz_py_value lz_py_invoke(lz_numpy *np, lz_py_origin origin, lz_py_value callee,
+                         lz_py_arguments arguments) {
+    if (callee.kind == LZ_PY_DTYPE)
+        return lz_py_call_type(np, origin, callee, arguments);
+    if (callee.kind == LZ_PY_BUILTIN) {
+        lz_py_value result;
+        if (lz_py_try_builtin(np, origin, callee.builtin, arguments, &result))
+            return result;
+        callee = (lz_py_value){LZ_PY_FUNCTION, .function = callee.function};
+    }
+    if (callee.kind != LZ_PY_FUNCTION)
+        lz_py_raise(np, origin, LZ_ERROR_SYNTAX, "%s cannot be called", lz_py_describe(np, callee));
+    lz_py_call call = {
+        .np = np, .origin = origin, .function = callee.function, .as_method = callee.self != NULL};
+    bind(&call, callee.self, arguments);
+    if (!call.function->body)
+        return call.function->value_body(&call);
+    // Unlike an operator, a function gives a typed result even for Python numbers.
+    const lz_py_value untyped = {LZ_PY_TENSOR, origin, .tensor = call.function->body(&call)};
+    return lz_py_result_of(&call, lz_py_as_array(np, untyped));
+}

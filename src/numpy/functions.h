@@ -1,0 +1,116 @@
+// NumPy's functions, as the front end holds them. Each is a row in one of the tables under
+// functions/, with its Python signature and a body that turns bound arguments into calls of ops.
+// Adding a function takes a row and a body, and a line in result_kinds.c if NumPy's gives a view.
+#ifndef LZ_NUMPY_FUNCTIONS_H
+#define LZ_NUMPY_FUNCTIONS_H
+
+#include "numpy/internal.h"
+
+enum { LZ_PY_MAX_PARAMETERS = 8 };
+
+// A call whose arguments have been bound to the function's parameters.
+typedef struct lz_py_call {
+    lz_numpy *np;
+    lz_py_origin origin;
+    const struct lz_py_function *function;
+    lz_py_value
+        arguments[LZ_PY_MAX_PARAMETERS]; // in the signature's order, with defaults filled in
+    lz_span names[LZ_PY_MAX_PARAMETERS];
+    int count;
+    bool as_method;
+} lz_py_call;
+
+typedef struct lz_py_function {
+    const char *name;
+    // As in Python, with `a|b` for a parameter that has two names. A default is None, True, False
+    // or an integer. A parameter `*name` takes the remaining positional arguments as a tuple.
+    const char *parameters;
+    // It may give an error tensor, which the caller raises.
+    lz_tensor *(*body)(const lz_py_call *call);
+    // Where several rows share a body, this tells it which op to apply.
+    union {
+        lz_tensor *(*unary)(lz_tensor *x);
+        lz_tensor *(*binary)(lz_tensor *a, lz_tensor *b);
+        lz_tensor *(*shifted)(lz_tensor *x, int64_t shift);
+        lz_tensor *(*on_axes)(lz_tensor *x, const int *axes, int count);
+        lz_tensor *(*reduce)(lz_tensor *x, const int *axes, int count, bool keepdims);
+        lz_tensor *(*spread)(lz_tensor *x, const int *axes, int count, bool keepdims, double ddof);
+        lz_tensor *(*scan)(lz_tensor *x, int axis, bool include_initial);
+        int fill;
+        // A function whose result is not a tensor has this in place of a body.
+        lz_py_value (*value_body)(const lz_py_call *call);
+    };
+} lz_py_function;
+
+// Each table ends with a row that has no name. The first is indexed by lz_op.
+extern const lz_py_function lz_py_op_functions[];
+extern const lz_py_function lz_py_elementwise_functions[];
+extern const lz_py_function lz_py_reducing_functions[];
+extern const lz_py_function lz_py_product_functions[];
+extern const lz_py_function lz_py_shaping_functions[];
+extern const lz_py_function lz_py_joining_functions[];
+extern const lz_py_function lz_py_picking_functions[];
+extern const lz_py_function lz_py_making_functions[];
+
+// The functions of numpy.linalg that differ from NumPy's own of the same name.
+extern const lz_py_function lz_py_linalg_functions[];
+
+// The methods that differ from the function of the same name, or for which there is no function.
+extern const lz_py_function lz_py_shaping_methods[];
+
+// namespace.c. A search shows `guess`, unless that is NULL, each name that it tries.
+
+const lz_py_function *lz_py_find_function(lz_span name, lz_guess *guess);
+const lz_py_function *lz_py_find_in_table(const lz_py_function *table, lz_span name,
+                                          lz_guess *guess);
+
+// module.name. Raises if there is no such name.
+lz_py_value lz_py_member(lz_numpy *np, lz_py_value module, lz_py_name name);
+
+// calls.c
+
+// The argument for a parameter, by its first name. None if the function has no such parameter.
+lz_py_value lz_py_argument(const lz_py_call *call, const char *name);
+
+// The argument at a position, as an array.
+lz_tensor *lz_py_array_argument(const lz_py_call *call, int position);
+
+// Gives the first argument as an array, and its `axis`. For an axis of None, the array is flattened
+// and the axis is 0.
+lz_tensor *lz_py_along_axis(const lz_py_call *call, int *axis);
+
+// Bodies that apply the row's op to one or two arrays.
+lz_tensor *lz_py_call_unary(const lz_py_call *call);
+lz_tensor *lz_py_call_binary(const lz_py_call *call);
+
+static inline lz_tensor *lz_py_flatten(lz_tensor *x) { return lz_reshape(x, LZ_SHAPE(-1)); }
+
+// functions/picking.c
+
+// The first four arguments of `diagonal`, which `trace` shares.
+typedef struct lz_py_diagonal {
+    lz_tensor *x;
+    int64_t offset;
+    int axis1, axis2;
+} lz_py_diagonal;
+lz_py_diagonal lz_py_diagonal_arguments(const lz_py_call *call);
+lz_tensor *lz_py_call_diagonal(const lz_py_call *call);
+
+// result_kinds.c
+
+// The value of a call whose body gave t.
+lz_py_value lz_py_result_of(const lz_py_call *call, lz_tensor *t);
+
+// type_calls.c
+
+// A call of a dtype or of one of Python's number types, such as float32(x) or int(2.5).
+lz_py_value lz_py_call_type(lz_numpy *np, lz_py_origin origin, lz_py_value type,
+                            lz_py_arguments arguments);
+
+// builtins.c
+
+// Applies one of Python's built-ins. False if these arguments are for NumPy's function instead.
+bool lz_py_try_builtin(lz_numpy *np, lz_py_origin origin, const struct lz_py_builtin *builtin,
+                       lz_py_arguments arguments, lz_py_value *result);
+
+#endif

@@ -1,0 +1,49 @@
+// NumPy's products of vectors, matrices and tensors. Each body takes a bound call and gives a
+// tensor from the op of the same name.
+#include "numpy/functions.h"
+
+static lz_tensor *vecdot(const lz_py_call *call) {
+    lz_tensor *a = lz_py_array_argument(call, 0), *b = lz_py_array_argument(call, 1);
+    return lz_vecdot(a, b, lz_py_as_axis(call->np, lz_py_argument(call, "axis")));
+}
+
+// `axes` is either a list for each operand, or a count of a's last axes to pair with b's first.
+static lz_tensor *tensordot(const lz_py_call *call) {
+    lz_numpy *np = call->np;
+    lz_tensor *a = lz_py_array_argument(call, 0), *b = lz_py_array_argument(call, 1);
+    const lz_py_value axes = lz_py_argument(call, "axes");
+    lz_py_axes left = {0}, right = {0};
+    if (lz_py_is_sequence(axes)) {
+        if (axes.count != 2 || lz_py_is_none(axes.items[0]) || lz_py_is_none(axes.items[1]))
+            lz_py_raise(np, axes.origin, LZ_ERROR_SYNTAX,
+                        "expected a count, or the axes of each operand");
+        left = lz_py_as_axes(np, axes.items[0]);
+        right = lz_py_as_axes(np, axes.items[1]);
+    } else {
+        left.count = right.count = lz_py_as_axis(np, axes);
+        if (left.count < 0 || left.count > lz_rank(a) || left.count > lz_rank(b))
+            lz_py_raise(np, axes.origin, LZ_ERROR_SHAPE,
+                        "cannot sum over %d axes of ranks %d and %d", left.count, lz_rank(a),
+                        lz_rank(b));
+        for (int i = 0; i < left.count; i++) {
+            left.items[i] = i - left.count;
+            right.items[i] = i;
+        }
+    }
+    return lz_tensordot(a, b, left.items, left.count, right.items, right.count);
+}
+
+static lz_tensor *outer(lz_tensor *a, lz_tensor *b) {
+    a = lz_py_flatten(a);
+    return lz_outer(a, lz_py_flatten(b));
+}
+
+const lz_py_function lz_py_product_functions[] = {
+    {"matmul", "x1, x2", lz_py_call_binary, .binary = lz_matmul},
+    {"dot", "a, b", lz_py_call_binary, .binary = lz_dot},
+    {"vdot", "a, b", lz_py_call_binary, .binary = lz_vdot},
+    {"outer", "a|x1, b|x2", lz_py_call_binary, .binary = outer},
+    {"vecdot", "x1, x2, *, axis=-1", vecdot, {NULL}},
+    {"tensordot", "a|x1, b|x2, axes=2", tensordot, {NULL}},
+    {.name = NULL},
+};

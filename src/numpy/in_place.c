@@ -1,0 +1,54 @@
+// Augmented assignment. Takes the operands of `a += b` or its like, and gives a's new value.
+//
+// The plain operator is applied first. An array or a list then takes the result in place, so that
+// its other names and views see it. Numbers, NumPy's scalars and tuples are immutable, and the
+// result simply replaces them.
+#include "graph/build.h"
+#include "numpy/internal.h"
+
+// NumPy's "same_kind" casting stores a value only in a kind that is at least as high. From the
+// lowest, the kinds are bool, unsigned, signed, float and complex.
+static int kind_order(lz_dtype dtype) {
+    return (int)(lz_is_kind(dtype, LZ_KIND_UNSIGNED) ? LZ_KIND_BOOL : lz_dtypes[dtype].kind) -
+           (dtype == LZ_BOOL);
+}
+
+static void update_array(lz_numpy *np, lz_py_origin origin, lz_op op, lz_py_value a,
+                         lz_py_value result) {
+    const lz_dtype dtype = lz_dtype_of(a.tensor);
+    const bool same_shape =
+        lz_has_shape(result.tensor->node, lz_shape(a.tensor), lz_rank(a.tensor));
+    if (!same_shape || kind_order(lz_dtype_of(result.tensor)) > kind_order(dtype))
+        lz_py_raise(np, origin, same_shape ? LZ_ERROR_DTYPE : LZ_ERROR_SHAPE,
+                    "'%s=' cannot store %s in %s; write a = a %s b", lz_py_symbol(op),
+                    lz_py_describe(np, result), lz_py_describe(np, a), lz_py_symbol(op));
+    lz_py_overwrite(np, a, lz_py_checked(np, origin, lz_astype(result.tensor, dtype)));
+}
+
+// A stored value sees the change through lz_py_refresh. A sequence that holds this list has a copy
+// of its old value, and would not, so that case is refused.
+static lz_py_value update_list(lz_numpy *np, lz_py_origin origin, lz_op op, lz_py_value a,
+                               lz_py_value result) {
+    lz_py_list *list = &np->lists.items[a.list];
+    if (list->is_item)
+        lz_py_raise(np, origin, LZ_ERROR_SYNTAX,
+                    "this list is an item of another, which would change too; write a = a %s b",
+                    lz_py_symbol(op));
+    list->items = result.items;
+    list->count = result.count;
+    result.list = a.list;
+    return result;
+}
+
+lz_py_value lz_py_in_place(lz_numpy *np, lz_py_origin origin, lz_op op, lz_py_value a,
+                           lz_py_value b) {
+    if (a.kind == LZ_PY_LIST && b.kind == LZ_PY_TUPLE) // `+=` allows this, though `+` does not
+        b.kind = LZ_PY_LIST;
+    const lz_py_value result = lz_py_binary(np, origin, op, a, b);
+    if (a.kind == LZ_PY_LIST && result.kind == LZ_PY_LIST)
+        return update_list(np, origin, op, a, result);
+    if (!lz_py_is_array(a))
+        return result;
+    update_array(np, origin, op, a, result);
+    return a;
+}

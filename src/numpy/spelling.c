@@ -1,0 +1,54 @@
+// Takes a misspelt name and the names that exist, one at a time, and gives the nearest by edit
+// distance. A candidate is near enough if about a third of the name or less has to change.
+#include "numpy/spelling.h"
+
+#include "base/numbers.h"
+#include "base/text.h"
+
+enum { LONGEST_GUESS = 32 };
+
+// Counts the insertions, deletions, replacements and swaps of neighbours that turn a into b. Case
+// is ignored.
+static int edit_distance(lz_span a, lz_span b) {
+    int64_t d[LONGEST_GUESS + 1][LONGEST_GUESS + 1];
+    for (int i = 0; i <= a.length; i++)
+        for (int j = 0; j <= b.length; j++) {
+            if (!i || !j) {
+                d[i][j] = i + j;
+                continue;
+            }
+            const char *x = a.chars + i - 1, *y = b.chars + j - 1;
+            d[i][j] = lz_lesser(lz_lesser(d[i - 1][j], d[i][j - 1]) + 1,
+                                d[i - 1][j - 1] + ((*x | ' ') != (*y | ' ')));
+            if (i > 1 && j > 1 && x[0] == y[-1] && x[-1] == y[0])
+                d[i][j] = lz_lesser(d[i][j], d[i - 2][j - 2] + 1);
+        }
+    return (int)d[a.length][b.length];
+}
+
+// Breaks ties in favour of edits at the end of the name, so that sinn suggests sin and not sign.
+static int remoteness(lz_span wanted, lz_span candidate, int edits) {
+    const int64_t shorter = lz_lesser(wanted.length, candidate.length);
+    return 2 * edits + (memcmp(wanted.chars, candidate.chars, (size_t)shorter) != 0);
+}
+
+void lz_consider(lz_guess *guess, lz_span candidate) {
+    const lz_span wanted = guess->wanted;
+    if (wanted.length > LONGEST_GUESS || candidate.length > LONGEST_GUESS)
+        return;
+    const int edits = edit_distance(wanted, candidate);
+    const int distance = remoteness(wanted, candidate, edits);
+    if (edits <= (wanted.length + 1) / 3 && (!guess->best.chars || distance < guess->distance))
+        *guess = (lz_guess){wanted, candidate, distance};
+}
+
+bool lz_name_matches(lz_span name, const char *candidate, lz_guess *guess) {
+    if (guess)
+        lz_consider(guess, lz_span_of(candidate));
+    return lz_spells(name, candidate);
+}
+
+const char *lz_suggestion(lz_arena *arena, const lz_guess *guess) {
+    return guess->best.chars ? lz_string(arena, "; did you mean '%.*s'?", LZ_QUOTE(guess->best))
+                             : "";
+}

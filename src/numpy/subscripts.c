@@ -1,0 +1,321 @@
+// Takes a value and a subscript, and gives x[subscript] or x.at[subscript].set(values).
+//
+// An array's subscript first becomes a path: a list of steps that each act on one axis. Reading
+// applies the steps in order, and then the index arrays all together. Setting reads along the path,
+// keeping each intermediate tensor, and then goes back, putting each new part into the one before.
+#include "base/numbers.h"
+#include "numpy/internal.h"
+
+#include <inttypes.h>
+
+typedef enum step_kind {
+    NEW_AXIS, // None
+    INDEX,    // an integer
+    INDEX_AT, // a 0-d tensor
+    SLICE,    // a slice whose bounds are known
+    SLICE_AT, // a slice of known length that starts at a 0-d tensor
+    ARRAY,    // an array of indices
+} step_kind;
+
+typedef struct step {
+    step_kind kind;
+    int axis; // counted in the tensor that the earlier steps give
+    lz_py_origin origin;
+    int64_t start, stop, stride; // INDEX has only a start; SLICE_AT has its length as the stop
+    lz_tensor *position;         // for INDEX_AT, SLICE_AT and ARRAY
+} step;
+
+enum { MOST_STEPS = 2 * LZ_MAX_RANK };
+
+struct lz_py_path {
+    step *steps;
+    int count;
+    bool has_arrays;
+    // NumPy puts the axes of index arrays first, unless the arrays are neighbours in the subscript.
+    // For this rule, single indices count as arrays too.
+    bool separated;
+    bool copies;   // an index is an array, perhaps a 0-d one, so NumPy gives a copy and not a view
+    bool ellipsis; // with one, NumPy gives a 0-d array in place of a scalar
+};
+
+// One of a slice's three numbers. Python allows any size, so it saturates at the range of int64.
+static int64_t bound(lz_numpy *np, lz_py_value v, int64_t if_none) {
+    if (v.kind == LZ_PY_INT && (v.whole > INT64_MAX || v.whole < -INT64_MAX))
+        return v.whole > 0 ? INT64_MAX : -INT64_MAX;
+    return lz_py_is_none(v) ? if_none : lz_py_as_integer(np, v);
+}
+
+static step fixed_slice(lz_numpy *np, lz_py_value slice) {
+    const int64_t stride = bound(np, slice.items[2], 1);
+    if (!stride)
+        lz_py_raise(np, slice.items[2].origin, LZ_ERROR_VALUE, "a slice's step cannot be zero");
+    return (step){SLICE, .start = bound(np, slice.items[0], stride > 0 ? 0 : INT64_MAX),
+                  .stop = bound(np, slice.items[1], stride > 0 ? INT64_MAX : INT64_MIN),
+                  .stride = stride};
+}
+
+// A slice whose start depends on data. Its stop must be that start plus a constant.
+static step moving_slice(lz_numpy *np, lz_py_value slice) {
+    const lz_py_value start = slice.items[0], stop = slice.items[1];
+    if (!lz_is_kind(lz_dtype_of(start.tensor), LZ_INTEGERS) || lz_rank(start.tensor))
+        lz_py_raise_expected(np, start, "an integer");
+    if (stop.kind == LZ_PY_TENSOR && lz_is_kind(lz_dtype_of(stop.tensor), LZ_INTEGERS) &&
+        bound(np, slice.items[2], 1) == 1) {
+        const lz_py_moving_slice moving =
+            lz_py_slice_between(np, lz_py_contents(np, start), lz_py_contents(np, stop));
+        if (moving.start)
+            return (step){SLICE_AT, .stop = moving.length, .position = moving.start};
+    }
+    lz_py_raise(np, slice.origin, LZ_ERROR_SHAPE,
+                "a slice's length cannot depend on data; write start:start + 4, with no step");
+}
+
+static step step_for(lz_numpy *np, lz_py_value item) {
+    item = lz_py_unwrap_constant(np, item);
+    if (lz_py_is_none(item))
+        return (step){.kind = NEW_AXIS};
+    if (item.kind == LZ_PY_SLICE)
+        return lz_py_unwrap_constant(np, item.items[0]).kind == LZ_PY_TENSOR
+                   ? moving_slice(np, item)
+                   : fixed_slice(np, item);
+    if (item.kind == LZ_PY_INT)
+        return (step){INDEX, .start = lz_py_as_integer(np, item)};
+    if (item.kind != LZ_PY_TENSOR && !lz_py_is_sequence(item))
+        lz_py_raise_expected(np, item, "an integer, a slice or an array of integers");
+    const bool empty = lz_py_is_sequence(item) && !item.count;
+    lz_tensor *indices = empty ? lz_py_as_array_of(np, item, LZ_INT64) : lz_py_as_array(np, item);
+    if (lz_dtype_of(indices) == LZ_BOOL)
+        lz_py_raise(np, item.origin, LZ_ERROR_SHAPE,
+                    "a mask would make the shape depend on data; use where(mask, a, b)");
+    if (!lz_is_kind(lz_dtype_of(indices), LZ_INTEGERS))
+        lz_py_raise(np, item.origin, LZ_ERROR_DTYPE, "indices must be integers, not %s",
+                    lz_dtype_name(lz_dtype_of(indices)));
+    return (step){lz_rank(indices) ? ARRAY : INDEX_AT, .position = indices};
+}
+
+// How many axes an ellipsis stands for.
+static int spare_axes(lz_numpy *np, lz_py_value items, int rank) {
+    int ellipses = 0, new_axes = 0;
+    for (int i = 0; i < items.count; i++) {
+        new_axes += lz_py_is_none(items.items[i]);
+        if (items.items[i].kind == LZ_PY_ELLIPSIS && ellipses++)
+            lz_py_raise(np, items.items[i].origin, LZ_ERROR_SYNTAX,
+                        "a subscript can have only one '...'");
+    }
+    const int used = items.count - ellipses - new_axes;
+    if (used > rank)
+        lz_py_raise(np, items.origin, LZ_ERROR_SHAPE, "%d indices are too many for rank %d", used,
+                    rank);
+    if (new_axes > LZ_MAX_RANK)
+        lz_py_raise(np, items.origin, LZ_ERROR_LIMIT, "past the limit of rank %d", LZ_MAX_RANK);
+    return rank - used;
+}
+
+static const lz_py_path *path_for(lz_numpy *np, const lz_py_value *subscript, int rank) {
+    const lz_py_value items =
+        subscript->kind == LZ_PY_TUPLE
+            ? *subscript
+            : (lz_py_value){.origin = subscript->origin, .items = subscript, .count = 1};
+    const int spare = spare_axes(np, items, rank);
+    lz_py_path path = {.steps = LZ_NEW(&np->arena, step, items.count)};
+    for (int i = 0, axis = 0, last_pick = -1; i < items.count; i++) {
+        if (items.items[i].kind == LZ_PY_ELLIPSIS) {
+            axis += spare;
+            path.ellipsis = true;
+            continue;
+        }
+        step s = step_for(np, items.items[i]);
+        s.origin = items.items[i].origin;
+        s.axis = axis;
+        path.steps[path.count++] = s;
+        path.has_arrays |= s.kind == ARRAY;
+        path.copies |= s.kind == ARRAY || lz_py_is_array(items.items[i]);
+        const bool drops = s.kind == INDEX || s.kind == INDEX_AT;
+        if (drops || s.kind == ARRAY) {
+            path.separated |= last_pick >= 0 && last_pick != i - 1;
+            last_pick = i;
+        }
+        axis += !drops;
+    }
+    return lz_arena_copy(&np->arena, &path, sizeof path);
+}
+
+static lz_tensor *read_step(lz_tensor *x, step s) {
+    switch (s.kind) {
+    case NEW_AXIS: return lz_expand_dims(x, s.axis);
+    case INDEX: return lz_index(x, s.axis, s.start);
+    case INDEX_AT: return lz_index_at(x, s.axis, s.position);
+    case SLICE: return lz_slice(x, s.axis, s.start, s.stop, s.stride);
+    case SLICE_AT: return lz_slice_at(x, s.axis, s.position, s.stop);
+    default: return x; // arrays are applied last, together
+    }
+}
+
+static lz_tensor *write_step(lz_tensor *x, step s, lz_tensor *part) {
+    switch (s.kind) {
+    case NEW_AXIS: return lz_squeeze(part, &s.axis, 1);
+    case INDEX: return lz_set_index(x, s.axis, s.start, part);
+    case INDEX_AT: return lz_set_index_at(x, s.axis, s.position, part);
+    case SLICE: return lz_set_slice(x, s.axis, s.start, s.stop, s.stride, part);
+    default: return lz_set_slice_at(x, s.axis, s.position, s.stop, part);
+    }
+}
+
+// Broadcasts one step's indices to the common shape of all the path's arrays. The `or` serves only
+// to find that shape, and is never evaluated.
+static lz_tensor *broadcast_indices(lz_numpy *np, const lz_py_path *path, step s) {
+    lz_tensor *all = s.position;
+    for (int i = 0; i < path->count; i++)
+        if (path->steps[i].kind == ARRAY && path->steps[i].position != s.position)
+            all = lz_py_checked(np, path->steps[i].origin,
+                                lz_logical_or(all, path->steps[i].position));
+    return lz_broadcast_to(s.position, lz_shape(all), lz_rank(all));
+}
+
+// The first array is a `take`, which replaces the indexed axis by the `width` axes of the indices,
+// starting at `front`. For each later array, its axis is moved to just behind those, and removed by
+// a `take_along_axis`. `gained` is how far the axes that are still to be indexed have shifted.
+static lz_tensor *apply_arrays(lz_numpy *np, lz_tensor *x, const lz_py_path *path) {
+    int front = -1, width = 0, gained = 0;
+    for (int i = 0; i < path->count; i++) {
+        const step s = path->steps[i];
+        if (s.kind != ARRAY)
+            continue;
+        lz_tensor *indices = lz_py_checked(np, s.origin, broadcast_indices(np, path, s));
+        if (front < 0) {
+            front = path->separated ? 0 : s.axis;
+            width = lz_rank(indices);
+            gained = width;
+            x = lz_take(lz_moveaxis(x, s.axis, front), front, indices);
+        } else {
+            const int axis = front + width;
+            for (int added = 0; added < lz_rank(x) - width; added++)
+                indices = lz_expand_dims(indices, added < front ? 0 : -1);
+            x = lz_take_along_axis(lz_moveaxis(x, s.axis + gained, axis), axis, indices);
+            x = lz_squeeze(x, &axis, 1);
+        }
+        gained--;
+        lz_py_checked(np, s.origin, x);
+    }
+    return x;
+}
+
+lz_tensor *lz_py_read_path(lz_numpy *np, lz_tensor *x, const lz_py_path *path) {
+    for (int i = 0; i < path->count; i++)
+        x = lz_py_checked(np, path->steps[i].origin, read_step(x, path->steps[i]));
+    return x;
+}
+
+static lz_py_value read_array(lz_numpy *np, lz_py_value x, const lz_py_path *path) {
+    lz_tensor *part = apply_arrays(np, lz_py_read_path(np, lz_py_contents(np, x), path), path);
+    if (path->copies || (!lz_rank(part) && !path->ellipsis))
+        return lz_py_wrap(np, x.origin, part);
+    return lz_py_new_view(np, x, part, (lz_py_view){.path = path});
+}
+
+lz_py_value lz_py_unstack(lz_numpy *np, lz_py_value x, int axis) {
+    lz_py_require_nodes(np, x.origin,
+                        2 * (lz_wide)lz_shape(x.tensor)[axis]); // a slice, then a squeeze
+    lz_py_value views = {.kind = LZ_PY_TUPLE, .origin = x.origin};
+    lz_py_value *items = lz_py_new_items(np, &views, lz_shape(x.tensor)[axis]);
+    for (int i = 0; i < views.count; i++) {
+        const step index = {INDEX, axis, x.origin, .start = i};
+        const lz_py_path path = {.steps = lz_arena_copy(&np->arena, &index, sizeof index),
+                                 .count = 1};
+        items[i] = read_array(np, x, lz_arena_copy(&np->arena, &path, sizeof path));
+    }
+    return views;
+}
+
+// Python's rule for a slice bound.
+static int64_t clip_bound(int64_t index, int64_t length, bool backwards) {
+    return index < 0 ? lz_larger(index + length, -backwards) : lz_lesser(index, length - backwards);
+}
+
+static lz_py_value read_sequence(lz_numpy *np, lz_py_value all, lz_py_value subscript) {
+    if (subscript.kind != LZ_PY_SLICE) {
+        const int64_t index = lz_py_as_integer(np, subscript);
+        if (index < -all.count || index >= all.count)
+            lz_py_raise(np, subscript.origin, LZ_ERROR_VALUE,
+                        "index %" PRId64 " is out of range for %d items", index, all.count);
+        lz_py_value item = all.items[index < 0 ? index + all.count : index];
+        item.origin = all.origin;
+        return item;
+    }
+    const step s = fixed_slice(np, subscript);
+    const bool backwards = s.stride < 0;
+    const int64_t start = clip_bound(s.start, all.count, backwards);
+    const int64_t span = clip_bound(s.stop, all.count, backwards) - start;
+    const int64_t count = lz_divide_up(backwards ? -span : span, imaxabs(s.stride));
+    lz_py_value part = all;
+    lz_py_value *items = lz_py_new_items(np, &part, lz_larger(count, 0));
+    for (int i = 0; i < part.count; i++)
+        items[i] = all.items[start + i * s.stride];
+    return part;
+}
+
+lz_py_value lz_py_subscript(lz_numpy *np, lz_py_origin origin, lz_py_value x,
+                            lz_py_value subscript) {
+    if (lz_py_is_sequence(x))
+        return read_sequence(np, x, subscript);
+    if (x.kind == LZ_PY_TENSOR)
+        return read_array(np, x, path_for(np, &subscript, lz_rank(x.tensor)));
+    if (x.kind != LZ_PY_AT)
+        lz_py_raise(np, origin, LZ_ERROR_SYNTAX, "%s takes no subscript", lz_py_describe(np, x));
+    lz_py_value target = {.kind = LZ_PY_AT_SUBSCRIPT, .origin = x.origin};
+    lz_py_value *items = lz_py_new_items(np, &target, 2);
+    items[0] = x;
+    items[1] = subscript;
+    return target;
+}
+
+// Converts values to the dtype and shape of `part`. NumPy lets them have extra leading axes of
+// length 1.
+static lz_tensor *fitted(lz_numpy *np, lz_py_value values, const lz_tensor *part) {
+    lz_tensor *t = lz_py_as_array_of(np, values, lz_dtype_of(part));
+    while (lz_rank(t) > lz_rank(part) && lz_shape(t)[0] == 1)
+        t = lz_index(t, 0, 0);
+    return lz_py_checked(np, values.origin, lz_broadcast_to(t, lz_shape(part), lz_rank(part)));
+}
+
+// x.at[mask].set(values) is a `where`, so the values cannot depend on how many elements are chosen.
+static lz_tensor *set_masked(lz_numpy *np, lz_tensor *x, lz_py_value subscript,
+                             lz_py_value values) {
+    lz_tensor *mask = lz_py_contents(np, subscript);
+    const int rank = lz_rank(mask);
+    if (rank > lz_rank(x) ||
+        (rank && memcmp(lz_shape(mask), lz_shape(x), (size_t)rank * sizeof(int64_t)) != 0))
+        lz_py_raise(np, subscript.origin, LZ_ERROR_SHAPE,
+                    "a mask must match the array's leading axes");
+    lz_tensor *slab = lz_zeros(np->ctx, lz_dtype_of(x), lz_shape(x) + rank, lz_rank(x) - rank);
+    for (int axis = rank; axis < lz_rank(x); axis++)
+        mask = lz_expand_dims(mask, -1);
+    return lz_where(mask, fitted(np, values, lz_py_checked(np, subscript.origin, slab)), x);
+}
+
+// Whether a step, which gave `part` from x, is a slice such as x[:] that changes nothing.
+static bool takes_whole_axis(step s, const lz_tensor *x, const lz_tensor *part) {
+    return s.kind == SLICE && s.stride == 1 && lz_shape(part)[s.axis] == lz_shape(x)[s.axis];
+}
+
+lz_tensor *lz_py_write_path(lz_numpy *np, lz_tensor *x, const lz_py_path *path, lz_tensor *part) {
+    lz_tensor *parts[MOST_STEPS + 1] = {x};
+    for (int i = 0; i < path->count; i++)
+        parts[i + 1] =
+            lz_py_checked(np, path->steps[i].origin, read_step(parts[i], path->steps[i]));
+    for (int i = path->count; i-- > 0;)
+        if (!takes_whole_axis(path->steps[i], parts[i], parts[i + 1]))
+            part = write_step(parts[i], path->steps[i], part);
+    return part;
+}
+
+lz_tensor *lz_py_set_at(lz_numpy *np, lz_py_value target, lz_py_value values) {
+    const lz_py_value subscript = target.items[1];
+    lz_tensor *x = lz_py_contents(np, target.items[0]);
+    if (subscript.kind == LZ_PY_TENSOR && lz_dtype_of(subscript.tensor) == LZ_BOOL)
+        return set_masked(np, x, subscript, values);
+    const lz_py_path *path = path_for(np, &subscript, lz_rank(x));
+    if (path->has_arrays)
+        lz_py_raise(np, subscript.origin, LZ_ERROR_SYNTAX, "set does not take arrays of indices");
+    return lz_py_write_path(np, x, path, fitted(np, values, lz_py_read_path(np, x, path)));
+}

@@ -1,0 +1,94 @@
+// A Python value, as the NumPy front end takes and gives it. Values are small and passed by copy;
+// whatever they point to belongs to the environment (see numpy.h), except for the text of a string.
+#ifndef LZ_NUMPY_VALUE_H
+#define LZ_NUMPY_VALUE_H
+
+#include "base/span.h"
+#include "graph/python_arithmetic.h"
+
+#include <lazuli/lazuli.h>
+
+// The caller's own label for where a value came from, such as a place in a text or a Python object.
+// The front end never reads through it, and only hands it back to say what an error is about. It
+// may be NULL.
+typedef const void *lz_py_origin;
+
+// Each kind is listed with the members of lz_py_value that it uses.
+typedef enum lz_py_kind {
+    LZ_PY_NONE,
+    LZ_PY_ELLIPSIS,
+    LZ_PY_BOOL,         // whole
+    LZ_PY_INT,          // whole
+    LZ_PY_FLOAT,        // real
+    LZ_PY_TENSOR,       // tensor, array: an array, a NumPy scalar, or if weak a Python complex
+    LZ_PY_STRING,       // string
+    LZ_PY_DTYPE,        // dtype, is_python_type
+    LZ_PY_TUPLE,        // items, count
+    LZ_PY_LIST,         // items, count, list
+    LZ_PY_SLICE,        // items, count: the start, stop and step
+    LZ_PY_FUNCTION,     // function, and self if it is a bound method
+    LZ_PY_BUILTIN,      // builtin, and as function NumPy's one of the same name
+    LZ_PY_MODULE,       // is_linalg
+    LZ_PY_AT,           // tensor, array: the x of x.at
+    LZ_PY_AT_SUBSCRIPT, // items, count: the x and the subscript of x.at[subscript]
+} lz_py_kind;
+
+typedef struct lz_py_value {
+    lz_py_kind kind;
+    lz_py_origin origin;
+    union {
+        lz_wide whole;
+        double real;
+        lz_span string;
+        bool is_linalg; // numpy.linalg, rather than any of the modules that share NumPy's names
+        struct {
+            // Good only for its dtype and shape, because the array may have been updated in place
+            // since. lz_py_as_operand gives the current contents.
+            lz_tensor *tensor;
+            struct lz_py_array *array; // NULL for a scalar, which nothing can update
+        };
+        struct {
+            lz_dtype dtype;
+            bool is_python_type; // Python's own int, float and so on, which give Python numbers
+        };
+        struct {
+            const struct lz_py_value *items;
+            int count;
+            int list; // an index into the environment's lists
+        };
+        struct {
+            const struct lz_py_function *function;
+            union {
+                const struct lz_py_value *self;
+                const struct lz_py_builtin *builtin;
+            };
+        };
+    };
+} lz_py_value;
+
+static inline lz_py_value lz_py_none(lz_py_origin origin) {
+    return (lz_py_value){.kind = LZ_PY_NONE, .origin = origin};
+}
+static inline lz_py_value lz_py_bool(lz_py_origin origin, bool truth) {
+    return (lz_py_value){LZ_PY_BOOL, origin, .whole = truth};
+}
+static inline lz_py_value lz_py_int(lz_py_origin origin, lz_wide whole) {
+    return (lz_py_value){LZ_PY_INT, origin, .whole = whole};
+}
+static inline lz_py_value lz_py_float(lz_py_origin origin, double real) {
+    return (lz_py_value){LZ_PY_FLOAT, origin, .real = real};
+}
+
+static inline bool lz_py_is_none(lz_py_value v) { return v.kind == LZ_PY_NONE; }
+static inline bool lz_py_is_whole(lz_py_value v) {
+    return v.kind == LZ_PY_BOOL || v.kind == LZ_PY_INT;
+}
+static inline bool lz_py_is_real(lz_py_value v) {
+    return lz_py_is_whole(v) || v.kind == LZ_PY_FLOAT;
+}
+static inline bool lz_py_is_sequence(lz_py_value v) {
+    return v.kind == LZ_PY_TUPLE || v.kind == LZ_PY_LIST;
+}
+static inline bool lz_py_is_array(lz_py_value v) { return v.kind == LZ_PY_TENSOR && v.array; }
+
+#endif
