@@ -11,8 +11,8 @@ get_directory_property(inherited_options COMPILE_OPTIONS)
 string(REPLACE -Ofast -O3 inherited_options "${inherited_options}")
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "${inherited_options}")
 
-# -fno-fast-math comes first, since it also resets the other two.
-add_compile_options(-fno-fast-math -ffp-contract=off -fno-math-errno)
+# The order matters. Clang warns if -fno-fast-math has to undo contraction, and it turns errno on.
+add_compile_options(-ffp-contract=off -fno-fast-math -fno-math-errno)
 
 # With these flags, or with -Ofast as the last level, a link adds code that turns subnormals off in
 # any process that loads the library.

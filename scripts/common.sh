@@ -39,10 +39,10 @@ need_build_packages() {
 need_test_packages() {
     need libcriterion-dev:criterion/criterion.h pkg-config:pkg-config libjansson-dev:jansson.h \
         libpcre2-dev:pcre2posix.h mpich:mpiexec libmpich-dev:mpicc
-    local build libraries
+    local variant libraries
     libraries=/usr/lib/$("${CC:-cc}" -print-multiarch)
-    for build in pthread openmp serial; do
-        need "libopenblas0-$build:$libraries/openblas-$build/libopenblas.so.0"
+    for variant in pthread openmp serial; do
+        need "libopenblas0-$variant:$libraries/openblas-$variant/libopenblas.so.0"
     done
 }
 
