@@ -61,6 +61,7 @@ INLINE lz_vector sum_at(bool doubles, const tile_sums *sums, int row, int v) {
 
 INLINE void add_step(bool doubles, int rows, int vectors, tile_sums *sums, const char *left,
                      const int64_t *row_offsets, const char *right) {
+    prefetch_at(right, 16 * CACHE_LINE); // a wide block does not quite stay in L2
     lz_vector right_row[TILE_VECTORS];
     UNROLLED for (int v = 0; v < vectors; v++) right_row[v] = load(right + v * LZ_VECTOR_BYTES);
     UNROLLED for (int row = 0; row < rows; row++) {
