@@ -23,7 +23,7 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 add_compile_definitions(_GNU_SOURCE)
-add_compile_options(-Wall -Wextra -Wpedantic -Wstrict-prototypes $<$<BOOL:${LAZULI_WERROR}>:-Werror>)
+add_compile_options(-Wall -Wextra -Wpedantic -Wstrict-prototypes -Werror=switch $<$<BOOL:${LAZULI_WERROR}>:-Werror>)
 
 include(cmake/arithmetic.cmake)
 include(cmake/dependencies.cmake)

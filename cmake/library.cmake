@@ -7,7 +7,7 @@ list(FILTER sources EXCLUDE REGEX "\\.simd\\.c$")
 if(LZ_HAVE_CUDA)
   list(FILTER sources EXCLUDE REGEX "/src/runtime/cuda/absent\\.c$")
 else()
-  list(FILTER sources EXCLUDE REGEX "/src/runtime/cuda/[^/]*$")
+  list(FILTER sources EXCLUDE REGEX "/src/runtime/cuda/")
   list(APPEND sources src/runtime/cuda/absent.c)
 endif()
 

@@ -68,6 +68,13 @@ LZ_API lz_status lz_use_stream(lz_context *ctx, void *stream);
 // Waits for all enqueued work, and returns any fault that it found in the data.
 LZ_API lz_status lz_synchronize(lz_context *ctx);
 
+// While the interrupt is raised, work that is under way stops soon and new work does not start. The
+// call that was running it, or on a GPU the next that waits, gives LZ_ERROR_INTERRUPTED, and its
+// targets hold unknown values. Lower the interrupt to go on using the context.
+//
+// Unlike every other call, this may come from any thread at any time, or from a signal handler.
+LZ_API void lz_set_interrupt(lz_context *ctx, bool raised);
+
 typedef enum lz_counter {
     LZ_COUNTER_PLANS = 0,           // graphs planned
     LZ_COUNTER_PLAN_HITS = 1,       // graphs whose plan was in the cache

@@ -11,6 +11,7 @@
 #define LAZULI_LAZULI_H
 
 #include <lazuli/context.h>
+#include <lazuli/custom.h>
 #include <lazuli/elementwise.h>
 #include <lazuli/evaluate.h>
 #include <lazuli/formats.h>

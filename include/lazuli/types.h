@@ -24,16 +24,17 @@ enum { LZ_MAX_RANK = 16 };
 
 typedef enum lz_status {
     LZ_OK = 0,
-    LZ_ERROR_ARGUMENT = 1,    // misuse: NULL, two contexts, a wrong count, a read-only target
-    LZ_ERROR_SHAPE = 2,       // shapes or axes that do not fit the op
-    LZ_ERROR_DTYPE = 3,       // a dtype that the op does not take
-    LZ_ERROR_VALUE = 4,       // a number out of range, in an argument or in the data
-    LZ_ERROR_MEMORY = 5,      // out of memory, or past the context's limit
-    LZ_ERROR_LIMIT = 6,       // past one of lazuli's documented limits
-    LZ_ERROR_UNAVAILABLE = 7, // a device or library is missing
-    LZ_ERROR_DEVICE = 8,      // a device, its compiler or one of its libraries failed
-    LZ_ERROR_SYNTAX = 9,      // program text that cannot be understood
-    LZ_ERROR_FILE = 10,       // a file that cannot be read or written, or is damaged
+    LZ_ERROR_ARGUMENT = 1,     // misuse: NULL, two contexts, a wrong count, a read-only target
+    LZ_ERROR_SHAPE = 2,        // shapes or axes that do not fit the op
+    LZ_ERROR_DTYPE = 3,        // a dtype that the op does not take
+    LZ_ERROR_VALUE = 4,        // a number out of range, in an argument or in the data
+    LZ_ERROR_MEMORY = 5,       // out of memory, or past the context's limit
+    LZ_ERROR_LIMIT = 6,        // past one of lazuli's documented limits
+    LZ_ERROR_UNAVAILABLE = 7,  // a device or library is missing
+    LZ_ERROR_DEVICE = 8,       // a device, its compiler or one of its libraries failed
+    LZ_ERROR_SYNTAX = 9,       // program text that cannot be understood
+    LZ_ERROR_FILE = 10,        // a file that cannot be read or written, or is damaged
+    LZ_ERROR_INTERRUPTED = 11, // the host asked for work to stop
 } lz_status;
 
 typedef enum lz_dtype {
@@ -53,6 +54,13 @@ typedef enum lz_dtype {
     LZ_COMPLEX64 = 13,
     LZ_COMPLEX128 = 14,
 } lz_dtype;
+
+// A dtype and a shape, as in {LZ_FLOAT32, LZ_SHAPE(2, 3)}.
+typedef struct lz_type {
+    lz_dtype dtype;
+    const int64_t *shape;
+    int rank;
+} lz_type;
 
 // Shapes and axes are a pointer and a count. Each macro expands to such a pair of arguments.
 #define LZ_SCALAR_SHAPE NULL, 0

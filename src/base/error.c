@@ -51,6 +51,7 @@ const char *lz_status_name(lz_status status) {
     case LZ_ERROR_DEVICE: return "device failure";
     case LZ_ERROR_SYNTAX: return "invalid program";
     case LZ_ERROR_FILE: return "file error";
+    case LZ_ERROR_INTERRUPTED: return "interrupted";
     }
     return "unknown status";
 }

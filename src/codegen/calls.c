@@ -1,80 +1,22 @@
-// Opaque steps: nodes that a device's own routine computes, from operands in memory. A new routine
-// is a case in each function of this file, and nothing else in the scheduler.
+// Schedules calls of routines, whose operands and results must all be in memory. An operand that is
+// a view of memory is passed as strides if the routine's rule accepts them, and is stored
+// otherwise.
 #include "base/numbers.h"
 #include "codegen/planner.h"
-#include "graph/scalar.h"
+#include "codegen/routines/rule.h"
 
-#include <limits.h>
 #include <string.h>
 
-static bool suits_gemm(const lz_planner *planner, const lz_node *product) {
-    const int64_t m = product->shape[product->rank - 2], n = product->shape[product->rank - 1];
-    const int64_t k = lz_reduced_length(product);
-    return lz_is_kind(product->dtype, LZ_INEXACT) && m > 1 && n > 1 &&
-           k >= planner->tuning->least_gemm_depth && lz_larger(lz_larger(m, n), k) <= INT_MAX &&
-           lz_capped_product(m * n, k) >= planner->tuning->least_gemm_work;
-}
-
-static lz_scalar factor_of(const lz_node *node) {
-    return node->op == LZ_OP_MULTIPLY
-               ? node->operands[1]->as.value
-               : lz_scalar_from_int(node->op == LZ_OP_NEGATIVE ? -1 : 1, node->dtype);
-}
-
-// Whether a node is a scaled product whose factor a GEMM can apply without changing any result.
-static bool has_gemm_factor(const lz_planner *planner, const lz_node *node) {
-    if (!lz_is_scaled_product(node) || lz_plan_of(planner, node->operands[0])->readers > 1)
-        return false;
-    // A GEMM skips a factor of 1, and the operands for a factor of 0, and so would lose NaNs. A
-    // complex negation is not a multiplication by -1, which turns an infinite part into one.
-    const lz_dtype dtype = node->dtype;
-    if (lz_is_kind(dtype, LZ_KIND_COMPLEX) && node->op == LZ_OP_NEGATIVE)
-        return false;
-    const lz_scalar factor = factor_of(node), one = lz_scalar_from_int(1, dtype);
-    return lz_is_kind(dtype, LZ_INEXACT) && lz_scalar_is_normal(factor, dtype) &&
-           !lz_same_scalar(lz_scalar_apply(LZ_OP_ADD, dtype, factor, (lz_scalar){0}), one);
-}
-
-// The product that a GEMM for this node would multiply out, or NULL.
-static const lz_node *product_in(const lz_planner *planner, const lz_node *node) {
-    const lz_node *product = has_gemm_factor(planner, node) ? node->operands[0] : node;
-    return product->op == LZ_OP_MATMUL && planner->request->target.has_gemm &&
-                   suits_gemm(planner, product)
-               ? product
-               : NULL;
-}
-
-bool lz_needs_routine(const lz_planner *planner, const lz_node *node) {
-    return node->op == LZ_OP_SCAN || product_in(planner, node);
-}
-
-bool lz_has_routine(const lz_planner *planner, const lz_node *node) {
-    return lz_needs_routine(planner, node) ||
-           (node->op == LZ_OP_RANDOM && planner->request->target.has_uniform &&
-            node->dtype == LZ_FLOAT32 && node->operands[0]->op == LZ_OP_CONSTANT);
-}
-
-static lz_operand packed_operand(const int64_t *shape, int rank, int slot) {
-    lz_operand operand = {.slot = slot, .rank = rank};
-    memcpy(operand.shape, shape, (size_t)rank * sizeof *shape);
-    lz_row_major_strides(shape, rank, 1, operand.strides);
+static lz_operand row_major(lz_type type, int slot) {
+    lz_operand operand = {.slot = slot, .dtype = type.dtype, .rank = type.rank};
+    for (int axis = 0; axis < type.rank; axis++)
+        operand.shape[axis] = type.shape[axis];
+    lz_row_major_strides(type.shape, type.rank, 1, operand.strides);
     return operand;
 }
 
-static bool accepts(const lz_planner *planner, lz_routine routine, const lz_operand *operand) {
-    if (routine == LZ_ROUTINE_SCAN) {
-        const lz_operand packed = packed_operand(operand->shape, operand->rank, 0);
-        for (int axis = 0; axis < operand->rank; axis++)
-            if (operand->shape[axis] > 1 && operand->strides[axis] != packed.strides[axis])
-                return false;
-        return !operand->conjugate;
-    }
-    const int64_t *shape = operand->shape + operand->rank - 2;
-    const int64_t *strides = operand->strides + operand->rank - 2;
-    const int unit = strides[1] == 1, other = 1 - unit;
-    // cuBLAS conjugates only what it also transposes.
-    return strides[unit] == 1 && strides[other] >= shape[unit] && strides[other] <= INT_MAX &&
-           !(operand->conjugate && unit == 1 && planner->request->target.gpu);
+static lz_type type_of(const lz_node *node) {
+    return (lz_type){node->dtype, node->shape, node->rank};
 }
 
 // Reads an address back as strides, if it is linear in the loops of `index`.
@@ -111,7 +53,7 @@ static const lz_node *look_through(lz_planner *planner, const lz_node *node, lz_
     lz_layout layout = lz_packed_layout(base);
     if (base->op == LZ_OP_LEAF)
         layout = planner->request->inputs[lz_plan_of(planner, base)->input];
-    else if (base->size > node->size && !lz_needs_routine(planner, base))
+    else if (base->size > node->size && base->op != LZ_OP_RESULT)
         return NULL; // storing it would compute more than is needed
     const int address = lz_index_sum(draft, 0, at, layout.strides, base->rank);
     return layout.alignment >= lz_dtypes[node->dtype].size &&
@@ -120,61 +62,104 @@ static const lz_node *look_through(lz_planner *planner, const lz_node *node, lz_
                : NULL;
 }
 
-static void add_operand(lz_planner *planner, lz_group *group, const lz_node *node) {
-    const int number = group->call->operand_count++;
-    lz_operand *operand = &group->call->operands[number];
-    *operand = packed_operand(node->shape, node->rank, LZ_NONE);
+static void store_before(lz_planner *planner, const lz_node *node, int stage) {
+    lz_node_plan *plan = lz_plan_of(planner, node);
+    plan->reason = node->op == LZ_OP_RESULT ? LZ_STORED_BY_ROUTINE : LZ_STORED_FOR_ROUTINE;
+    plan->stage = (int)lz_larger(plan->stage, stage + 1);
+}
+
+static void place_operand(lz_planner *planner, const lz_group *group, int number) {
+    const lz_node *node = group->call->operands[number];
+    lz_operand *operand = &group->operands[number];
+    *operand = row_major(type_of(node), LZ_NONE);
+    if (!node->size)
+        return;
     const lz_node *base = look_through(planner, node, operand);
-    if (!base || !accepts(planner, group->call->routine, operand)) {
-        *operand = packed_operand(node->shape, node->rank, LZ_NONE);
+    if (!base || !lz_rule_of(group->call->as.routine)->accepts(operand, planner->request->target)) {
+        *operand = row_major(type_of(node), LZ_NONE);
         base = node;
     } else if (base->op == LZ_OP_LEAF) {
         operand->slot = lz_plan_of(planner, base)->input;
         return;
     }
-    lz_node_plan *plan = lz_plan_of(planner, base);
-    plan->reason = lz_needs_routine(planner, base) ? LZ_STORED_BY_ROUTINE : LZ_STORED_FOR_ROUTINE;
-    plan->stage = (int)lz_larger(plan->stage, group->stage + 1);
-    group->stored_operands[number] = base;
+    store_before(planner, base, group->stage);
+    group->stored[number] = base;
 }
 
-// As [outer, length, inner].
-static void fold_around(lz_operand *operand, int axis) {
-    int64_t shape[] = {1, 1, 1};
-    for (int i = 0; i < operand->rank; i++)
-        shape[(i >= axis) + (i > axis)] *= operand->shape[i];
-    const int64_t offset = operand->offset;
-    *operand = packed_operand(shape, 3, operand->slot);
-    operand->offset = offset;
-}
-
-void lz_plan_call(lz_planner *planner, const lz_node *node) {
-    lz_node_plan *plan = lz_plan_of(planner, node);
-    lz_call *call = LZ_NEW(planner->arena, lz_call, 1);
-    lz_group group = {.stage = plan->stage, .call = call};
-    call->dtype = node->dtype;
-    call->result = packed_operand(node->shape, node->rank, plan->slot);
-    const lz_node *product = product_in(planner, node);
-    switch (product ? LZ_OP_MATMUL : node->op) {
-    case LZ_OP_MATMUL:
-        call->routine = LZ_ROUTINE_GEMM;
-        call->factor = factor_of(node);
-        add_operand(planner, &group, product->operands[0]);
-        add_operand(planner, &group, product->operands[1]);
-        lz_plan_of(planner, product)->group = planner->groups.count;
-        break;
-    case LZ_OP_SCAN:
-        call->routine = LZ_ROUTINE_SCAN;
-        call->combine = node->as.combine;
-        add_operand(planner, &group, node->operands[0]);
-        fold_around(&call->operands[0], node->as.axis);
-        fold_around(&call->result, node->as.axis);
-        break;
-    default:
-        call->routine = LZ_ROUTINE_UNIFORM;
-        call->seed = node->operands[0]->as.value.re.u64;
-        call->result = packed_operand(&node->size, 1, plan->slot);
+// An operand that nothing else reads is computed straight into the result's memory. Any other is
+// copied there.
+static void place_overwritten_operand(lz_planner *planner, const lz_group *group, int number) {
+    const lz_node *node = group->call->operands[number];
+    const int slot = group->operands[group->call->operand_count].slot;
+    group->operands[number] = row_major(type_of(node), slot);
+    if (!node->size)
+        return;
+    if (planner->readers[node->position] == 1) {
+        store_before(planner, node, group->stage);
+        lz_plan_of(planner, node)->slot = slot;
+    } else {
+        const lz_layout layout = lz_packed_layout(node);
+        lz_store_whole(planner, node, group->stage + 1,
+                       (lz_destination){.slot = slot, .strides = layout.strides});
     }
+}
+
+// A result that nobody reads still needs memory to be written to.
+static void place_result(lz_planner *planner, const lz_group *group, int number) {
+    const lz_node *claimed = lz_plan_of(planner, group->call)->results[number];
+    const lz_node result = lz_describe_result((lz_node *const *)&group->call, number);
+    const int slot = claimed       ? lz_plan_of(planner, claimed)->slot
+                     : result.size ? lz_new_temporary(planner, result.dtype, result.size)
+                                   : LZ_NONE;
+    group->operands[group->call->operand_count + number] = row_major(type_of(&result), slot);
+    if (claimed)
+        lz_plan_of(planner, claimed)->group = planner->groups.count;
+}
+
+void lz_claim_result(lz_planner *planner, const lz_node *result) {
+    const lz_node *call = result->operands[0];
+    lz_node_plan *plan = lz_plan_of(planner, call);
+    if (!plan->results)
+        plan->results = LZ_NEW(planner->arena, const lz_node *, call->as.result_count);
+    plan->results[result->as.result] = result;
+    plan->stage = (int)lz_larger(plan->stage, lz_plan_of(planner, result)->stage);
+}
+
+void lz_plan_call(lz_planner *planner, const lz_node *call) {
+    lz_node_plan *plan = lz_plan_of(planner, call);
+    if (!plan->results)
+        return;
+    const lz_group group = {
+        .stage = plan->stage,
+        .call = call,
+        .operands = LZ_NEW(planner->arena, lz_operand, call->operand_count + call->as.result_count),
+        .stored = LZ_NEW(planner->arena, const lz_node *, call->operand_count)};
+    for (int i = 0; i < call->as.result_count; i++)
+        place_result(planner, &group, i);
     plan->group = planner->groups.count;
     LZ_PUSH(planner->arena, planner->groups, group);
+
+    const lz_routine_rule *rule = lz_rule_of(call->as.routine);
+    const int overwritten =
+        rule->overwritten_operand ? rule->overwritten_operand(call->numbers) : LZ_NONE;
+    for (int i = 0; i < call->operand_count; i++)
+        (i == overwritten ? place_overwritten_operand : place_operand)(planner, &group, i);
+}
+
+const lz_call *lz_extract_call(lz_arena *arena, const lz_planner *planner, const lz_group *group) {
+    const lz_node *node = group->call;
+    const size_t count = (size_t)node->operand_count + (size_t)node->as.result_count;
+    lz_operand *operands = lz_arena_copy(arena, group->operands, count * sizeof *operands);
+    for (int i = 0; i < node->operand_count; i++)
+        if (group->stored[i])
+            operands[i].slot = lz_plan_of(planner, group->stored[i])->slot;
+    const lz_call call = {
+        .routine = node->as.routine,
+        .operands = operands,
+        .results = operands + node->operand_count,
+        .parameters =
+            lz_arena_copy(arena, node->numbers, (size_t)node->as.parameter_count * sizeof(int64_t)),
+        .operand_count = node->operand_count,
+        .result_count = node->as.result_count};
+    return lz_arena_copy(arena, &call, sizeof call);
 }

@@ -64,7 +64,12 @@ static void make_key(lz_draft *draft, const lz_instruction *in) {
         add_to_key(draft, pack(in->operands[2], (int)(in->primitive.op << 16 |
                                                       in->primitive.from << 8 | in->primitive.to)));
         break;
-    case LZ_IR_GUARD: add_to_key(draft, in->fault); break;
+    case LZ_IR_GUARD:
+        add_to_key(draft, pack(in->operands[2], (int)in->fault->kind));
+        add_to_key(draft, (int64_t)(intptr_t)in->fault->op);
+        add_to_key(draft, in->fault->span);
+        add_to_key(draft, in->fault->length);
+        break;
     case LZ_IR_REDUCE:
     case LZ_IR_ARG_REDUCE: add_to_key(draft, pack(in->over, (int)in->combine)); break;
     case LZ_IR_VARIABLE:
@@ -85,6 +90,8 @@ int lz_add_instruction(lz_draft *draft, lz_instruction instruction) {
         if (instruction.code == LZ_IR_INDEX)
             instruction.terms = lz_arena_copy(draft->arena, instruction.terms,
                                               (size_t)instruction.term_count * sizeof(lz_term));
+        if (instruction.code == LZ_IR_GUARD)
+            instruction.fault = lz_arena_copy(draft->arena, instruction.fault, sizeof(lz_fault));
         LZ_PUSH(draft->arena, draft->instructions, instruction);
     }
     return number;

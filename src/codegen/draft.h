@@ -63,7 +63,7 @@ int lz_index_clamp(lz_draft *draft, int index, int64_t length);
 
 int lz_value_constant(lz_draft *draft, lz_dtype dtype, lz_word value);
 int lz_value_apply(lz_draft *draft, lz_primitive primitive, int a, int b, int c);
-int lz_value_guard(lz_draft *draft, int value, int ok, lz_fault fault);
+int lz_value_guard(lz_draft *draft, int value, int ok, int position, lz_fault fault);
 int lz_value_position(lz_draft *draft, int index);
 
 // Whether index >= 0, and whether two bools both hold.

@@ -65,6 +65,8 @@ static lz_instruction translate(extraction *x, lz_arena *arena, lz_instruction i
         in.over = renumber_loop(x, in.over);
     } else if (in.code == LZ_IR_LOAD || in.code == LZ_IR_STORE) {
         in.buffer = renumber(x, x->numbering.slots, &x->old_slots, in.buffer);
+    } else if (in.code == LZ_IR_GUARD) {
+        in.fault = lz_arena_copy(arena, in.fault, sizeof *in.fault);
     } else if (in.code == LZ_IR_INDEX) {
         lz_term *terms = LZ_NEW(arena, lz_term, in.term_count);
         for (int i = 0; i < in.term_count; i++) {

@@ -30,14 +30,14 @@ typedef enum lz_code {
     LZ_IR_INDEX, // `offset` plus its terms
 
     // Values, of a machine dtype.
-    LZ_IR_CONSTANT,   // `value`
-    LZ_IR_POSITION,   // index a as an int64
-    LZ_IR_MASK,       // whether index a >= 0
-    LZ_IR_LOAD,       // element a (an index, always in bounds) of `buffer`, widened
-    LZ_IR_RANDOM,     // element a (an index) of the uint32 or uint64 stream of the uint64 seed b
-    LZ_IR_APPLY,      // `primitive` on a, b and c
-    LZ_IR_GUARD,      // a, raising `fault` if the bool b is false
-    LZ_IR_REDUCE,     // a, combined over the loops below its own down to `over`
+    LZ_IR_CONSTANT, // `value`
+    LZ_IR_POSITION, // index a as an int64
+    LZ_IR_MASK,     // whether index a >= 0
+    LZ_IR_LOAD,     // element a (an index, always in bounds) of `buffer`, widened
+    LZ_IR_RANDOM,   // element a (an index) of the uint32 or uint64 stream of the uint64 seed b
+    LZ_IR_APPLY,    // `primitive` on a, b and c
+    LZ_IR_GUARD,    // a, raising `fault`, with the int64 c as its position, if the bool b is false
+    LZ_IR_REDUCE,   // a, combined over the loops below its own down to `over`
     LZ_IR_ARG_REDUCE, // the first place of a's maximum or minimum in `over`, a child of its loop
 
     LZ_IR_STORE, // value b, narrowed, to element a (an index) of `buffer`; if bool c, when given
@@ -66,9 +66,9 @@ typedef struct lz_instruction {
         lz_word value;
         int buffer; // in the kernel's own table
         lz_primitive primitive;
-        lz_fault fault;
+        const lz_fault *fault;
         struct {
-            lz_op combine; // add, multiply, maximum or minimum; on bools only the last two
+            lz_combiner combine; // on bools, only a maximum or a minimum
             int over;
         };
     };

@@ -70,12 +70,12 @@ static int fits_atom(lz_draft *draft, int position, int atom) {
 }
 
 // Gives an update's atom its start, and returns whether the update takes place.
-static int bind_start(lz_planner *planner, int want, int atom) {
+static int bind_start(lz_planner *planner, const lz_node *update, int want, int atom) {
     lz_draft *draft = &planner->draft;
     const int start = planner->wants.items[want].value.re.i32;
     const int ok = fits_atom(draft, start, atom);
     draft->instructions.items[atom].operands[0] = start;
-    return lz_value_guard(draft, ok, ok, LZ_FAULT_INDEX);
+    return lz_value_guard(draft, ok, ok, start, lz_index_fault(update, 0));
 }
 
 // Looks only a short way, so "no" may be wrong.
@@ -96,11 +96,11 @@ static lz_pair gather(lz_planner *planner, const lz_node *node, const lz_want *w
     lz_draft *draft = &planner->draft;
     const int position = value_of(planner, want->links.items[0], LZ_INT64).re.i32;
     const int ok = fits_atom(draft, position, want->loaded);
-    const int guarded = lz_value_guard(draft, position, ok, LZ_FAULT_INDEX);
+    const int guarded = lz_value_guard(draft, position, ok, position, lz_index_fault(node, 0));
     draft->instructions.items[want->loaded].operands[0] = guarded;
     lz_pair value = value_of(planner, want->links.items[1], node->dtype);
     if (!plainly_uses(draft, value.re.i32, want->loaded))
-        value.re.i32 = lz_value_guard(draft, value.re.i32, ok, LZ_FAULT_INDEX);
+        value.re.i32 = lz_value_guard(draft, value.re.i32, ok, position, lz_index_fault(node, 0));
     return value;
 }
 
@@ -109,7 +109,7 @@ static lz_pair select_piece(lz_planner *planner, const lz_node *node, const lz_w
     const lz_link *link = want->links.items, *const end = link + want->links.count;
     int allowed = lz_value_constant(draft, LZ_BOOL, (lz_word){.u64 = true});
     if (node->op == LZ_OP_UPDATE && node->operand_count == 3)
-        allowed = bind_start(planner, (link++)->want, want->loaded);
+        allowed = bind_start(planner, node, (link++)->want, want->loaded);
     lz_pair value = value_of(planner, *link, node->dtype);
     while (++link < end) {
         const lz_pair condition = real_pair(lz_value_both(draft, allowed, link->mask));
@@ -133,29 +133,29 @@ static bool is_square(const lz_instruction *in) {
 }
 
 static lz_pair combine_terms(lz_planner *planner, const lz_node *node, const lz_want *want,
-                             lz_op combine) {
+                             lz_combiner combine) {
     lz_draft *draft = &planner->draft;
     lz_pair total = term_of(planner, node, want->links.items);
     // A sum starts from 0, which matters only if its terms can be -0.
-    if (combine == LZ_OP_ADD && lz_is_kind(node->dtype, LZ_INEXACT) &&
+    if (combine == LZ_COMBINE_ADD && lz_is_kind(node->dtype, LZ_INEXACT) &&
         (lz_reals_in(node->dtype) == 2 || !is_square(lz_at(draft, total.re.i32))))
-        total = apply(draft, combine, node->dtype, total,
+        total = apply(draft, lz_combining_op(combine), node->dtype, total,
                       constant_pair(draft, node->dtype, (lz_scalar){{0}, {0}}));
     for (int i = node->operand_count; i < want->links.count; i += node->operand_count)
-        total = apply(draft, combine, node->dtype, total,
+        total = apply(draft, lz_combining_op(combine), node->dtype, total,
                       term_of(planner, node, want->links.items + i));
     return total;
 }
 
 static lz_pair reduce(lz_planner *planner, const lz_node *node, const lz_want *want,
-                      lz_op combine) {
+                      lz_combiner combine) {
     lz_draft *draft = &planner->draft;
     const bool finds_place = node->op == LZ_OP_ARG_REDUCE;
     if (want->over == want->loop)
         return finds_place ? constant_pair(draft, LZ_INT64, (lz_scalar){{0}, {0}})
                            : combine_terms(planner, node, want, combine);
-    if (node->dtype == LZ_BOOL && (combine == LZ_OP_ADD || combine == LZ_OP_MULTIPLY))
-        combine = combine == LZ_OP_ADD ? LZ_OP_MAXIMUM : LZ_OP_MINIMUM;
+    if (node->dtype == LZ_BOOL && !lz_selects(combine))
+        combine = combine == LZ_COMBINE_ADD ? LZ_COMBINE_MAXIMUM : LZ_COMBINE_MINIMUM;
     const lz_pair term = term_of(planner, node, want->links.items);
     int parts[] = {term.re.i32, term.im.i32};
     for (int i = 0; i < lz_reals_in(node->dtype); i++) {
@@ -192,13 +192,18 @@ static lz_pair compute(lz_planner *planner, const lz_node *node, const lz_want *
     case LZ_OP_GATHER: return gather(planner, node, want);
     case LZ_OP_REDUCE:
     case LZ_OP_ARG_REDUCE: return reduce(planner, node, want, node->as.combine);
-    case LZ_OP_MATMUL: return reduce(planner, node, want, LZ_OP_ADD);
-    default:
+    case LZ_OP_MATMUL:
+        return reduce(planner, node, want, LZ_COMBINE_ADD);
+    LZ_ELEMENTWISE_CASES:
         for (int i = 0; i < node->operand_count; i++)
             operands[i] = value_of(planner, want->links.items[i], node->operands[i]->dtype);
         return lz_expand(&draft->builder, node->op, node->operands[node->operand_count - 1]->dtype,
                          node->dtype, operands);
+    case LZ_OP_ERROR:
+    case LZ_OP_CALL:
+    case LZ_OP_RESULT: break; // no kernel computes these
     }
+    __builtin_unreachable();
 }
 
 static void lower_node(lz_planner *planner, const lz_node *node) {
@@ -220,7 +225,7 @@ static void lower_store(lz_planner *planner, lz_group *kernel, const lz_store *s
     lz_draft *draft = &planner->draft;
     const lz_pair value = value_of(planner, store->value, store->dtype);
     const int condition =
-        store->update ? bind_start(planner, store->start, store->loaded) : LZ_NONE;
+        store->update ? bind_start(planner, store->update, store->start, store->loaded) : LZ_NONE;
     for (int i = 0; i < lz_reals_in(store->dtype); i++) {
         const lz_instruction in = {.code = LZ_IR_STORE,
                                    .dtype = lz_dtypes[store->dtype].machine,
@@ -235,8 +240,8 @@ static void lower_store(lz_planner *planner, lz_group *kernel, const lz_store *s
 
 void lz_lower(lz_planner *planner) {
     const lz_walk *walk = &planner->request->walk;
-    for (int place = 0; place < walk->count; place++)
-        lower_node(planner, walk->items[place]);
+    for (int position = 0; position < walk->count; position++)
+        lower_node(planner, walk->items[position]);
     for (int g = 0; g < planner->groups.count; g++) {
         lz_group *group = &planner->groups.items[g];
         for (int i = 0; i < group->stores.count; i++)

@@ -67,7 +67,7 @@ static void plan_output(lz_planner *planner, int number) {
     // The output joins the sweep before either its value or its start has had its turn.
     const lz_node *start = plan->destination.update ? plan->destination.update->operands[2] : NULL;
     lz_node_plan *writer =
-        lz_plan_of(planner, start && start->place > plan->value->place ? start : plan->value);
+        lz_plan_of(planner, start && start->position > plan->value->position ? start : plan->value);
     plan->next = writer->first_output;
     writer->first_output = number;
 }

@@ -44,7 +44,7 @@ typedef struct lz_want {
 typedef struct lz_node_plan {
     int first_want, first_output; // lists, which LZ_NONE ends
     int input;                    // of a leaf
-    int readers;                  // the operands and outputs that it is
+    const lz_node **results;      // of a call: those that are needed, by number
     lz_reason reason;
     int slot;        // where it is stored, if it is
     int stage;       // the least at which it could be stored
@@ -77,8 +77,9 @@ typedef struct lz_group {
     int loop, weight;
     LZ_ARRAY(lz_store) stores;
     LZ_ARRAY(int) instructions; // the stores, once lowered
-    lz_call *call;
-    const lz_node *stored_operands[2]; // those of the call's operands whose slot comes later
+    const lz_node *call;        // or NULL for a kernel
+    lz_operand *operands;       // the call's, and then its results
+    const lz_node **stored;     // by operand: the node whose slot it will get, or NULL
 } lz_group;
 
 typedef enum lz_delivery {
@@ -106,7 +107,8 @@ typedef struct lz_planner {
     lz_arena *arena;
     const lz_request *request;
     const lz_scheduler_tuning *tuning;
-    lz_node_plan *nodes;    // by place in the walk
+    const int *readers;     // by position; see lz_count_readers
+    lz_node_plan *nodes;    // by position in the walk
     const lz_node **leaves; // by input
     int *input_slots;       // an input that is overwritten in place goes by its output's slot
     lz_output_plan *outputs;
@@ -119,7 +121,7 @@ typedef struct lz_planner {
 } lz_planner;
 
 static inline lz_node_plan *lz_plan_of(const lz_planner *planner, const lz_node *node) {
-    return &planner->nodes[node->place];
+    return &planner->nodes[node->position];
 }
 
 static inline int lz_reals_in(lz_dtype dtype) { return lz_is_kind(dtype, LZ_KIND_COMPLEX) ? 2 : 1; }
@@ -147,7 +149,7 @@ void lz_pass_on(lz_planner *planner, const lz_node *node, int want);
 
 // policy.c
 
-// Fills in every node's readers, cost, reductions and columns.
+// Fills in every node's cost, reductions and columns.
 void lz_measure_nodes(lz_planner *planner);
 
 lz_reason lz_reason_to_store(const lz_planner *planner, const lz_node *node);
@@ -173,14 +175,21 @@ bool lz_defer_unsafe_outputs(lz_planner *planner);
 
 // calls.c
 
-// Whether a routine computes the node whenever it is needed, and whether one does if it is stored.
-bool lz_needs_routine(const lz_planner *planner, const lz_node *node);
-bool lz_has_routine(const lz_planner *planner, const lz_node *node);
+// Has a stored RESULT filled by its call.
+void lz_claim_result(lz_planner *planner, const lz_node *result);
 
-// Adds the call that fills a stored node, and has its operands put in memory.
-void lz_plan_call(lz_planner *planner, const lz_node *node);
+// Adds a call's group, if any result has been claimed, and has its operands put in memory.
+void lz_plan_call(lz_planner *planner, const lz_node *call);
+
+// A call's group as a step that stands alone, in `arena`.
+const lz_call *lz_extract_call(lz_arena *arena, const lz_planner *planner, const lz_group *group);
 
 // sweep.c and lower.c
+
+int lz_new_temporary(lz_planner *planner, lz_dtype dtype, int64_t size);
+
+// Has some kernel of that stage write the whole of a node, and returns the kernel.
+int lz_store_whole(lz_planner *planner, const lz_node *node, int stage, lz_destination to);
 
 void lz_sweep_wants(lz_planner *planner);
 void lz_lower(lz_planner *planner);

@@ -54,24 +54,12 @@ static double reads_per_element(const lz_node *node, const lz_node *operand) {
     return share < 1 || lz_reduced_length(node) ? share : 1;
 }
 
-static void count_readers(lz_planner *planner) {
-    const lz_request *request = planner->request;
-    for (int place = 0; place < request->walk.count; place++) {
-        const lz_node *node = request->walk.items[place];
-        for (int i = 0; i < node->operand_count; i++)
-            lz_plan_of(planner, node->operands[i])->readers++;
-    }
-    for (int i = 0; i < request->output_count; i++)
-        lz_plan_of(planner, request->outputs[i].value)->readers++;
-}
-
 void lz_measure_nodes(lz_planner *planner) {
-    count_readers(planner);
     const lz_walk *walk = &planner->request->walk;
-    for (int place = 0; place < walk->count; place++) {
-        const lz_node *node = walk->items[place];
-        lz_node_plan *plan = &planner->nodes[place];
-        if (!node->operand_count || lz_needs_routine(planner, node))
+    for (int position = 0; position < walk->count; position++) {
+        const lz_node *node = walk->items[position];
+        lz_node_plan *plan = &planner->nodes[position];
+        if (!node->operand_count || node->op == LZ_OP_CALL || node->op == LZ_OP_RESULT)
             continue;
         plan->cost = own_cost(node);
         plan->columns = columns_of(planner, node);
@@ -161,7 +149,7 @@ lz_reason lz_reason_to_store(const lz_planner *planner, const lz_node *node) {
     const bool is_read = plan->first_want != LZ_NONE, is_result = plan->first_output != LZ_NONE;
     if (is_free(node) || !(is_read || is_result))
         return LZ_FUSED;
-    if (lz_needs_routine(planner, node) || (!is_read && lz_has_routine(planner, node)))
+    if (node->op == LZ_OP_RESULT)
         return LZ_STORED_BY_ROUTINE;
     if (node->op == LZ_OP_CONCAT && node->operand_count > planner->tuning->most_pieces)
         return LZ_STORED_MANY_PIECES;
@@ -184,7 +172,7 @@ lz_reason lz_reason_to_store(const lz_planner *planner, const lz_node *node) {
     if (!is_computed(node))
         return LZ_FUSED;
     const bool store = is_worth_storing(planner, node, evaluations);
-    if (lz_overrules(planner->tuning->coin, 0, node->place))
+    if (lz_overrules(planner->tuning->coin, 0, node->position))
         return store ? LZ_FUSED : LZ_STORED_BY_COIN;
     if (!store)
         return LZ_FUSED;

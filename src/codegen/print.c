@@ -87,7 +87,7 @@ static void print_instruction(const printer *p, int number, int indent) {
             lz_append(p->text, " if %s", p->names[in->operands[2]]);
     } else if (lz_is_reduction(in->code)) {
         lz_append(p->text, "%s = %s%s(%s, %s)", name, in->code == LZ_IR_ARG_REDUCE ? "arg_" : "",
-                  lz_ops[in->combine].name, name, a);
+                  lz_ops[lz_combining_op(in->combine)].name, name, a);
     } else {
         lz_append(p->text, "%s = ", name);
         print_definition(p, in, a, b);

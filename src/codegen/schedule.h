@@ -5,42 +5,33 @@
 #define LZ_CODEGEN_SCHEDULE_H
 
 #include "codegen/ir.h"
-#include "codegen/tuning.h"
+#include "codegen/target.h"
+#include "graph/routine.h"
 
 // Elements in one of the schedule's buffers, aligned to their dtype.
 typedef struct lz_operand {
-    int slot;
+    int slot;       // LZ_NONE if it has no elements
     int64_t offset; // in bytes
+    lz_dtype dtype;
     int rank;
     int64_t shape[LZ_MAX_RANK];
     int64_t strides[LZ_MAX_RANK]; // in elements, a complex number being one
     bool conjugate;
 } lz_operand;
 
-typedef enum lz_routine {
-    // result = factor * operands[0] @ operands[1], in float32, float64 or a complex dtype. Each
-    // operand has stride 1 on one of its last two axes, and on the other at least the length of
-    // that one; a conjugated one has stride 1 on the first of them unless the target has
-    // plain_conjugate. Those lengths are at least 2, and they and their strides fit in an int.
-    // Leading axes may have any strides, zero included.
-    LZ_ROUTINE_GEMM,
-    // result = running `combine` of operands[0]. Both are row-major [outer, length, inner].
-    LZ_ROUTINE_SCAN,
-    // result = the first float32s of the random stream for `seed`. One axis.
-    LZ_ROUTINE_UNIFORM,
-} lz_routine;
-
-// An opaque step, which each device does in its own way. The result is row-major, and overlaps no
-// operand.
+// One use of a routine, which each device runs in its own way. Operands lie as the routine's rule
+// accepts them. Results are row-major, and overlap nothing but the operand that the rule names as
+// overwritten.
 typedef struct lz_call {
     lz_routine routine;
-    lz_dtype dtype;
-    lz_operand result, operands[2];
-    int operand_count;
-    lz_scalar factor;
-    lz_op combine;
-    uint64_t seed;
+    const lz_operand *operands, *results;
+    const int64_t *parameters;
+    int operand_count, result_count;
 } lz_call;
+
+static inline char *lz_operand_data(const lz_operand *operand, void *const *buffers) {
+    return operand->slot == LZ_NONE ? NULL : (char *)buffers[operand->slot] + operand->offset;
+}
 
 // One of kernel and call.
 typedef struct lz_step {
@@ -59,14 +50,11 @@ typedef struct lz_schedule {
     const int64_t *temporary_offsets; // by slot: multiples of 256 in one block, reused by lifetime
     int64_t temporary_bytes;
     const bool *swapped; // by output: it goes to fresh memory, to be swapped with its target's
-    bool fast_math;
-    lz_tuning tuning;
+    lz_target target;    // with its own copy of the tuning
 } lz_schedule;
 
-// A scan is opaque to the scheduler, but it is a kernel of ours.
-static inline bool lz_is_library_call(const lz_step *step) {
-    return step->call && step->call->routine != LZ_ROUTINE_SCAN;
-}
+// Whether users see a step as a kernel or as a library call. Some routines are kernels of ours.
+bool lz_counts_as_kernel(const lz_step *step);
 
 typedef struct lz_summary {
     int kernels, library_calls;
@@ -86,7 +74,10 @@ typedef struct lz_step_report {
     int64_t workspace_bytes; // partial results, but not per-thread scratch that stays in cache
 } lz_step_report;
 
-lz_step_report lz_cpu_report(lz_arena *arena, const lz_schedule *schedule, const lz_step *step);
-lz_step_report lz_cuda_report(lz_arena *arena, const lz_schedule *schedule, const lz_step *step);
+lz_step_report lz_report_step(lz_arena *arena, const lz_step *step, lz_target target);
+
+// What that says of a kernel on each device.
+lz_step_report lz_cpu_report(lz_arena *arena, const lz_kernel *kernel, const lz_tuning *tuning);
+lz_step_report lz_cuda_report(lz_arena *arena, const lz_kernel *kernel, const lz_tuning *tuning);
 
 #endif

@@ -2,7 +2,7 @@
 #include "base/numbers.h"
 #include "base/verify.h"
 #include "codegen/planner.h"
-#include "codegen/twins.h"
+#include "codegen/routines/rule.h"
 #include "codegen/verify.h"
 
 #include <stdlib.h>
@@ -33,6 +33,7 @@ static void start(lz_planner *planner, lz_arena *arena, const lz_request *reques
     *planner = (lz_planner){.arena = arena,
                             .request = request,
                             .tuning = &request->target.tuning->scheduler,
+                            .readers = lz_count_readers(arena, request),
                             .nodes = LZ_NEW(arena, lz_node_plan, request->walk.count),
                             .leaves = LZ_NEW(arena, const lz_node *, request->input_count),
                             .input_slots = LZ_NEW(arena, int, request->input_count),
@@ -41,15 +42,15 @@ static void start(lz_planner *planner, lz_arena *arena, const lz_request *reques
                             .want_keys.arena = arena,
                             .group_keys.arena = arena};
     lz_draft_init(&planner->draft, arena);
-    for (int place = 0; place < request->walk.count; place++) {
-        const lz_node *node = request->walk.items[place];
+    for (int position = 0; position < request->walk.count; position++) {
+        const lz_node *node = request->walk.items[position];
         const int input = planner->slots.count;
-        planner->nodes[place] = (lz_node_plan){.first_want = LZ_NONE,
-                                               .first_output = LZ_NONE,
-                                               .input = input,
-                                               .slot = LZ_NONE,
-                                               .stage = 1,
-                                               .group = LZ_NONE};
+        planner->nodes[position] = (lz_node_plan){.first_want = LZ_NONE,
+                                                  .first_output = LZ_NONE,
+                                                  .input = input,
+                                                  .slot = LZ_NONE,
+                                                  .stage = 1,
+                                                  .group = LZ_NONE};
         if (node->op == LZ_OP_LEAF) {
             planner->leaves[input] = node;
             planner->input_slots[input] = input;
@@ -63,15 +64,6 @@ static void start(lz_planner *planner, lz_arena *arena, const lz_request *reques
 static int by_stage(const void *a, const void *b) {
     const lz_group *first = *(const lz_group *const *)a, *second = *(const lz_group *const *)b;
     return first->stage != second->stage ? second->stage - first->stage : (int)(second - first);
-}
-
-static const lz_call *finish_call(lz_arena *arena, const lz_planner *planner,
-                                  const lz_group *group) {
-    lz_call *call = lz_arena_copy(arena, group->call, sizeof *call);
-    for (int i = 0; i < call->operand_count; i++)
-        if (group->stored_operands[i])
-            call->operands[i].slot = lz_plan_of(planner, group->stored_operands[i])->slot;
-    return call;
 }
 
 // Returns each group's step.
@@ -90,7 +82,7 @@ static const int *make_steps(lz_arena *arena, const lz_planner *planner, lz_sche
     lz_step *steps = LZ_NEW(arena, lz_step, count);
     for (int i = 0; i < count; i++) {
         if (order[i]->call)
-            steps[i].call = finish_call(arena, planner, order[i]);
+            steps[i].call = lz_extract_call(arena, planner, order[i]);
         else
             steps[i].kernel = lz_extract_kernel(arena, planner, order[i], numbering);
         step_of[order[i] - planner->groups.items] = i;
@@ -127,8 +119,12 @@ static void verify(const lz_planner *planner, const lz_schedule *schedule) {
 
 const lz_schedule *lz_make_schedule(lz_arena *arena, lz_arena *scratch, const lz_request *request,
                                     lz_placement *placements) {
-    const int node_count = request->walk.count, *places = NULL;
-    request = lz_share_twins(scratch, request, &places);
+    const int tracked = placements ? request->walk.count : 0;
+    int *positions = LZ_NEW(scratch, int, tracked);
+    for (int i = 0; i < tracked; i++)
+        positions[i] = i;
+    request = lz_share_twins(scratch, request, positions, tracked);
+    request = lz_choose_routines(scratch, request, positions, tracked);
 
     // Every output is first tried in place. Each new try has more of them out of harm's way.
     lz_delivery *deliveries = LZ_NEW(scratch, lz_delivery, request->output_count);
@@ -149,16 +145,16 @@ const lz_schedule *lz_make_schedule(lz_arena *arena, lz_arena *scratch, const lz
                               .output_count = request->output_count,
                               .slot_count = planner.slots.count,
                               .swapped = swapped,
-                              .fast_math = request->target.fast_math,
-                              .tuning = *request->target.tuning};
+                              .target = request->target};
+    schedule->target.tuning = lz_arena_copy(arena, request->target.tuning, sizeof(lz_tuning));
     const int *step_of = make_steps(arena, &planner, schedule);
     lz_place_temporaries(arena, &planner, schedule);
-    if (schedule->tuning.verify)
+    if (request->target.tuning->verify)
         verify(&planner, schedule);
 
-    for (int place = 0; placements && place < node_count; place++) {
-        const lz_node_plan *plan = &planner.nodes[places ? places[place] : place];
-        placements[place] =
+    for (int position = 0; position < tracked; position++) {
+        const lz_node_plan *plan = &planner.nodes[positions[position]];
+        placements[position] =
             (lz_placement){plan->group == LZ_NONE ? LZ_NONE : step_of[plan->group], plan->reason};
     }
     return schedule;

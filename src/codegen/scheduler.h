@@ -6,13 +6,6 @@
 #include "codegen/schedule.h"
 #include "graph/walk.h"
 
-// What a device and the user's options ask of a schedule.
-typedef struct lz_target {
-    bool gpu, fuse, fast_math, has_gemm;
-    bool has_uniform; // cuRAND, which a compiled plan cannot use: it may allocate and wait
-    const lz_tuning *tuning;
-} lz_target;
-
 enum { LZ_BEST_ALIGNMENT = 16 };
 
 typedef struct lz_layout {

@@ -39,8 +39,7 @@ static void store_element(lz_planner *planner, const lz_node *node, int kernel, 
     LZ_PUSH(planner->arena, planner->groups.items[kernel].stores, store);
 }
 
-// Has some kernel of that stage write the whole of a node, and returns the kernel.
-static int store_whole(lz_planner *planner, const lz_node *node, int stage, lz_destination to) {
+int lz_store_whole(lz_planner *planner, const lz_node *node, int stage, lz_destination to) {
     int index[LZ_MAX_RANK], last = node->rank - 1;
     const int loop = lz_loop_over(&planner->draft, 0, node->shape, node->rank, index);
     while (last >= 0 && node->shape[last] == 1)
@@ -71,12 +70,12 @@ static int store_computed(lz_planner *planner, const lz_node *node, int stage, l
     lz_node_plan *plan = lz_plan_of(planner, node);
     if (plan->reason != LZ_STORED_MANY_PIECES &&
         !(planner->request->target.fuse && has_equal_pieces(node)))
-        return store_whole(planner, node, stage, to);
+        return lz_store_whole(planner, node, stage, to);
     const int axis = node->as.axis;
     for (int i = 0; i < node->operand_count; i++) {
         const lz_node *piece = node->operands[i];
         if (piece->size)
-            plan->group = store_whole(planner, piece, stage, to);
+            plan->group = lz_store_whole(planner, piece, stage, to);
         to.offset += piece->shape[axis] * to.strides[axis];
     }
     return plan->group;
@@ -87,8 +86,8 @@ static void define(lz_planner *planner, const lz_node *node) {
     const lz_node_plan *plan = lz_plan_of(planner, node);
     const lz_layout layout = lz_packed_layout(node);
     const lz_destination to = {.slot = plan->slot, .strides = layout.strides};
-    if (lz_has_routine(planner, node)) {
-        lz_plan_call(planner, node);
+    if (node->op == LZ_OP_RESULT) {
+        lz_claim_result(planner, node);
     } else {
         const int last_reader = plan->first_want;
         store_computed(planner, node, plan->stage, to);
@@ -97,10 +96,9 @@ static void define(lz_planner *planner, const lz_node *node) {
     }
 }
 
-static int new_temporary(lz_planner *planner, const lz_node *node) {
-    const lz_dtype_info *dtype = &lz_dtypes[node->dtype];
+int lz_new_temporary(lz_planner *planner, lz_dtype dtype, int64_t size) {
     LZ_PUSH(planner->arena, planner->slots,
-            (lz_slot){node->size * dtype->size, dtype->part, LZ_BEST_ALIGNMENT});
+            (lz_slot){size * lz_dtypes[dtype].size, lz_dtypes[dtype].part, LZ_BEST_ALIGNMENT});
     return planner->slots.count - 1;
 }
 
@@ -116,13 +114,13 @@ static void visit(lz_planner *planner, const lz_node *node) {
         if (plan->reason && plan->slot == LZ_NONE && lz_can_live_in(planner, o))
             plan->slot = output->destination.slot;
         else if (plan->reason || output->value != node)
-            output->group = store_whole(planner, output->value, stage, output->destination);
+            output->group = lz_store_whole(planner, output->value, stage, output->destination);
         else
             output->group = store_computed(planner, node, stage, output->destination);
     }
     if (plan->reason) {
         if (plan->slot == LZ_NONE)
-            plan->slot = new_temporary(planner, node);
+            plan->slot = lz_new_temporary(planner, node->dtype, node->size);
         define(planner, node);
     }
     for (int w = plan->first_want; w != LZ_NONE; w = planner->wants.items[w].next) {
@@ -138,6 +136,8 @@ static void visit(lz_planner *planner, const lz_node *node) {
 
 void lz_sweep_wants(lz_planner *planner) {
     const lz_walk *walk = &planner->request->walk;
-    for (int place = walk->count - 1; place >= 0; place--)
-        visit(planner, walk->items[place]);
+    for (int position = walk->count - 1; position >= 0; position--) {
+        const lz_node *node = walk->items[position];
+        (node->op == LZ_OP_CALL ? lz_plan_call : visit)(planner, node);
+    }
 }

@@ -13,13 +13,17 @@ typedef struct region {
 
 typedef LZ_ARRAY(region) regions;
 
-// The nth slot that a step touches, or LZ_NONE past the last.
+static int slots_in(const lz_step *step) {
+    return step->kernel ? step->kernel->buffer_count
+                        : step->call->operand_count + step->call->result_count;
+}
+
+// The nth slot that a step touches, which is LZ_NONE for an array with no elements.
 static int slot_of(const lz_step *step, int n) {
     if (step->kernel)
-        return n < step->kernel->buffer_count ? step->kernel->buffers[n].slot : LZ_NONE;
-    if (n == step->call->operand_count)
-        return step->call->result.slot;
-    return n < step->call->operand_count ? step->call->operands[n].slot : LZ_NONE;
+        return step->kernel->buffers[n].slot;
+    const int operands = step->call->operand_count;
+    return n < operands ? step->call->operands[n].slot : step->call->results[n - operands].slot;
 }
 
 // Never a whole number of pages, so that neighbours read side by side use different cache sets.
@@ -53,13 +57,15 @@ void lz_place_temporaries(lz_arena *arena, const lz_planner *planner, lz_schedul
     int64_t *offsets = LZ_NEW(arena, int64_t, schedule->slot_count);
     int *last_steps = LZ_NEW(planner->arena, int, schedule->slot_count);
     for (int step = 0; step < schedule->step_count; step++)
-        for (int n = 0, slot; (slot = slot_of(&schedule->steps[step], n)) != LZ_NONE; n++)
-            last_steps[slot] = step;
+        for (int n = 0; n < slots_in(&schedule->steps[step]); n++)
+            if (slot_of(&schedule->steps[step], n) != LZ_NONE)
+                last_steps[slot_of(&schedule->steps[step], n)] = step;
 
     regions live = {0};
     for (int step = 0; step < schedule->step_count; step++) {
-        for (int n = 0, slot; (slot = slot_of(&schedule->steps[step], n)) != LZ_NONE; n++) {
-            const int64_t bytes = planner->slots.items[slot].bytes;
+        for (int n = 0; n < slots_in(&schedule->steps[step]); n++) {
+            const int slot = slot_of(&schedule->steps[step], n);
+            const int64_t bytes = slot == LZ_NONE ? 0 : planner->slots.items[slot].bytes;
             if (!bytes || last_steps[slot] == LZ_NONE)
                 continue;
             const region placed = claim(planner->arena, &live, room_for(bytes), last_steps[slot]);

@@ -27,20 +27,22 @@ static int64_t elements_touched(const lz_kernel *kernel, lz_code access, int buf
     return count ? lz_lesser(count, high - low + 1) : 0;
 }
 
-static int64_t elements_of(const lz_operand *operand) {
-    int64_t count = 1;
-    for (int axis = 0; axis < operand->rank; axis++)
-        count *= operand->strides[axis] ? operand->shape[axis] : 1;
-    return count;
+static int64_t bytes_of(const lz_operand *operands, int count) {
+    int64_t total = 0;
+    for (const lz_operand *operand = operands; operand < operands + count; operand++) {
+        int64_t bytes = operand->slot == LZ_NONE ? 0 : lz_dtypes[operand->dtype].size;
+        for (int axis = 0; axis < operand->rank; axis++)
+            bytes *= operand->strides[axis] ? operand->shape[axis] : 1;
+        total = lz_capped_sum(total, bytes);
+    }
+    return total;
 }
 
 int64_t lz_bytes_moved(const lz_step *step) {
-    if (step->call) {
-        int64_t count = elements_of(&step->call->result);
-        for (int i = 0; i < step->call->operand_count; i++)
-            count = lz_capped_sum(count, elements_of(&step->call->operands[i]));
-        return lz_capped_product(count, lz_dtypes[step->call->dtype].size);
-    }
+    const lz_call *call = step->call;
+    if (call)
+        return lz_capped_sum(bytes_of(call->operands, call->operand_count),
+                             bytes_of(call->results, call->result_count));
     int64_t bytes = 0;
     for (int b = 0; b < step->kernel->buffer_count; b++) {
         const int64_t count = lz_capped_sum(elements_touched(step->kernel, LZ_IR_LOAD, b),
@@ -56,7 +58,7 @@ lz_summary lz_summarize(const lz_schedule *schedule, int64_t workspace_bytes) {
                               lz_capped_sum(schedule->temporary_bytes, workspace_bytes)};
     for (int i = 0; i < schedule->step_count; i++) {
         const lz_step *step = &schedule->steps[i];
-        *(lz_is_library_call(step) ? &summary.library_calls : &summary.kernels) += 1;
+        *(lz_counts_as_kernel(step) ? &summary.kernels : &summary.library_calls) += 1;
         summary.bytes_moved = lz_capped_sum(summary.bytes_moved, lz_bytes_moved(step));
     }
     return summary;

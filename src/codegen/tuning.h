@@ -149,10 +149,14 @@ typedef struct lz_cuda_tuning {
 
     int64_t narrow_limit;       // the largest index for 32-bit arithmetic; at most the default
     int64_t most_grid_x;        // further blocks go along z
+    int64_t largest_batch;      // of one cuBLAS call; at most 65535
     int64_t steps_at_once;      // that are emitted and compiled together
     int64_t stencil_reach;      // a load this many iterations behind another finds it in cache
     int64_t store_weight;       // against a load, since no cache joins a scattered store's pieces
     int64_t most_unrolled_work; // in additions
+
+    // A kernel with this many iterations looks for an interrupt, every so many rounds of a thread.
+    int64_t least_watched_trips, watch_period;
 
     // What one thread holds.
     int64_t map_words;  // of loads in flight, in a kernel with no reductions

@@ -32,12 +32,13 @@ int lz_value_position(lz_draft *draft, int index) {
     return lz_add_instruction(draft, lz_instruction_of(LZ_IR_POSITION, LZ_INT64, index));
 }
 
-int lz_value_guard(lz_draft *draft, int value, int ok, lz_fault fault) {
+int lz_value_guard(lz_draft *draft, int value, int ok, int position, lz_fault fault) {
     if (lz_value_is(draft, ok, true))
         return value;
     lz_instruction guard = lz_instruction_of(LZ_IR_GUARD, lz_at(draft, value)->dtype, value);
     guard.operands[1] = ok;
-    guard.fault = fault;
+    guard.operands[2] = position;
+    guard.fault = &fault;
     return lz_add_instruction(draft, guard);
 }
 
@@ -173,7 +174,7 @@ static lz_ref record_apply(lz_builder *self, lz_primitive primitive, const lz_re
 }
 
 static lz_ref record_guard(lz_builder *self, lz_ref value, lz_ref ok, lz_fault fault) {
-    return (lz_ref){.i32 = lz_value_guard((lz_draft *)self, value.i32, ok.i32, fault)};
+    return (lz_ref){.i32 = lz_value_guard((lz_draft *)self, value.i32, ok.i32, LZ_NONE, fault)};
 }
 
 lz_builder lz_recording_builder(void) {

@@ -107,7 +107,8 @@ static const char *verify_operands(const lz_kernel *kernel, const lz_instruction
         }
         return NULL;
     case LZ_IR_GUARD:
-        LZ_REQUIRE(is_value_of(kernel, a, in->dtype) && is_value_of(kernel, b, LZ_BOOL),
+        LZ_REQUIRE(is_value_of(kernel, a, in->dtype) && is_value_of(kernel, b, LZ_BOOL) &&
+                       (c == LZ_NONE || is_value_of(kernel, c, LZ_INT64)),
                    "a guard passes a value on, given a bool");
         return NULL;
     case LZ_IR_REDUCE:

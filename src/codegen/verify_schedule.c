@@ -12,8 +12,8 @@ typedef struct access {
 
 typedef LZ_ARRAY(access) accesses;
 
-static access access_to_operand(const lz_operand *operand, lz_dtype dtype, bool writes) {
-    const int64_t size = lz_dtypes[dtype].size;
+static access access_to_operand(const lz_operand *operand, bool writes) {
+    const int64_t size = lz_dtypes[operand->dtype].size;
     lz_extent bytes = {operand->offset, operand->offset + size};
     for (int axis = 0; axis < operand->rank; axis++) {
         const int64_t reach = operand->strides[axis] * (operand->shape[axis] - 1) * size;
@@ -26,9 +26,13 @@ static accesses accesses_of(lz_arena *arena, const lz_step *step) {
     accesses all = {0};
     if (step->call) {
         const lz_call *call = step->call;
-        for (int i = 0; i < call->operand_count; i++)
-            LZ_PUSH(arena, all, access_to_operand(&call->operands[i], call->dtype, false));
-        LZ_PUSH(arena, all, access_to_operand(&call->result, call->dtype, true));
+        for (int i = 0; i < call->operand_count + call->result_count; i++) {
+            const bool writes = i >= call->operand_count;
+            const lz_operand *array =
+                writes ? &call->results[i - call->operand_count] : &call->operands[i];
+            if (array->slot != LZ_NONE)
+                LZ_PUSH(arena, all, access_to_operand(array, writes));
+        }
         return all;
     }
     const lz_kernel *kernel = step->kernel;

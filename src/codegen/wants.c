@@ -47,7 +47,7 @@ lz_link lz_demand(lz_planner *planner, const lz_node *node, int kernel, const in
         lz_index_through(&planner->draft, node, at, at);
         conjugate ^= node->as.conjugate;
     }
-    key[0] = node->place;
+    key[0] = node->position;
     key[1] = kernel;
     const int number = lz_intern(&planner->want_keys, key, (size_t)(2 + node->rank) * sizeof(int));
     if (number == planner->wants.count) {
@@ -224,9 +224,17 @@ void lz_pass_on(lz_planner *planner, const lz_node *node, int want) {
     case LZ_OP_REDUCE:
     case LZ_OP_ARG_REDUCE:
     case LZ_OP_MATMUL: ask_terms(&a); break;
-    default:
+    case LZ_OP_RANDOM:
+    LZ_ELEMENTWISE_CASES:
         for (int i = 0; i < node->operand_count; i++)
             ask(&a, i);
+        break;
+    case LZ_OP_ERROR:
+    case LZ_OP_LEAF:
+    case LZ_OP_CONSTANT:
+    case LZ_OP_IOTA:
+    case LZ_OP_CALL:
+    case LZ_OP_RESULT: break; // these read no operand in a kernel
     }
     // Index arithmetic is cheap, but a long chain of reshapes must still fill a kernel.
     planner->groups.items[a.want.kernel].weight += (a.draft->instructions.count - instructions) / 4;

@@ -177,7 +177,7 @@ static lz_node *unavailable(lz_graph *graph, const char *function, const char *h
 static lz_status cannot_export(lz_tensor *t, const char *function, const char *header) {
     lz_graph *graph = lz_graph_of_tensors(&t, 1);
     const lz_status status = lz_report(graph, unavailable(graph, function, header));
-    lz_sweep(graph);
+    lz_collect_nodes(graph);
     return status;
 }
 

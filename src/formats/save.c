@@ -205,7 +205,7 @@ static lz_status check_and_save(const char *function, lz_tensor *const *tensors,
                                 const char *const *paths, const char *const *keys, int count) {
     lz_graph *graph = lz_graph_of_list(tensors, count);
     const lz_status checked = lz_report_list(graph, function, tensors, count);
-    lz_sweep(graph);
+    lz_collect_nodes(graph);
     if (checked)
         return checked;
     for (int i = 0; i < count; i++)

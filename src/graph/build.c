@@ -28,48 +28,73 @@ static const char *without_prefix(const char *function) {
     return strncmp(function, "lz_", 3) == 0 ? function + 3 : function;
 }
 
-bool lz_begin(lz_graph *g, const char *function, lz_tensor *const *arguments, int count) {
+bool lz_begin(lz_graph *g, lz_op_frame *frame, const char *function, lz_tensor *const *arguments,
+              int count) {
     if (g->failure)
         return false;
-    lz_op_call *request = &g->request;
-    request->hosts_floats = lz_enter_default_float_state();
-    request->name = function;
-    request->arguments = arguments;
-    request->count = count;
-    request->folds = 0;
-    request->within_product = false;
-    request->error = NULL;
+    // Field by field, since clearing the jmp_buf would take as long as making a node.
+    frame->name = without_prefix(function);
+    frame->arguments = arguments;
+    frame->count = count;
+    frame->folds = 0;
+    frame->within_product = false;
+    frame->arena = (lz_arena){.heap = &g->heap};
+    frame->outer = g->op;
+    frame->outer_escape = g->heap.escape;
+    frame->hosts_floats = lz_enter_default_float_state();
+    g->op = frame;
+    g->heap.escape = &frame->escape;
+
+    lz_node *first_error = NULL;
     for (int i = 0; i < count; i++) {
         const lz_tensor *t = arguments[i];
-        lz_node *node = t && t->graph == g ? t->node : lz_node_of(g, without_prefix(function), t);
+        lz_node *node = t && t->graph == g ? t->node : lz_node_of(g, frame->name, t);
         if (node->op != LZ_OP_ERROR)
-            request->folds |= t->folds;
-        else if (!request->error || node->serial < request->error->serial)
-            request->error = node; // the one that failed first
+            frame->folds |= t->folds;
+        else if (!first_error || node->serial < first_error->serial)
+            first_error = node;
     }
-    return !request->error;
+    frame->error = first_error ? first_error : &lz_no_memory; // an arena jumps without a word
+    return !first_error;
 }
 
-lz_node *lz_end_part(lz_graph *g, lz_node *result) {
-    if (!g->failure)
-        lz_restore_float_state(g->request.hosts_floats);
-    if (g->request.scratch) {
-        lz_free(&g->heap, g->request.scratch, g->request.scratch_bytes);
-        g->request.scratch = NULL;
-    }
-    return result;
+static void pop_frame(lz_graph *g) {
+    lz_op_frame *frame = g->op;
+    if (frame->arena.chunks)
+        lz_arena_clear(&frame->arena);
+    lz_restore_float_state(frame->hosts_floats);
+    g->heap.escape = frame->outer_escape;
+    g->op = frame->outer;
 }
 
 lz_tensor *lz_end(lz_graph *g, lz_node *result) {
-    lz_tensor *t = lz_wrap(g, lz_end_part(g, result));
+    if (g->failure)
+        return lz_wrap(g, result);
+    const uint64_t folds = g->op->folds;
+    pop_frame(g);
+    lz_tensor *t = lz_wrap(g, result);
     if (t != &g->spare)
-        t->folds = g->request.folds;
+        t->folds = folds;
     return t;
 }
 
+lz_node *lz_build(lz_graph *g, const char *function, lz_node *(*body)(lz_graph *g, void *state),
+                  void *state) {
+    lz_op_frame frame;
+    if (!lz_begin(g, &frame, function, NULL, 0))
+        return g->failure;
+    lz_node *result;
+    if (setjmp(frame.escape))
+        result = lz_op_error(g);
+    else
+        result = body(g, state);
+    pop_frame(g);
+    return result;
+}
+
 static _Noreturn void escape(lz_graph *g, lz_node *error) {
-    g->request.error = error;
-    longjmp(g->request.escape, 1);
+    g->op->error = error;
+    longjmp(g->op->escape, 1);
 }
 
 static lz_type_text describe(const lz_node *node) {
@@ -86,27 +111,17 @@ static lz_type_text describe(const lz_node *node) {
 
 void lz_reject(lz_graph *g, lz_status status, const char *format, ...) {
     enum { MOST_SHOWN = 3 };
-    const lz_op_call *request = &g->request;
+    const lz_op_frame *op = g->op;
     char types[MOST_SHOWN * sizeof(lz_type_text) + 16] = "", reason[1024];
     size_t at = 0;
-    for (int i = 0; i < request->count && i <= MOST_SHOWN; i++)
-        at +=
-            (size_t)lz_print(types + at, sizeof types - at, "%s%s", i ? ", " : "(",
-                             i < MOST_SHOWN ? describe(request->arguments[i]->node).chars : "...");
+    for (int i = 0; i < op->count && i <= MOST_SHOWN; i++)
+        at += (size_t)lz_print(types + at, sizeof types - at, "%s%s", i ? ", " : "(",
+                               i < MOST_SHOWN ? describe(op->arguments[i]->node).chars : "...");
     va_list values;
     va_start(values, format);
     lz_vprint(reason, sizeof reason, format, values);
     va_end(values);
-    escape(g, lz_refuse(g, status, "%s%s%s: %s", without_prefix(request->name), types,
-                        at ? ")" : "", reason));
-}
-
-lz_node **lz_node_list(lz_graph *g, int count) {
-    g->request.scratch_bytes = sizeof(lz_node *) * (size_t)count;
-    g->request.scratch = lz_allocate(&g->heap, g->request.scratch_bytes);
-    if (!g->request.scratch)
-        escape(g, &lz_no_memory);
-    return g->request.scratch;
+    escape(g, lz_refuse(g, status, "%s%s%s: %s", op->name, types, at ? ")" : "", reason));
 }
 
 // The number of elements. As in NumPy, an empty axis does not excuse the others' product.
@@ -198,14 +213,15 @@ void lz_check_shape(lz_graph *g, lz_dtype dtype, const int64_t *shape, int rank)
     checked_size(g, dtype, shape, rank);
 }
 
+static lz_node *check_type(lz_graph *g, void *state) {
+    const lz_type *type = state;
+    lz_check_shape(g, type->dtype, type->shape, type->rank);
+    return NULL;
+}
+
 lz_node *lz_check_type(lz_graph *graph, const char *function, lz_dtype dtype, const int64_t *shape,
                        int rank) {
-    if (!lz_begin(graph, function, NULL, 0))
-        return graph->failure;
-    if (setjmp(graph->request.escape))
-        return lz_end_part(graph, graph->request.error);
-    lz_check_shape(graph, dtype, shape, rank);
-    return lz_end_part(graph, NULL);
+    return lz_build(graph, function, check_type, &(lz_type){dtype, shape, rank});
 }
 
 void lz_check_matrix(lz_graph *g, int rank) {

@@ -6,7 +6,9 @@
 //     }
 //
 // Between those two lines no node is an error. Whatever fails, in however deep a composition,
-// jumps back to LZ_BEGIN, which returns an error tensor that names the op and its arguments.
+// jumps back to LZ_BEGIN by longjmp, which returns an error tensor that names the op and its
+// arguments. So an op must own nothing but nodes and its arena. It may call other public ops: each
+// has its own frame, and an inner one's failure comes back as an error tensor.
 #ifndef LZ_GRAPH_BUILD_H
 #define LZ_GRAPH_BUILD_H
 
@@ -19,6 +21,23 @@
 #pragma GCC diagnostic ignored "-Wclobbered"
 #endif
 
+// An op that is being built. It lives on the stack of its public function.
+typedef struct lz_op_frame {
+    const char *name; // in static memory
+    lz_tensor *const *arguments;
+    int count;
+    uint64_t folds;      // a bit for each that lz_explain should mention
+    bool within_product; // a view is being moved into a product's operands
+    lz_arena arena;      // freed when the op ends; running out of memory in it fails the op
+    lz_node *error;      // what a jump to `escape` gives
+    jmp_buf escape;
+
+    // What the op's end restores.
+    struct lz_op_frame *outer;
+    jmp_buf *outer_escape;
+    lz_float_state hosts_floats;
+} lz_op_frame;
+
 // Declares `g`, the graph of the tensors, and returns from the op if anything fails.
 #define LZ_BEGIN(g, ...)                                                        \
     lz_tensor *const arguments[] = {__VA_ARGS__};                               \
@@ -30,24 +49,30 @@
     lz_graph *const g = lz_graph_of(ctx); \
     LZ_BEGIN_WITH(g, __func__, NULL, 0)
 
-#define LZ_BEGIN_WITH(g, function, arguments, count) \
-    if (!lz_begin(g, function, arguments, count))    \
-        return lz_end(g, (g)->request.error);        \
-    if (setjmp((g)->request.escape))                 \
-    return lz_end(g, (g)->request.error)
+#define LZ_BEGIN_WITH(g, function, arguments, count)         \
+    lz_op_frame op_frame;                                    \
+    if (!lz_begin(g, &op_frame, function, arguments, count)) \
+        return lz_end(g, lz_op_error(g));                    \
+    if (setjmp(op_frame.escape))                             \
+    return lz_end(g, lz_op_error(g))
 
-// False if the graph has failed, or an argument is missing, foreign or an error.
-bool lz_begin(lz_graph *g, const char *function, lz_tensor *const *arguments, int count);
+// False if the graph has failed, or an argument is missing, foreign or an error. End the op anyway.
+bool lz_begin(lz_graph *g, lz_op_frame *frame, const char *function, lz_tensor *const *arguments,
+              int count);
 lz_tensor *lz_end(lz_graph *g, lz_node *result);
 
-// The same for a part of a call, which needs no handle.
-lz_node *lz_end_part(lz_graph *g, lz_node *result);
+// Why the innermost op could not begin, or has jumped back.
+static inline lz_node *lz_op_error(const lz_graph *g) {
+    return g->failure ? g->failure : g->op->error;
+}
+
+// Runs body as an op with no arguments, for a caller that wants a node and not a handle. Gives its
+// result, or an error node.
+lz_node *lz_build(lz_graph *g, const char *function, lz_node *(*body)(lz_graph *g, void *state),
+                  void *state);
 
 // Fails the op. The message need not repeat its name or its tensors' shapes and dtypes.
 LZ_PRINTF(3, 4) _Noreturn void lz_reject(lz_graph *g, lz_status status, const char *format, ...);
-
-// Room for a list of nodes until the op ends. An op may ask once.
-lz_node **lz_node_list(lz_graph *g, int count);
 
 // The one door: checks the limits, folds, and interns. `want` must be as node.h describes.
 lz_node *lz_make(lz_graph *g, lz_node *want);

@@ -1,14 +1,6 @@
 // lz_expand's entry, and the ops on real dtypes. An op that is not named here is a primitive.
 #include "graph/formula.h"
 
-const char *lz_fault_message(lz_fault fault) {
-    switch (fault) {
-    case LZ_FAULT_INDEX: return "an index is out of range";
-    case LZ_FAULT_NEGATIVE_POWER: return "an integer is raised to a negative integer power";
-    default: return "no fault";
-    }
-}
-
 static lz_ref expand_bool(lz_formula f, lz_op op, lz_ref a, lz_ref b) {
     switch (op) {
     case LZ_OP_ADD:
@@ -34,7 +26,8 @@ static lz_ref expand_integer(lz_formula f, lz_op op, bool is_signed, lz_ref a, l
         return choose(f, equals(f, is_signed ? magnitude(f, a) : a, 1), a, number(f, 0));
     case LZ_OP_POW:
         if (is_signed)
-            b = f.builder->guard(f.builder, b, above(f, b, -1), LZ_FAULT_NEGATIVE_POWER);
+            b = f.builder->guard(f.builder, b, above(f, b, -1),
+                                 (lz_fault){LZ_FAULT_NEGATIVE_POWER, .op = "pow"});
         return binary(f, op, a, b);
     default: return binary(f, op, a, b);
     }
@@ -190,12 +183,12 @@ static lz_ref calculate_guard(lz_builder *self, lz_ref value, lz_ref ok, lz_faul
 
 lz_scalar lz_expand_now(lz_op op, lz_dtype from, lz_dtype to, const lz_scalar *operands,
                         lz_fault *fault) {
-    calculator now = {{calculate_constant, calculate, calculate_guard}, LZ_FAULT_NONE};
+    calculator now = {.builder = {calculate_constant, calculate, calculate_guard}};
     lz_pair pairs[3] = {0};
     for (int i = 0; i < lz_ops[op].arity; i++)
         pairs[i] = (lz_pair){operands[i].re, operands[i].im};
     const lz_pair result = lz_expand(&now.builder, op, from, to, pairs);
-    if (now.fault != LZ_FAULT_NONE)
+    if (now.fault.kind)
         *fault = now.fault;
     return (lz_scalar){result.re, lz_is_kind(to, LZ_KIND_COMPLEX) ? result.im : (lz_word){0}};
 }

@@ -4,17 +4,8 @@
 #ifndef LZ_GRAPH_EXPAND_H
 #define LZ_GRAPH_EXPAND_H
 
+#include "graph/fault.h"
 #include "graph/primitive.h"
-
-// Something wrong with the data. A kernel notes it and carries on.
-typedef enum lz_fault {
-    LZ_FAULT_NONE,
-    LZ_FAULT_INDEX,
-    LZ_FAULT_NEGATIVE_POWER,
-} lz_fault;
-
-// Such as "an index is out of range".
-const char *lz_fault_message(lz_fault fault);
 
 // The builder's name for a value: the value itself, or the number of an instruction.
 typedef lz_word lz_ref;

@@ -88,7 +88,7 @@ static scaled renormalized(lz_graph *g, lz_node *product, lz_node *exponents) {
 
 // Combines `size` runs of `groups` neighbours from `start` on, element by element. The runs are a
 // last axis of their own, so that memory is still read in order.
-static lz_node *combine_runs(lz_graph *g, lz_op combine, lz_node *x, int axis, int64_t start,
+static lz_node *combine_runs(lz_graph *g, lz_combiner combine, lz_node *x, int axis, int64_t start,
                              int64_t groups, int64_t size) {
     if (groups == 1)
         return lz_reduce(g, combine, lz_narrow(g, x, axis, start, size, 1), 1u << axis);
@@ -104,9 +104,9 @@ static lz_node *combine_runs(lz_graph *g, lz_op combine, lz_node *x, int axis, i
 
 static scaled multiply_runs(lz_graph *g, scaled x, int axis, int64_t start, int64_t groups,
                             int64_t size) {
-    return renormalized(g,
-                        combine_runs(g, LZ_OP_MULTIPLY, x.significand, axis, start, groups, size),
-                        combine_runs(g, LZ_OP_ADD, x.exponent, axis, start, groups, size));
+    return renormalized(
+        g, combine_runs(g, LZ_COMBINE_MULTIPLY, x.significand, axis, start, groups, size),
+        combine_runs(g, LZ_COMBINE_ADD, x.exponent, axis, start, groups, size));
 }
 
 // Recurses once for each factor of `most` in the length.
@@ -124,7 +124,7 @@ static scaled multiply_all(lz_graph *g, scaled x, int axis, int64_t most) {
 
 lz_node *lz_float_product(lz_graph *g, lz_node *x, int axis) {
     if (x->shape[axis] <= 2) // there is no partial product
-        return lz_reduce(g, LZ_OP_MULTIPLY, x, 1u << axis);
+        return lz_reduce(g, LZ_COMBINE_MULTIPLY, x, 1u << axis);
     // Each significand moves a product's exponent by at most a half.
     int64_t most = 2 * (format_of(x).bias - 2);
     if (g->controls.most_factors >= 2)

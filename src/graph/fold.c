@@ -15,8 +15,8 @@ const char *lz_fold_name(int n) {
 lz_node *lz_folded(lz_graph *g, const lz_node *want, lz_fold_rule rule, lz_node *result) {
     // The first few of each are enough, and keep a join of many pieces linear.
     for (int i = 0; i < want->operand_count && i < 3; i++)
-        for (int j = 0; j < g->request.count && j < 3; j++)
-            if (want->operands[i] == g->request.arguments[j]->node)
+        for (int j = 0; j < g->op->count && j < 3; j++)
+            if (want->operands[i] == g->op->arguments[j]->node)
                 lz_note_fold(g, rule);
     return result;
 }
@@ -54,37 +54,38 @@ static lz_node *fold_gather(lz_graph *g, const lz_node *want) {
         return NULL;
     const int64_t index = indices->as.value.re.i64;
     if (index < 0 || index >= x->shape[axis])
-        lz_reject(g, LZ_ERROR_VALUE, "%s", lz_fault_message(LZ_FAULT_INDEX));
+        lz_reject(g, LZ_ERROR_VALUE, "%s", lz_describe_fault(lz_index_fault(want, index)).chars);
     return lz_folded(g, want, LZ_FOLD_CONSTANT_INDEX,
                      lz_narrow(g, x, axis, index, want->shape[axis], 0));
 }
 
 // `count` copies of a value, added or multiplied by repeated doubling, in 64-bit parts.
-static lz_scalar combine_copies(lz_op combine, lz_dtype dtype, lz_scalar value, int64_t count) {
+static lz_scalar combine_copies(lz_combiner combine, lz_dtype dtype, lz_scalar value,
+                                int64_t count) {
     const lz_dtype wide = lz_is_kind(dtype, LZ_INEXACT) ? lz_promote(dtype, LZ_FLOAT64) : dtype;
-    lz_scalar total = lz_scalar_from_int(combine == LZ_OP_MULTIPLY, wide);
+    lz_scalar total = lz_scalar_from_int(combine == LZ_COMBINE_MULTIPLY, wide);
     for (value = lz_scalar_cast(value, dtype, wide); count > 0; count /= 2) {
         if (count % 2)
-            total = lz_scalar_apply(combine, wide, total, value);
-        value = lz_scalar_apply(combine, wide, value, value);
+            total = lz_scalar_apply(lz_combining_op(combine), wide, total, value);
+        value = lz_scalar_apply(lz_combining_op(combine), wide, value, value);
     }
     return lz_scalar_cast(total, wide, dtype);
 }
 
 static lz_node *fold_reduce(lz_graph *g, const lz_node *want) {
     lz_node *x = want->operands[0];
-    const lz_op combine = want->as.combine;
+    const lz_combiner combine = want->as.combine;
     const int64_t count = x->size / want->size;
     if (is_constant(x)) {
         lz_scalar value = x->as.value;
-        if (combine == LZ_OP_ADD || combine == LZ_OP_MULTIPLY)
+        if (!lz_selects(combine))
             value = combine_copies(combine, x->dtype, value, count);
         return lz_folded(g, want, LZ_FOLD_CONSTANT_REDUCED, lz_constant_like(g, want, value));
     }
     if (count > 1)
         return NULL;
     // The sum of one element is 0 + x, which is not x for -0.
-    const bool adds_zero = combine == LZ_OP_ADD && lz_is_kind(x->dtype, LZ_INEXACT);
+    const bool adds_zero = combine == LZ_COMBINE_ADD && lz_is_kind(x->dtype, LZ_INEXACT);
     return adds_zero ? lz_binary(g, LZ_OP_ADD, x, lz_weak_int(g, 0)) : x;
 }
 
@@ -103,7 +104,7 @@ static lz_node *fold_matmul(lz_graph *g, const lz_node *want) {
         return lz_constant_like(g, want, (lz_scalar){0});
     if (is_constant(a) && is_constant(b)) {
         lz_scalar value = lz_scalar_apply(LZ_OP_MULTIPLY, dtype, a->as.value, b->as.value);
-        value = combine_copies(LZ_OP_ADD, dtype, value, a->shape[a->rank - 1]);
+        value = combine_copies(LZ_COMBINE_ADD, dtype, value, a->shape[a->rank - 1]);
         return lz_folded(g, want, LZ_FOLD_CONSTANT_PRODUCT, lz_constant_like(g, want, value));
     }
     // conj(a) @ conj(b) = conj(a @ b). A BLAS conjugates only what it also transposes.
@@ -124,8 +125,17 @@ lz_node *lz_fold(lz_graph *g, const lz_node *want) {
     case LZ_OP_GATHER: return fold_gather(g, want);
     case LZ_OP_REDUCE: return fold_reduce(g, want);
     case LZ_OP_ARG_REDUCE: return fold_arg_reduce(g, want);
-    case LZ_OP_SCAN: return want->shape[want->as.axis] == 1 ? want->operands[0] : NULL;
-    case LZ_OP_MATMUL: return fold_matmul(g, want);
-    default: return lz_is_elementwise(want->op) ? lz_fold_elementwise(g, want) : NULL;
+    case LZ_OP_MATMUL:
+        return fold_matmul(g, want);
+    LZ_ELEMENTWISE_CASES:
+        return lz_fold_elementwise(g, want);
+    case LZ_OP_ERROR:
+    case LZ_OP_LEAF:
+    case LZ_OP_CONSTANT:
+    case LZ_OP_IOTA:
+    case LZ_OP_RANDOM:
+    case LZ_OP_CALL:
+    case LZ_OP_RESULT: break;
     }
+    return NULL;
 }

@@ -60,7 +60,7 @@ static inline bool lz_is_conjugated(const lz_node *x) {
 
 // Notes a rule for lz_explain.
 static inline void lz_note_fold(lz_graph *g, lz_fold_rule rule) {
-    g->request.folds |= (uint64_t)1 << rule;
+    g->op->folds |= (uint64_t)1 << rule;
 }
 
 // Gives result, and notes the rule if `want` reads one of the user's own tensors: what is folded

@@ -14,10 +14,10 @@ static lz_node *compute_constant(lz_graph *g, const lz_node *want) {
         values[i] = want->operands[i]->as.value;
     }
     const lz_dtype from = want->operands[want->operand_count - 1]->dtype;
-    lz_fault fault = LZ_FAULT_NONE;
+    lz_fault fault = {0};
     const lz_scalar value = lz_expand_now(want->op, from, want->dtype, values, &fault);
-    if (fault)
-        lz_reject(g, LZ_ERROR_VALUE, "%s", lz_fault_message(fault));
+    if (fault.kind)
+        lz_reject(g, LZ_ERROR_VALUE, "%s", lz_describe_fault(fault).chars);
     lz_node *constant = lz_constant_like(g, want, value);
     return want->size > 1 ? lz_folded(g, want, LZ_FOLD_CONSTANT_ELEMENTS, constant) : constant;
 }
@@ -151,7 +151,8 @@ static lz_node *fold_exact_constant(lz_graph *g, const lz_node *want, lz_node *x
         return zero ? lz_folded(g, want, LZ_FOLD_NEUTRAL_BITS, x) : NULL;
     case LZ_OP_POW:
         if (lz_wide_of(c) < 0)
-            lz_reject(g, LZ_ERROR_VALUE, "%s", lz_fault_message(LZ_FAULT_NEGATIVE_POWER));
+            lz_reject(g, LZ_ERROR_VALUE, "%s",
+                      lz_describe_fault((lz_fault){.kind = LZ_FAULT_NEGATIVE_POWER}).chars);
         return NULL;
     default: return NULL;
     }

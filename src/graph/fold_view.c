@@ -61,11 +61,11 @@ static lz_node *compose(lz_graph *g, const lz_node *outer) {
 static lz_node *transpose_product(lz_graph *g, const lz_node *want) {
     const lz_node *x = want->operands[0];
     const bool conjugate = want->as.conjugate;
-    g->request.within_product = x->op == LZ_OP_MATMUL;
+    g->op->within_product = x->op == LZ_OP_MATMUL;
     lz_node *operands[2];
     for (int i = 0; i < x->operand_count; i++)
         operands[i] = lz_transpose(g, x->operands[x->op == LZ_OP_MATMUL ? 1 - i : i], conjugate);
-    g->request.within_product = false;
+    g->op->within_product = false;
     lz_node moved = lz_like(x->op, want, operands, x->operand_count);
     lz_note_fold(g, conjugate ? LZ_FOLD_PRODUCT_ADJOINT : LZ_FOLD_PRODUCT_TRANSPOSED);
     return lz_make(g, &moved);
@@ -81,7 +81,7 @@ lz_node *lz_fold_view(lz_graph *g, const lz_node *want) {
         return compose(g, want);
     const bool is_product =
         x->op == LZ_OP_MATMUL || (lz_is_scaled_product(x) && !want->as.conjugate);
-    if (is_product && !g->request.within_product && !lz_is_in_place(want) && keeps_axes(want, true))
+    if (is_product && !g->op->within_product && !lz_is_in_place(want) && keeps_axes(want, true))
         return transpose_product(g, want);
     return NULL;
 }

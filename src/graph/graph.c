@@ -36,7 +36,6 @@ static lz_node *copy_node(lz_graph *graph, const lz_node *want) {
     node->operands = operands;
     node->serial = ++graph->serial;
     node->uses = 1;
-    node->place = 0;
     node->older = graph->newest;
     graph->newest = node;
     return node;
@@ -196,8 +195,8 @@ void lz_drop(lz_graph *graph, lz_node *node) {
     }
 }
 
-void lz_sweep(lz_graph *graph) {
-    while (graph->newest) {
+void lz_collect_nodes(lz_graph *graph) {
+    while (graph->newest && !graph->op) {
         lz_node *node = graph->newest;
         graph->newest = node->older;
         lz_drop(graph, node);

@@ -2,7 +2,8 @@
 //
 // A public op unwraps its arguments with lz_node_of, builds nodes, and ends with lz_wrap. Nodes
 // made in between need no counting: lz_wrap frees those that nothing came to use. A function that
-// unwraps but returns no tensor ends with lz_sweep.
+// unwraps but returns no tensor ends with lz_collect_nodes. Inside another op neither frees
+// anything, since that op may still be using its own new nodes.
 #ifndef LZ_GRAPH_GRAPH_H
 #define LZ_GRAPH_GRAPH_H
 
@@ -22,20 +23,6 @@ struct lz_tensor {
     uint64_t scope;   // the serial of its owner, 0 being the context
     lz_tensor *previous, *next; // NULL in a handle that never ends
 };
-
-// The public op that is being built; see build.h.
-typedef struct lz_op_call {
-    const char *name;
-    lz_tensor *const *arguments;
-    int count;
-    uint64_t folds;
-    bool within_product; // a view is being moved into a product's operands
-    void *scratch;
-    size_t scratch_bytes;
-    lz_node *error;
-    lz_float_state hosts_floats;
-    jmp_buf escape;
-} lz_op_call;
 
 // What tests may change about the way nodes are made. No result may depend on it.
 typedef struct lz_graph_controls {
@@ -60,13 +47,13 @@ struct lz_graph {
     lz_node **buckets; // the interned nodes; a power of two
     size_t bucket_count, node_count;
     uint64_t serial;  // of the last node or scope
-    lz_node *newest;  // the nodes made since the last sweep, each held once
+    lz_node *newest;  // the nodes made since the last collection, each held once
     lz_tensor ring;   // the handles, in order of their scopes' serials
     uint64_t *scopes; // the serials of those that are open
     size_t scope_count, scope_capacity;
     lz_node failure_node;
-    lz_tensor spare; // carries `failure`, or else the lack of memory for another handle
-    lz_op_call request;
+    lz_tensor spare;        // carries `failure`, or else the lack of memory for another handle
+    struct lz_op_frame *op; // the innermost op that is being built, or NULL; see build.h
 };
 
 #define LZ_PAST_NODE_LIMIT "the program's graph is past the limit of %" PRId64 " nodes"
@@ -93,7 +80,7 @@ lz_node *lz_node_of(lz_graph *graph, const char *function, const lz_tensor *t);
 
 // A new handle in the innermost scope.
 lz_tensor *lz_wrap(lz_graph *graph, lz_node *node);
-void lz_sweep(lz_graph *graph);
+void lz_collect_nodes(lz_graph *graph);
 
 // Makes a handle stand for another node.
 void lz_repoint(lz_tensor *t, lz_node *node);

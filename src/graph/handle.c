@@ -64,7 +64,7 @@ void lz_graph_destroy(lz_graph *graph) {
     if (is_static(graph))
         return;
     release_from(graph, 0);
-    lz_sweep(graph);
+    lz_collect_nodes(graph);
     lz_free(&graph->heap, graph->scopes, graph->scope_capacity * sizeof(uint64_t));
     lz_free(&graph->heap, graph->buckets, graph->bucket_count * sizeof(lz_node *));
 }
@@ -105,7 +105,7 @@ lz_tensor *lz_wrap(lz_graph *graph, lz_node *node) {
         lz_retain(node);
         give_to_innermost_scope(graph, t);
     }
-    lz_sweep(graph);
+    lz_collect_nodes(graph);
     return t ? t : &graph->spare;
 }
 

@@ -31,7 +31,7 @@ lz_node *lz_join(lz_graph *g, lz_node **pieces, int count, int axis) {
 
 // The tensors in their common dtype. Their shapes must agree, except on `free_axis` if that is one.
 static lz_node **pieces_of(lz_graph *g, lz_tensor *const *tensors, int count, int free_axis) {
-    lz_node **pieces = lz_node_list(g, count);
+    lz_node **pieces = LZ_NEW(&g->op->arena, lz_node *, count);
     lz_dims dims = lz_dims_of(tensors[0]->node);
     for (int i = 0; i < count; i++) {
         pieces[i] = lz_typed(g, tensors[i]);

@@ -6,6 +6,7 @@
 #define LZ_GRAPH_NODE_H
 
 #include "graph/op.h"
+#include "graph/routine.h"
 
 // A leaf's memory, which belongs to the runtime.
 typedef struct lz_storage lz_storage;
@@ -25,16 +26,19 @@ typedef struct lz_storage lz_storage;
 //     lz_update_starts and lz_update_steps give. A 0-d int64 start is added on `axis`; a fault if
 //     that leaves x, which then stays whole.
 // GATHER(x, int64 indices): x with its position on `axis` read from indices, which has the node's
-//     shape; so has x on other axes. A fault outside [0, length).
-// REDUCE(x): x combined by `combine` (add, multiply, maximum or minimum) over the bits of `axes`,
+//     shape; so has x on other axes. A fault outside [0, length). Where each position picks a
+//     window of an original axis, the node's one number is the windows' length.
+// REDUCE(x): x combined by `combine` over the bits of `axes`,
 //     which keep length 1. x has the node's dtype: a machine dtype, or complex if added, or narrow
 //     if compared.
 // ARG_REDUCE(real x): the first place on `axis` of the maximum or minimum (`combine`), NaN winning,
 //     as an int64. The axis keeps length 1.
-// SCAN(x): running `combine` (add or multiply) along `axis`, in int64, uint64, float32, float64 or
-//     a complex dtype.
 // MATMUL(a[..m,k], b[..k,n]): their product. All three have one dtype, a machine or complex one,
 //     and the same leading axes.
+// CALL(operands...): one use of `routine`. It has no elements of its own, and counts as a 0-d bool.
+//     Its numbers are the routine's parameters and then its results' types. Alone among nodes, it
+//     may have empty operands.
+// RESULT(call): the call's result number `result`.
 typedef struct lz_attributes {
     union {
         lz_scalar value;
@@ -44,11 +48,21 @@ typedef struct lz_attributes {
             const char *message;
         };
         struct {
-            lz_op combine;
+            lz_combiner combine;
             int axis;
-            uint32_t axes;
-            uint32_t conjugate;
+            union {
+                struct {
+                    uint32_t axes;
+                    uint32_t conjugate;
+                };
+                const char *origin; // of a node that can fault: the public op that made it
+            };
         };
+        struct {
+            lz_routine routine;
+            int parameter_count, result_count;
+        };
+        int result;
     };
 } lz_attributes;
 
@@ -69,7 +83,7 @@ typedef struct lz_node {
     int64_t uses;    // by nodes, handles and plans; negative for a node that is never freed
     uint64_t hash;
     struct lz_node *next, *older; // private to the graph: its table, and the newest nodes
-    int place;                    // for whoever is walking the graph; see walk.h
+    int position;                 // only in a walk's copy of a node; see walk.h
 } lz_node;
 
 static inline bool lz_same_scalar(lz_scalar a, lz_scalar b) {
@@ -87,6 +101,15 @@ static inline const int64_t *lz_view_row(const lz_node *view, int from) {
 static inline const int64_t *lz_update_starts(const lz_node *update) { return update->numbers; }
 static inline const int64_t *lz_update_steps(const lz_node *update) {
     return update->numbers + update->rank;
+}
+
+// A result's type takes this many of a call's numbers: its dtype, its rank and its shape.
+enum { LZ_NUMBERS_IN_TYPE = 2 + LZ_MAX_RANK };
+
+static inline lz_type lz_result_type(const lz_node *call, int result) {
+    const int64_t *type =
+        call->numbers + call->as.parameter_count + (ptrdiff_t)result * LZ_NUMBERS_IN_TYPE;
+    return (lz_type){(lz_dtype)type[0], type + 2, (int)type[1]};
 }
 
 // Whether a node is a matrix product times a constant. Folding writes a factor of -1 as a negation.

@@ -18,6 +18,27 @@ const lz_op_info lz_ops[LZ_OP_COUNT] = {[LZ_OP_WHERE] = {"where", 3, LZ_ANY_KIND
                                         [LZ_OP_GATHER] = {.name = "gather"},
                                         [LZ_OP_REDUCE] = {.name = "reduce"},
                                         [LZ_OP_ARG_REDUCE] = {.name = "arg_reduce"},
-                                        [LZ_OP_SCAN] = {.name = "scan"},
                                         [LZ_OP_MATMUL] = {.name = "matmul"},
+                                        [LZ_OP_CALL] = {.name = "call"},
+                                        [LZ_OP_RESULT] = {.name = "result"},
                                         LZ_ELEMENTWISE_OPS(AS_INFO)};
+
+lz_op lz_combining_op(lz_combiner combiner) {
+    switch (combiner) {
+    case LZ_COMBINE_ADD: return LZ_OP_ADD;
+    case LZ_COMBINE_MULTIPLY: return LZ_OP_MULTIPLY;
+    case LZ_COMBINE_MAXIMUM: return LZ_OP_MAXIMUM;
+    case LZ_COMBINE_MINIMUM: return LZ_OP_MINIMUM;
+    }
+    __builtin_unreachable();
+}
+
+bool lz_selects(lz_combiner combiner) {
+    switch (combiner) {
+    case LZ_COMBINE_ADD:
+    case LZ_COMBINE_MULTIPLY: return false;
+    case LZ_COMBINE_MAXIMUM:
+    case LZ_COMBINE_MINIMUM: return true;
+    }
+    __builtin_unreachable();
+}

@@ -156,10 +156,31 @@ typedef enum lz_op {
     LZ_OP_GATHER,
     LZ_OP_REDUCE,
     LZ_OP_ARG_REDUCE,
-    LZ_OP_SCAN,
     LZ_OP_MATMUL,
-    LZ_OP_COUNT
+    LZ_OP_CALL,
+    LZ_OP_RESULT,
 } lz_op;
+
+enum { LZ_OP_COUNT = LZ_OP_RESULT + 1 };
+
+// The case labels of all elementwise ops. A switch on a node's kind uses these and no default, so
+// that a new kind does not compile until every pass handles it.
+#define LZ_AS_CASE(op, ...) case op:
+#define LZ_ELEMENTWISE_CASES \
+    LZ_ELEMENTWISE_OPS(LZ_AS_CASE) case LZ_OP_WHERE : case LZ_OP_CAST : case LZ_OP_BITCAST
+
+// The associative ops that a reduction or a scan can combine its terms with.
+typedef enum lz_combiner {
+    LZ_COMBINE_ADD,
+    LZ_COMBINE_MULTIPLY,
+    LZ_COMBINE_MAXIMUM,
+    LZ_COMBINE_MINIMUM
+} lz_combiner;
+
+lz_op lz_combining_op(lz_combiner combiner);
+
+// Whether it picks one of its terms, as a maximum does, instead of computing a total.
+bool lz_selects(lz_combiner combiner);
 
 typedef struct lz_op_info {
     const char *name; // the public function's, less "lz_"; for the others a lower-case word

@@ -75,12 +75,20 @@ static range range_at(lz_graph *g, const lz_node *x, int axis, lz_node *start, i
     return part;
 }
 
-lz_node *lz_gather(lz_graph *g, lz_node *x, int axis, lz_node *indices) {
+// `window` is NULL, or the length of the windows that x's axis counts.
+static lz_node *gather(lz_graph *g, lz_node *x, int axis, lz_node *indices, const int64_t *window) {
     lz_node *const operands[] = {x, indices};
     lz_node want = lz_like(LZ_OP_GATHER, indices, operands, 2);
     want.dtype = x->dtype;
     want.as.axis = axis;
+    want.as.origin = g->op->name;
+    want.numbers = window;
+    want.number_count = window != NULL;
     return lz_make(g, &want);
+}
+
+lz_node *lz_gather(lz_graph *g, lz_node *x, int axis, lz_node *indices) {
+    return gather(g, x, axis, indices, NULL);
 }
 
 // With an offset, this picks one of all the windows of that length, so that the offset is checked
@@ -99,8 +107,8 @@ static lz_node *read_range(lz_graph *g, lz_node *x, range part) {
     lz_map_keep(&map, axis + 1, x->rank);
     lz_node *windows = lz_map_end(&map);
     map.dims.shape[axis] = 1;
-    lz_node *window =
-        lz_gather(g, windows, axis, lz_broadcast(g, part.offset, map.dims.shape, map.dims.rank));
+    lz_node *starts = lz_broadcast(g, part.offset, map.dims.shape, map.dims.rank);
+    lz_node *window = gather(g, windows, axis, starts, windowed ? &part.length : NULL);
     return lz_drop_axes(g, window, windowed ? 1u << axis : 0);
 }
 
@@ -124,6 +132,7 @@ static lz_node *update(lz_graph *g, lz_node *x, range part, lz_node *values) {
     want.numbers = numbers;
     want.number_count = 2 * x->rank;
     want.as.axis = part.offset ? part.axis : 0;
+    want.as.origin = part.offset ? g->op->name : NULL;
     return lz_make(g, &want);
 }
 
@@ -153,7 +162,14 @@ static lz_node *write_slab(lz_graph *g, lz_node *x, range part, lz_node *values)
     return update(g, x, part, lz_insert_axis(g, values, part.axis, 1));
 }
 
-static lz_node *fit(lz_graph *g, lz_node *value, const lz_node *target) {
+typedef struct fitting {
+    lz_node *value;
+    const lz_node *target;
+} fitting;
+
+static lz_node *fit(lz_graph *g, void *state) {
+    lz_node *value = ((fitting *)state)->value;
+    const lz_node *target = ((fitting *)state)->target;
     const lz_dtype dtype = target->dtype;
     lz_node array = {.dtype = dtype};
     if (value->weak ? lz_common_dtype((lz_node *[]){&array, value}, 2) != dtype
@@ -167,11 +183,7 @@ static lz_node *fit(lz_graph *g, lz_node *value, const lz_node *target) {
 lz_node *lz_fit(lz_graph *graph, const char *function, lz_node *value, const lz_node *target) {
     if (value->op == LZ_OP_ERROR)
         return value;
-    if (!lz_begin(graph, function, NULL, 0))
-        return graph->failure;
-    if (setjmp(graph->request.escape))
-        return lz_end_part(graph, graph->request.error);
-    return lz_end_part(graph, fit(graph, value, target));
+    return lz_build(graph, function, fit, &(fitting){value, target});
 }
 
 lz_tensor *lz_slice(lz_tensor *x, int axis, int64_t start, int64_t stop, int64_t step) {

@@ -151,12 +151,13 @@ lz_word lz_word_of(lz_dtype machine, double value) {
     return lz_compute(cast, (lz_word[3]){{.f64 = value}});
 }
 
-lz_word lz_identity(lz_op combine, lz_dtype dtype) {
+lz_word lz_identity(lz_combiner combine, lz_dtype dtype) {
     const double least = dtype == LZ_BOOL ? 0 : -INFINITY, most = dtype == LZ_BOOL ? 1 : INFINITY;
     switch (combine) {
-    case LZ_OP_MULTIPLY: return lz_word_of(dtype, 1);
-    case LZ_OP_MAXIMUM: return lz_word_of(dtype, least);
-    case LZ_OP_MINIMUM: return lz_word_of(dtype, most);
-    default: return lz_word_of(dtype, 0);
+    case LZ_COMBINE_ADD: return lz_word_of(dtype, 0);
+    case LZ_COMBINE_MULTIPLY: return lz_word_of(dtype, 1);
+    case LZ_COMBINE_MAXIMUM: return lz_word_of(dtype, least);
+    case LZ_COMBINE_MINIMUM: return lz_word_of(dtype, most);
     }
+    __builtin_unreachable();
 }

@@ -37,7 +37,7 @@ const char *lz_spelling(lz_primitive primitive);
 // A number in a machine dtype, rounded or saturated. For a bool it is 0 or 1.
 lz_word lz_word_of(lz_dtype machine, double value);
 
-// What a reduction by add, multiply, maximum or minimum starts from, in a machine dtype.
-lz_word lz_identity(lz_op combine, lz_dtype dtype);
+// What a reduction starts from, in a machine dtype.
+lz_word lz_identity(lz_combiner combine, lz_dtype dtype);
 
 #endif

@@ -104,7 +104,7 @@ static double to_double(lz_number n) {
 
 static bool compare_doubles(lz_op op, double a, double b) {
     const lz_scalar operands[] = {{.re.f64 = a}, {.re.f64 = b}};
-    lz_fault fault = LZ_FAULT_NONE;
+    lz_fault fault = {0};
     return lz_expand_now(op, LZ_FLOAT64, LZ_BOOL, operands, &fault).re.i32 != 0;
 }
 

@@ -5,6 +5,7 @@
 #include "graph/elementwise.h"
 #include "graph/float_product.h"
 #include "graph/parts.h"
+#include "graph/routines/scan.h"
 #include "graph/view.h"
 
 #include <lazuli/ops.h>
@@ -40,7 +41,7 @@ static lz_dims reduced_dims(const lz_node *x, uint32_t axes) {
     return dims;
 }
 
-lz_node *lz_reduce(lz_graph *g, lz_op combine, lz_node *x, uint32_t axes) {
+lz_node *lz_reduce(lz_graph *g, lz_combiner combine, lz_node *x, uint32_t axes) {
     const lz_dims dims = reduced_dims(x, axes);
     lz_node want = lz_like(LZ_OP_REDUCE, x, &x, 1);
     want.shape = dims.shape;
@@ -50,18 +51,11 @@ lz_node *lz_reduce(lz_graph *g, lz_op combine, lz_node *x, uint32_t axes) {
     return lz_make(g, &want);
 }
 
-static lz_node *scan(lz_graph *g, lz_op combine, lz_node *x, int axis) {
-    lz_node want = lz_like(LZ_OP_SCAN, x, &x, 1);
-    want.as.combine = combine;
-    want.as.axis = axis;
-    return lz_make(g, &want);
-}
-
 // A way to reduce just one axis, which keeps length 1.
-typedef lz_node *along_axis(lz_graph *g, lz_op combine, lz_node *x, int axis);
+typedef lz_node *along_axis(lz_graph *g, lz_combiner combine, lz_node *x, int axis);
 
 // Reduces a set of axes as one, in row-major order.
-static lz_node *as_one_axis(lz_graph *g, along_axis *reduce, lz_op combine, lz_node *x,
+static lz_node *as_one_axis(lz_graph *g, along_axis *reduce, lz_combiner combine, lz_node *x,
                             uint32_t axes) {
     // Below the greatest rank, which leaves `reduce` an axis to work with.
     if (__builtin_popcount(axes) == 1 && x->rank < LZ_MAX_RANK)
@@ -77,55 +71,55 @@ static lz_node *as_one_axis(lz_graph *g, along_axis *reduce, lz_op combine, lz_n
     return lz_reshaped(g, reduce(g, combine, merged, 1), result.shape, result.rank);
 }
 
-static lz_node *last_of_scan(lz_graph *g, lz_op combine, lz_node *x, int axis) {
-    return lz_narrow(g, scan(g, combine, x, axis), axis, x->shape[axis] - 1, 1, 1);
+static lz_node *last_of_scan(lz_graph *g, lz_combiner combine, lz_node *x, int axis) {
+    return lz_narrow(g, lz_scan(g, combine, x, axis), axis, x->shape[axis] - 1, 1, 1);
 }
 
-static lz_node *float_product(lz_graph *g, lz_op combine, lz_node *x, int axis) {
+static lz_node *float_product(lz_graph *g, lz_combiner combine, lz_node *x, int axis) {
     (void)combine;
     return lz_float_product(g, x, axis);
 }
 
 // Marks the extremes of complex numbers, which are ordered by real part and then imaginary part.
 // If any is NaN, the best real part is NaN too, and so only the NaNs are marked.
-static lz_node *complex_extremes(lz_graph *g, lz_op combine, lz_node *x, int axis) {
+static lz_node *complex_extremes(lz_graph *g, lz_combiner combine, lz_node *x, int axis) {
     lz_node *is_nan = lz_unary(g, LZ_OP_ISNAN, x);
     lz_node *re = lz_select(g, is_nan, lz_weak_float(g, NAN), lz_unary(g, LZ_OP_REAL, x));
     lz_node *best_re = lz_binary(g, LZ_OP_EQUAL, re, lz_reduce(g, combine, re, 1u << axis));
-    lz_node *worst = lz_weak_float(g, combine == LZ_OP_MAXIMUM ? -INFINITY : INFINITY);
+    lz_node *worst = lz_weak_float(g, combine == LZ_COMBINE_MAXIMUM ? -INFINITY : INFINITY);
     lz_node *im = lz_select(g, best_re, lz_unary(g, LZ_OP_IMAG, x), worst);
     lz_node *best_im = lz_binary(g, LZ_OP_EQUAL, im, lz_reduce(g, combine, im, 1u << axis));
     return lz_binary(g, LZ_OP_LOGICAL_OR, is_nan,
                      lz_binary(g, LZ_OP_LOGICAL_AND, best_re, best_im));
 }
 
-static lz_node *place_of_extreme(lz_graph *g, lz_op combine, lz_node *x, int axis) {
+static lz_node *place_of_extreme(lz_graph *g, lz_combiner combine, lz_node *x, int axis) {
     const lz_dims dims = reduced_dims(x, 1u << axis);
     lz_node *key = is_complex(x) ? complex_extremes(g, combine, x, axis) : x;
     lz_node want = lz_like(LZ_OP_ARG_REDUCE, x, &key, 1);
     want.dtype = LZ_INT64;
     want.shape = dims.shape;
-    want.as.combine = is_complex(x) ? LZ_OP_MAXIMUM : combine;
+    want.as.combine = is_complex(x) ? LZ_COMBINE_MAXIMUM : combine;
     want.as.axis = axis;
     return lz_make(g, &want);
 }
 
-static lz_node *element_at_extreme(lz_graph *g, lz_op combine, lz_node *x, int axis) {
+static lz_node *element_at_extreme(lz_graph *g, lz_combiner combine, lz_node *x, int axis) {
     return lz_gather(g, x, axis, place_of_extreme(g, combine, x, axis));
 }
 
 // What a public reduction asks for.
 typedef struct reduction {
     lz_node *(*build)(lz_graph *g, const struct reduction *how, lz_node *x, uint32_t axes);
-    lz_op combine;
+    lz_combiner combine;
     double correction;
 } reduction;
 
 static lz_node *total(lz_graph *g, const reduction *how, lz_node *x, uint32_t axes) {
-    if (how->combine == LZ_OP_ADD || lz_is_kind(x->dtype, LZ_EXACT) || x->op == LZ_OP_CONSTANT)
+    if (how->combine == LZ_COMBINE_ADD || lz_is_kind(x->dtype, LZ_EXACT) || x->op == LZ_OP_CONSTANT)
         return narrowed(g, lz_reduce(g, how->combine, widened(g, x), axes), x);
     along_axis *multiply = is_complex(x) ? last_of_scan : float_product;
-    return narrowed(g, as_one_axis(g, multiply, LZ_OP_MULTIPLY, widened(g, x), axes), x);
+    return narrowed(g, as_one_axis(g, multiply, LZ_COMBINE_MULTIPLY, widened(g, x), axes), x);
 }
 
 static void check_not_empty(lz_graph *g, const lz_node *x, uint32_t axes) {
@@ -149,7 +143,8 @@ static lz_node *truth(lz_graph *g, const reduction *how, lz_node *x, uint32_t ax
     lz_node *result = lz_reduce(g, how->combine, lz_cast(g, x, LZ_BOOL), axes);
     if (x->size > 0)
         return result;
-    return lz_constant_like(g, result, lz_scalar_from_int(how->combine == LZ_OP_MINIMUM, LZ_BOOL));
+    return lz_constant_like(g, result,
+                            lz_scalar_from_int(how->combine == LZ_COMBINE_MINIMUM, LZ_BOOL));
 }
 
 static lz_node *nonzeros(lz_graph *g, const reduction *how, lz_node *x, uint32_t axes) {
@@ -162,7 +157,7 @@ static lz_node *as_inexact(lz_graph *g, lz_node *x) {
 }
 
 static lz_node *sum_over(lz_graph *g, lz_node *x, uint32_t axes, double divisor) {
-    lz_node *sum = lz_reduce(g, LZ_OP_ADD, x, axes), *count = lz_weak_float(g, divisor);
+    lz_node *sum = lz_reduce(g, LZ_COMBINE_ADD, x, axes), *count = lz_weak_float(g, divisor);
     if (!is_complex(x))
         return lz_binary(g, LZ_OP_DIVIDE, sum, count);
     lz_node *re = lz_binary(g, LZ_OP_DIVIDE, lz_unary(g, LZ_OP_REAL, sum), count);
@@ -207,76 +202,79 @@ static lz_tensor *reduce(const char *function, reduction how, lz_tensor *x, cons
 }
 
 lz_tensor *lz_sum(lz_tensor *x, const int *axes, int count, bool keepdims) {
-    return reduce(__func__, (reduction){total, LZ_OP_ADD, 0}, x, axes, count, keepdims);
+    return reduce(__func__, (reduction){total, LZ_COMBINE_ADD, 0}, x, axes, count, keepdims);
 }
 
 lz_tensor *lz_prod(lz_tensor *x, const int *axes, int count, bool keepdims) {
-    return reduce(__func__, (reduction){total, LZ_OP_MULTIPLY, 0}, x, axes, count, keepdims);
+    return reduce(__func__, (reduction){total, LZ_COMBINE_MULTIPLY, 0}, x, axes, count, keepdims);
 }
 
 lz_tensor *lz_min(lz_tensor *x, const int *axes, int count, bool keepdims) {
-    return reduce(__func__, (reduction){extreme, LZ_OP_MINIMUM, 0}, x, axes, count, keepdims);
+    return reduce(__func__, (reduction){extreme, LZ_COMBINE_MINIMUM, 0}, x, axes, count, keepdims);
 }
 
 lz_tensor *lz_max(lz_tensor *x, const int *axes, int count, bool keepdims) {
-    return reduce(__func__, (reduction){extreme, LZ_OP_MAXIMUM, 0}, x, axes, count, keepdims);
+    return reduce(__func__, (reduction){extreme, LZ_COMBINE_MAXIMUM, 0}, x, axes, count, keepdims);
 }
 
 lz_tensor *lz_argmin(lz_tensor *x, const int *axes, int count, bool keepdims) {
-    return reduce(__func__, (reduction){arg_extreme, LZ_OP_MINIMUM, 0}, x, axes, count, keepdims);
+    return reduce(__func__, (reduction){arg_extreme, LZ_COMBINE_MINIMUM, 0}, x, axes, count,
+                  keepdims);
 }
 
 lz_tensor *lz_argmax(lz_tensor *x, const int *axes, int count, bool keepdims) {
-    return reduce(__func__, (reduction){arg_extreme, LZ_OP_MAXIMUM, 0}, x, axes, count, keepdims);
+    return reduce(__func__, (reduction){arg_extreme, LZ_COMBINE_MAXIMUM, 0}, x, axes, count,
+                  keepdims);
 }
 
 lz_tensor *lz_mean(lz_tensor *x, const int *axes, int count, bool keepdims) {
-    return reduce(__func__, (reduction){mean, LZ_OP_ADD, 0}, x, axes, count, keepdims);
+    return reduce(__func__, (reduction){mean, LZ_COMBINE_ADD, 0}, x, axes, count, keepdims);
 }
 
 lz_tensor *lz_var(lz_tensor *x, const int *axes, int count, bool keepdims, double correction) {
-    return reduce(__func__, (reduction){variance, LZ_OP_ADD, correction}, x, axes, count, keepdims);
+    return reduce(__func__, (reduction){variance, LZ_COMBINE_ADD, correction}, x, axes, count,
+                  keepdims);
 }
 
 lz_tensor *lz_std(lz_tensor *x, const int *axes, int count, bool keepdims, double correction) {
-    return reduce(__func__, (reduction){deviation, LZ_OP_ADD, correction}, x, axes, count,
+    return reduce(__func__, (reduction){deviation, LZ_COMBINE_ADD, correction}, x, axes, count,
                   keepdims);
 }
 
 lz_tensor *lz_all(lz_tensor *x, const int *axes, int count, bool keepdims) {
-    return reduce(__func__, (reduction){truth, LZ_OP_MINIMUM, 0}, x, axes, count, keepdims);
+    return reduce(__func__, (reduction){truth, LZ_COMBINE_MINIMUM, 0}, x, axes, count, keepdims);
 }
 
 lz_tensor *lz_any(lz_tensor *x, const int *axes, int count, bool keepdims) {
-    return reduce(__func__, (reduction){truth, LZ_OP_MAXIMUM, 0}, x, axes, count, keepdims);
+    return reduce(__func__, (reduction){truth, LZ_COMBINE_MAXIMUM, 0}, x, axes, count, keepdims);
 }
 
 lz_tensor *lz_count_nonzero(lz_tensor *x, const int *axes, int count, bool keepdims) {
-    return reduce(__func__, (reduction){nonzeros, LZ_OP_ADD, 0}, x, axes, count, keepdims);
+    return reduce(__func__, (reduction){nonzeros, LZ_COMBINE_ADD, 0}, x, axes, count, keepdims);
 }
 
-static lz_node *running_total(lz_graph *g, lz_op combine, lz_node *x, int axis,
+static lz_node *running_total(lz_graph *g, lz_combiner combine, lz_node *x, int axis,
                               bool include_initial) {
     if (x->rank == 0)
         x = lz_insert_axis(g, x, 0, 1);
     axis = lz_check_axis(g, axis, x->rank);
-    lz_node *totals = narrowed(g, scan(g, combine, widened(g, x), axis), x);
+    lz_node *totals = narrowed(g, lz_scan(g, combine, widened(g, x), axis), x);
     if (!include_initial)
         return totals;
     const lz_dims dims = reduced_dims(x, 1u << axis);
-    const lz_scalar identity = lz_scalar_from_int(combine == LZ_OP_MULTIPLY, totals->dtype);
+    const lz_scalar identity = lz_scalar_from_int(combine == LZ_COMBINE_MULTIPLY, totals->dtype);
     lz_node *pieces[] = {lz_constant(g, identity, totals->dtype, dims.shape, dims.rank), totals};
     return lz_join(g, pieces, 2, axis);
 }
 
 lz_tensor *lz_cumulative_sum(lz_tensor *x, int axis, bool include_initial) {
     LZ_BEGIN(g, x);
-    return lz_end(g, running_total(g, LZ_OP_ADD, lz_typed(g, x), axis, include_initial));
+    return lz_end(g, running_total(g, LZ_COMBINE_ADD, lz_typed(g, x), axis, include_initial));
 }
 
 lz_tensor *lz_cumulative_prod(lz_tensor *x, int axis, bool include_initial) {
     LZ_BEGIN(g, x);
-    return lz_end(g, running_total(g, LZ_OP_MULTIPLY, lz_typed(g, x), axis, include_initial));
+    return lz_end(g, running_total(g, LZ_COMBINE_MULTIPLY, lz_typed(g, x), axis, include_initial));
 }
 
 static lz_node *differences(lz_graph *g, lz_node *x, int axis, int order) {

@@ -9,6 +9,6 @@
 lz_dtype lz_accumulator(lz_dtype dtype);
 
 // x combined over a set of axes, which keep length 1. Its dtype must be one that node.h allows.
-lz_node *lz_reduce(lz_graph *g, lz_op combine, lz_node *x, uint32_t axes);
+lz_node *lz_reduce(lz_graph *g, lz_combiner combine, lz_node *x, uint32_t axes);
 
 #endif

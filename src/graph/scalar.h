@@ -15,13 +15,13 @@ static inline lz_scalar lz_scalar_cast(lz_scalar x, lz_dtype from, lz_dtype to) 
         narrow.re.f32 = (float)x.re.f64;
         return narrow;
     }
-    lz_fault fault = LZ_FAULT_NONE;
+    lz_fault fault = {0};
     return from == to ? x : lz_expand_now(LZ_OP_CAST, from, to, &x, &fault);
 }
 
 // For an op that cannot fault, and whose result has its operands' dtype. A unary one ignores b.
 static inline lz_scalar lz_scalar_apply(lz_op op, lz_dtype dtype, lz_scalar a, lz_scalar b) {
-    lz_fault fault = LZ_FAULT_NONE;
+    lz_fault fault = {0};
     return lz_expand_now(op, dtype, dtype, (lz_scalar[]){a, b}, &fault);
 }
 

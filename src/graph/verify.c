@@ -26,7 +26,6 @@ static bool is_machine_or_complex(lz_dtype dtype) {
 }
 
 static const char *verify_elementwise(const lz_node *node) {
-    LZ_REQUIRE(node->operand_count == lz_ops[node->op].arity, "an op has its number of operands");
     const lz_dtype from = node->operands[node->operand_count - 1]->dtype;
     for (int i = 0; i < node->operand_count; i++) {
         const bool is_condition = node->op == LZ_OP_WHERE && i == 0;
@@ -58,7 +57,7 @@ static const char *verify_view(const lz_node *view) {
 }
 
 static const char *verify_concat(const lz_node *concat) {
-    LZ_REQUIRE(concat->operand_count >= 2 && has_axis(concat), "a concat has pieces and an axis");
+    LZ_REQUIRE(has_axis(concat), "a concat has an axis");
     lz_wide length = 0;
     for (int i = 0; i < concat->operand_count; i++) {
         const lz_node *piece = concat->operands[i];
@@ -116,23 +115,47 @@ static bool has_operands(const lz_node *node) {
     case LZ_OP_LEAF:
     case LZ_OP_CONSTANT:
     case LZ_OP_IOTA: return count == 0;
-    case LZ_OP_UPDATE: return count == 2 || count == 3;
+    case LZ_OP_RANDOM:
+    case LZ_OP_VIEW:
+    case LZ_OP_RESHAPE:
+    case LZ_OP_REDUCE:
+    case LZ_OP_ARG_REDUCE:
+    case LZ_OP_RESULT: return count == 1;
     case LZ_OP_GATHER:
     case LZ_OP_MATMUL: return count == 2;
-    case LZ_OP_CONCAT: return count > 0;
-    default: return lz_is_elementwise(node->op) ? count > 0 : count == 1;
+    case LZ_OP_UPDATE: return count == 2 || count == 3;
+    case LZ_OP_CONCAT: return count >= 2;
+    case LZ_OP_CALL:
+        return true;
+    LZ_ELEMENTWISE_CASES:
+        return count == lz_ops[node->op].arity;
     }
+    return false;
+}
+
+static const char *verify_result(const lz_node *result) {
+    const lz_node *call = result->operands[0];
+    LZ_REQUIRE(call->op == LZ_OP_CALL && result->as.result >= 0 &&
+                   result->as.result < call->as.result_count,
+               "a result is one of a call's");
+    const lz_type type = lz_result_type(call, result->as.result);
+    LZ_REQUIRE(type.dtype == result->dtype &&
+                   match_except(result, &(lz_node){.rank = type.rank, .shape = type.shape}, 0),
+               "a result has the type that its call declares");
+    return NULL;
 }
 
 const char *lz_verify_node(const lz_node *node) {
     LZ_REQUIRE(has_operands(node), "a node has the operands of its kind");
     LZ_REQUIRE(!node->weak || (node->op == LZ_OP_CONSTANT && node->rank == 0),
                "only a 0-d constant is weak");
-    for (int i = 0; i < node->operand_count; i++)
-        LZ_REQUIRE(node->size && node->operands[i]->size, "only constants and leaves are empty");
+    for (int i = 0; i < node->operand_count; i++) {
+        LZ_REQUIRE(node->size && (node->operands[i]->size || node->op == LZ_OP_CALL),
+                   "only constants and leaves are empty, and only calls read those");
+        LZ_REQUIRE(node->operands[i]->op != LZ_OP_CALL || node->op == LZ_OP_RESULT,
+                   "only a result reads a call");
+    }
     const lz_node *x = node->operand_count ? node->operands[0] : node;
-    const bool compares = node->as.combine == LZ_OP_MAXIMUM || node->as.combine == LZ_OP_MINIMUM;
-    const bool totals = node->as.combine == LZ_OP_ADD || node->as.combine == LZ_OP_MULTIPLY;
     switch (node->op) {
     case LZ_OP_ERROR:
     case LZ_OP_LEAF:
@@ -157,20 +180,25 @@ const char *lz_verify_node(const lz_node *node) {
         return NULL;
     case LZ_OP_REDUCE:
         LZ_REQUIRE(x->dtype == node->dtype &&
-                       (compares ? lz_is_kind(x->dtype, LZ_REALS)
-                                 : totals && is_machine_or_complex(x->dtype)),
+                       (lz_selects(node->as.combine) ? lz_is_kind(x->dtype, LZ_REALS)
+                                                     : is_machine_or_complex(x->dtype)),
                    "a reduction compares reals, or totals in a machine or complex dtype");
         return verify_reduction(node, node->as.axes);
     case LZ_OP_ARG_REDUCE:
-        LZ_REQUIRE(has_axis(node) && compares && lz_is_kind(x->dtype, LZ_REALS) &&
-                       node->dtype == LZ_INT64,
+        LZ_REQUIRE(has_axis(node) && lz_selects(node->as.combine) &&
+                       lz_is_kind(x->dtype, LZ_REALS) && node->dtype == LZ_INT64,
                    "an arg reduction compares reals, and gives an int64");
         return verify_reduction(node, 1u << node->as.axis);
-    case LZ_OP_SCAN:
-        LZ_REQUIRE(has_axis(node) && totals && x->dtype == node->dtype && match_except(node, x, 0),
-                   "a scan has its operand's dtype and shape");
-        return NULL;
     case LZ_OP_MATMUL: return verify_matmul(node);
-    default: return verify_elementwise(node);
+    case LZ_OP_CALL:
+        LZ_REQUIRE(node->number_count ==
+                       node->as.parameter_count + node->as.result_count * LZ_NUMBERS_IN_TYPE,
+                   "a call lists its parameters and its results' types");
+        return NULL;
+    case LZ_OP_RESULT:
+        return verify_result(node);
+    LZ_ELEMENTWISE_CASES:
+        return verify_elementwise(node);
     }
+    return "a node is of a known kind";
 }

@@ -2,12 +2,48 @@
 
 #include <stdlib.h>
 
-// A place left by an earlier walk cannot point back at its node, so no marks need clearing.
-static void reach(lz_arena *arena, lz_walk *walk, lz_node *node) {
-    if (node->place >= 0 && node->place < walk->count && walk->items[node->place] == node)
-        return;
-    node->place = walk->count;
-    LZ_PUSH(arena, *walk, node);
+typedef struct entry {
+    const lz_node *original; // NULL in an empty entry
+    lz_node *copy;
+} entry;
+
+// The copies so far, and a hash table with open addressing that finds them by their originals.
+typedef struct walker {
+    lz_arena *arena;
+    lz_walk walk;
+    entry *table;
+    size_t table_size; // a power of two
+} walker;
+
+// Serials are nearly consecutive, so as hashes they rarely collide, and keep neighbours together.
+static entry *find(const walker *w, const lz_node *node) {
+    for (uint64_t at = node->serial, step = 1;; at += step++) {
+        entry *e = &w->table[at & (w->table_size - 1)];
+        if (!e->original || e->original == node)
+            return e;
+    }
+}
+
+static void grow_table(walker *w) {
+    const entry *old = w->table;
+    const size_t old_size = w->table_size;
+    w->table_size = old_size ? 4 * old_size : 32;
+    w->table = LZ_NEW(w->arena, entry, w->table_size);
+    for (size_t i = 0; i < old_size; i++)
+        if (old[i].original)
+            *find(w, old[i].original) = old[i];
+}
+
+// A new copy still has its original's operands.
+static lz_node *copy_of(walker *w, const lz_node *node) {
+    if (2 * (size_t)w->walk.count >= w->table_size)
+        grow_table(w);
+    entry *e = find(w, node);
+    if (!e->original) {
+        *e = (entry){node, lz_arena_copy(w->arena, node, sizeof *node)};
+        LZ_PUSH(w->arena, w->walk, e->copy);
+    }
+    return e->copy;
 }
 
 static int by_age(const void *a, const void *b) {
@@ -15,16 +51,20 @@ static int by_age(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-lz_walk lz_walk_from(lz_arena *arena, lz_node *const *roots, int count) {
-    lz_walk walk = {0};
+lz_walk lz_walk_from(lz_arena *arena, lz_node *const *roots, int count, lz_node **root_copies) {
+    walker w = {.arena = arena};
     for (int i = 0; i < count; i++)
-        reach(arena, &walk, roots[i]);
-    for (int i = 0; i < walk.count; i++)
-        for (int k = 0; k < walk.items[i]->operand_count; k++)
-            reach(arena, &walk, walk.items[i]->operands[k]);
-    if (walk.count > 1)
-        qsort(walk.items, (size_t)walk.count, sizeof(lz_node *), by_age);
-    for (int i = 0; i < walk.count; i++)
-        walk.items[i]->place = i;
-    return walk;
+        root_copies[i] = copy_of(&w, roots[i]);
+    for (int i = 0; i < w.walk.count; i++) {
+        lz_node *node = w.walk.items[i];
+        lz_node **operands = LZ_NEW(arena, lz_node *, node->operand_count);
+        for (int k = 0; k < node->operand_count; k++)
+            operands[k] = copy_of(&w, node->operands[k]);
+        node->operands = operands;
+    }
+    if (w.walk.count > 1)
+        qsort(w.walk.items, (size_t)w.walk.count, sizeof(lz_node *), by_age);
+    for (int i = 0; i < w.walk.count; i++)
+        w.walk.items[i]->position = i;
+    return w.walk;
 }

@@ -1,14 +1,18 @@
-// The nodes that some roots depend on, as a list, so that no pass needs to recurse.
+// Lists the nodes that some roots depend on in topological order, so that no pass needs to recurse.
+//
+// A walk holds its own copies of the nodes, whose operands are copies too, and each knows its
+// `position` in the list. So a pass can keep what it learns in arrays, the graph holds no state of
+// any walk, and walks may nest or overlap. The copies borrow the originals' shapes and numbers.
 #ifndef LZ_GRAPH_WALK_H
 #define LZ_GRAPH_WALK_H
 
 #include "base/arena.h"
 #include "graph/node.h"
 
-// Oldest first, and so operands before their users. Until the next walk, a node's `place` is its
-// position here.
+// Oldest first, and so operands before their readers.
 typedef LZ_ARRAY(lz_node *) lz_walk;
 
-lz_walk lz_walk_from(lz_arena *arena, lz_node *const *roots, int count);
+// Also fills root_copies, with the copy of each root.
+lz_walk lz_walk_from(lz_arena *arena, lz_node *const *roots, int count, lz_node **root_copies);
 
 #endif

@@ -95,7 +95,7 @@ static lz_node *on_complex(lz_graph *g, lz_op op, const lz_node *a, const lz_nod
     if ((op == LZ_OP_DIVIDE && is_zero(values[1])) || (inverts && is_zero(values[0])))
         divide_by_zero(g);
     const lz_dtype result_dtype = lz_result_dtype(op, LZ_COMPLEX128);
-    lz_fault fault = LZ_FAULT_NONE;
+    lz_fault fault = {0};
     const bool small_power =
         finite_power && values[1].im.f64 == 0 && y == floor(y) && fabs(y) <= 100;
     const lz_scalar result = small_power

@@ -9,6 +9,7 @@
 // The record is keyed by a tensor's identity. The graph is hash-consed, so a form survives copies
 // and updates in place, and an expression that is written twice, as in k[0]:k[0] + 4, is one base.
 // A fold can therefore only add to what is accepted, by making two different expressions one base.
+#include "graph/fault.h"
 #include "graph/promote.h"
 #include "numpy/internal.h"
 
@@ -64,7 +65,7 @@ static lz_tensor *checked_start(lz_numpy *np, lz_tensor *start, lz_tensor *stop,
     if (lz_dtypes[lz_dtype_of(stop)].size < 8)
         is_full =
             lz_logical_and(is_full, lz_equal(lz_subtract(stop, start), lz_int(np->ctx, length)));
-    return lz_where(is_full, start, lz_int(np->ctx, INT64_MAX));
+    return lz_where(is_full, start, lz_int(np->ctx, LZ_NO_POSITION));
 }
 
 lz_py_moving_slice lz_py_slice_between(lz_numpy *np, lz_tensor *start, lz_tensor *stop) {

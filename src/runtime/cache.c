@@ -27,11 +27,10 @@ static void put_layout(lookup *l, const lz_layout *layout, int rank) {
 
 static void put_target(lookup *l, lz_target target) {
     // Listing the fields in order makes the compiler warn when one is added but not put here.
-    const lz_target known = {target.gpu,      target.fuse,        target.fast_math,
-                             target.has_gemm, target.has_uniform, target.tuning};
+    const lz_target known = {target.gpu, target.fuse, target.fast_math, target.compiled,
+                             target.tuning};
     const bool tuned = known.tuning != &lz_default_tuning;
-    put(l, known.gpu | known.fuse << 1 | known.fast_math << 2 | known.has_gemm << 3 |
-               known.has_uniform << 4 | tuned << 5);
+    put(l, known.gpu | known.fuse << 1 | known.fast_math << 2 | known.compiled << 3 | tuned << 4);
     if (tuned)
         put_all(l, (const int64_t *)known.tuning, sizeof(lz_tuning) / sizeof(int64_t));
 }
@@ -42,22 +41,23 @@ static void make_key(void *state) {
     const lz_request *request = l->request;
     put_target(l, request->target);
     put(l, request->walk.count);
-    for (int place = 0, input = 0; place < request->walk.count; place++) {
-        const lz_node *node = request->walk.items[place];
+    for (int position = 0, input = 0; position < request->walk.count; position++) {
+        const lz_node *node = request->walk.items[position];
         put(l, (int64_t)node->operand_count << 24 | node->op << 16 | node->dtype << 8 | node->rank);
         put_all(l, node->shape, node->rank);
         for (int i = 0; i < node->operand_count; i++)
-            put(l, node->operands[i]->place);
+            put(l, node->operands[i]->position);
         if (node->op == LZ_OP_LEAF) {
             put_layout(l, &request->inputs[input++], node->rank);
         } else if (!lz_is_elementwise(node->op)) {
             put_all(l, (int64_t[]){node->as.value.re.i64, node->as.value.im.i64}, 2);
+            put(l, node->number_count);
             put_all(l, node->numbers, node->number_count);
         }
     }
     for (int o = 0; o < request->output_count; o++) {
         const lz_output *output = &request->outputs[o];
-        const int64_t facts[] = {output->value->place, output->leaf, output->swappable,
+        const int64_t facts[] = {output->value->position, output->leaf, output->swappable,
                                  output->aliases.count};
         put_all(l, facts, LZ_COUNT_OF(facts));
         put_layout(l, &output->layout, output->value->rank);

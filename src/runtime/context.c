@@ -63,19 +63,18 @@ lz_status lz_leave(lz_context *ctx, lz_status status) {
 }
 
 lz_status lz_wait(lz_context *ctx) {
-    lz_fault fault = LZ_FAULT_NONE;
+    lz_fault fault = {0};
     const lz_status status = ctx->device->wait(ctx->device, &fault);
-    if (status || !fault)
+    if (status || !fault.kind)
         return status;
-    return lz_fail(&ctx->graph.error, LZ_ERROR_VALUE, "%s", lz_fault_message(fault));
+    return lz_fail(&ctx->graph.error, LZ_ERROR_VALUE, "%s: %s", fault.op,
+                   lz_describe_fault(fault).chars);
 }
 
 lz_target lz_target_of(const lz_context *ctx) {
     return (lz_target){.gpu = !ctx->device->is_host,
                        .fuse = ctx->fuse,
                        .fast_math = ctx->fast_math,
-                       .has_gemm = ctx->device->has_gemm,
-                       .has_uniform = !ctx->device->is_host,
                        .tuning = ctx->tuning};
 }
 
@@ -307,6 +306,11 @@ lz_status lz_use_stream(lz_context *ctx, void *stream) {
     status = ctx->device->use_stream(ctx->device, stream);
     ctx->on_hosts_stream = before || status == LZ_OK;
     return lz_leave(ctx, status);
+}
+
+void lz_set_interrupt(lz_context *ctx, bool raised) {
+    if (!has_failed(ctx))
+        ctx->device->set_interrupt(ctx->device, raised);
 }
 
 lz_status lz_synchronize(lz_context *ctx) {

@@ -19,6 +19,11 @@ typedef struct lz_host {
 
 LZ_PRINTF(2, 3) void lz_tell_host(const lz_host *host, const char *format, ...);
 
+static inline lz_status lz_fail_interrupted(const lz_host *host) {
+    return lz_fail(host->error, LZ_ERROR_INTERRUPTED,
+                   "the work was interrupted by lz_set_interrupt");
+}
+
 // A schedule made ready to run on one device.
 typedef struct lz_executable lz_executable;
 
@@ -28,7 +33,6 @@ typedef struct lz_device lz_device;
 struct lz_device {
     char name[16];
     bool is_host;     // its memory is the host's, and its work is done when `run` returns
-    bool has_gemm;    // it can do LZ_ROUTINE_GEMM
     int cuda_ordinal; // of a CUDA device
 
     // Fails for good after a fatal error, and in a forked child that cannot use the device. leave
@@ -67,6 +71,10 @@ struct lz_device {
 
     // Waits for all work. With `fault`, also takes and clears any fault found since the last.
     lz_status (*wait)(lz_device *self, lz_fault *fault);
+
+    // While it is raised, prepare, run and wait may fail through lz_fail_interrupted. This one call
+    // needs no enter, and may come from any thread or from a signal handler.
+    void (*set_interrupt)(lz_device *self, bool raised);
 
     // Seconds of the device's time between the two calls; the second waits.
     lz_status (*start_clock)(lz_device *self);

@@ -71,7 +71,7 @@ static lz_status read_into(lz_graph *graph, lz_node *value, void *out, lz_dtype 
 lz_status lz_read(lz_tensor *t, void *out, lz_dtype dtype, int64_t count) {
     lz_graph *graph = lz_graph_of_tensors(&t, 1);
     const lz_status status = read_into(graph, lz_node_of(graph, __func__, t), out, dtype, count);
-    lz_sweep(graph);
+    lz_collect_nodes(graph);
     return status;
 }
 
@@ -176,6 +176,6 @@ lz_status lz_eval(lz_tensor *const *tensors, int count) {
     if (!status && f.nodes.count)
         status = freeze(&f);
     lz_arena_clear(&f.arena);
-    lz_sweep(graph);
+    lz_collect_nodes(graph);
     return status;
 }

@@ -28,10 +28,13 @@ typedef struct explanation {
 } explanation;
 
 static const char *describe_node(lz_arena *arena, const lz_node *node) {
-    const bool combines =
-        node->op == LZ_OP_REDUCE || node->op == LZ_OP_ARG_REDUCE || node->op == LZ_OP_SCAN;
-    return lz_string(arena, "%s%s%s %s", lz_ops[node->op].name, combines ? " by " : "",
-                     combines ? lz_ops[node->as.combine].name : "", lz_type_of(node).chars);
+    if (node->op == LZ_OP_CALL)
+        return lz_routine_name(node->as.routine);
+    const char *name = node->op == LZ_OP_RESULT ? lz_routine_name(node->operands[0]->as.routine)
+                                                : lz_ops[node->op].name;
+    if (node->op == LZ_OP_REDUCE || node->op == LZ_OP_ARG_REDUCE)
+        name = lz_string(arena, "%s by %s", name, lz_ops[lz_combining_op(node->as.combine)].name);
+    return lz_string(arena, "%s %s", name, lz_type_of(node).chars);
 }
 
 static bool widens(const lz_node *node) {
@@ -59,8 +62,7 @@ static void make_plan(explanation *e) {
     for (int i = 0; i < e->schedule->step_count; i++) {
         // A back end's working data for every kernel of a huge graph would not fit in memory.
         lz_arena *scratch = lz_reply_arena(lz_context_from(e->graph));
-        const lz_step_report report = (target.gpu ? lz_cuda_report : lz_cpu_report)(
-            scratch, e->schedule, &e->schedule->steps[i]);
+        const lz_step_report report = lz_report_step(scratch, &e->schedule->steps[i], target);
         e->reports[i].form = lz_string(arena, "%s", report.form);
         if (report.source && e->form == LZ_EXPLAIN_SOURCE)
             e->reports[i].source = lz_string(arena, "%s", report.source);
@@ -79,9 +81,9 @@ static void gather_notes(explanation *e) {
             LZ_PUSH(arena, e->folds, lz_fold_name(n));
 
     e->stops = LZ_NEW(arena, lines, e->schedule->step_count);
-    for (int place = 0; place < e->request.walk.count; place++) {
-        const lz_node *node = e->request.walk.items[place];
-        const lz_placement *at = &e->placements[place];
+    for (int position = 0; position < e->request.walk.count; position++) {
+        const lz_node *node = e->request.walk.items[position];
+        const lz_placement *at = &e->placements[position];
         if (widens(node))
             LZ_PUSH(arena, e->widenings,
                     lz_string(arena, "%s becomes %s", lz_type_of(node->operands[0]).chars,
@@ -94,7 +96,7 @@ static void gather_notes(explanation *e) {
 }
 
 static const char *kind_of(const lz_step *step) {
-    return lz_is_library_call(step) ? "library call" : "kernel";
+    return lz_counts_as_kernel(step) ? "kernel" : "library call";
 }
 
 static const char *size_text(lz_arena *arena, int64_t bytes) {
@@ -168,15 +170,15 @@ static void write_dot(explanation *e) {
                   kind_of(&e->schedule->steps[i]), i + 1);
     // Graphviz joins subgraphs of one name, so each node can name its own.
     const lz_walk *walk = &e->request.walk;
-    for (int place = 0; place < walk->count; place++) {
-        const lz_node *node = walk->items[place];
-        const lz_placement *at = &e->placements[place];
-        lz_append(text, "  n%d [label=\"%s\"%s];\n", place, describe_node(&e->arena, node),
+    for (int position = 0; position < walk->count; position++) {
+        const lz_node *node = walk->items[position];
+        const lz_placement *at = &e->placements[position];
+        lz_append(text, "  n%d [label=\"%s\"%s];\n", position, describe_node(&e->arena, node),
                   at->reason || node->op == LZ_OP_LEAF ? ", style=filled" : "");
         if (at->step != LZ_NONE && node->op != LZ_OP_LEAF)
-            lz_append(text, "  subgraph cluster_%d { n%d; }\n", at->step + 1, place);
+            lz_append(text, "  subgraph cluster_%d { n%d; }\n", at->step + 1, position);
         for (int i = 0; i < node->operand_count; i++)
-            lz_append(text, "  n%d -> n%d;\n", node->operands[i]->place, place);
+            lz_append(text, "  n%d -> n%d;\n", node->operands[i]->position, position);
     }
     lz_append(text, "}\n");
 }
@@ -209,8 +211,7 @@ static lz_status choose_target(lz_context *ctx, const char *device, lz_target *t
     const bool gpu = lz_cuda_ordinal_in(device) >= 0;
     if (!gpu && strcmp(device, "cpu") != 0)
         return lz_misuse(&ctx->graph, "lz_explain: unknown device \"%s\": use cpu or cuda", device);
-    target->has_gemm |= gpu;
-    target->gpu = target->has_uniform = gpu;
+    target->gpu = gpu;
     return LZ_OK;
 }
 
@@ -228,6 +229,6 @@ lz_status lz_explain(lz_tensor *const *tensors, int count, const char *device, l
     if (text)
         *text = status ? "" : e.text.chars;
     lz_arena_clear(&e.arena);
-    lz_sweep(graph);
+    lz_collect_nodes(graph);
     return status;
 }

@@ -97,7 +97,7 @@ static lz_status begin(lz_graph *graph, lz_node *node, bool may_share, lz_export
 lz_status lz_begin_export(lz_tensor *t, bool may_share, lz_export **export) {
     lz_graph *graph = lz_graph_of_tensors(&t, 1);
     const lz_status status = begin(graph, lz_node_of(graph, "lz_to_dlpack", t), may_share, export);
-    lz_sweep(graph);
+    lz_collect_nodes(graph);
     return status;
 }
 

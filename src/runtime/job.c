@@ -38,11 +38,12 @@ static void describe_target(lz_arena *arena, lz_output *output, const lz_storage
 
 lz_storage **lz_describe_job(lz_arena *arena, lz_node *const *values, lz_storage *const *targets,
                              int count, lz_request *request) {
-    const lz_walk walk = request->walk = lz_walk_from(arena, values, count);
+    lz_node **roots = LZ_NEW(arena, lz_node *, count);
+    const lz_walk walk = request->walk = lz_walk_from(arena, values, count, roots);
     LZ_ARRAY(lz_storage *) storages = {0};
-    for (int place = 0; place < walk.count; place++)
-        if (walk.items[place]->op == LZ_OP_LEAF)
-            LZ_PUSH(arena, storages, walk.items[place]->as.storage);
+    for (int position = 0; position < walk.count; position++)
+        if (walk.items[position]->op == LZ_OP_LEAF)
+            LZ_PUSH(arena, storages, walk.items[position]->as.storage);
     const int input_count = request->input_count = storages.count;
     lz_layout *inputs = LZ_NEW(arena, lz_layout, input_count);
     for (int i = 0; i < input_count; i++) {
@@ -53,7 +54,7 @@ lz_storage **lz_describe_job(lz_arena *arena, lz_node *const *values, lz_storage
     lz_output *outputs = LZ_NEW(arena, lz_output, count);
     for (int o = 0; o < count; o++) {
         outputs[o] =
-            (lz_output){.value = values[o], .layout = lz_packed_layout(values[o]), .leaf = LZ_NONE};
+            (lz_output){.value = roots[o], .layout = lz_packed_layout(values[o]), .leaf = LZ_NONE};
         if (targets) {
             describe_target(arena, &outputs[o], targets[o], storages.items, input_count);
             LZ_PUSH(arena, storages, targets[o]);

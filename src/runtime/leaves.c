@@ -149,6 +149,6 @@ static lz_status rebind(lz_graph *graph, const lz_node *leaf, const void *data) 
 lz_status lz_rebind(lz_tensor *leaf, const void *data) {
     lz_graph *graph = lz_graph_of_tensors(&leaf, 1);
     const lz_status status = rebind(graph, lz_node_of(graph, __func__, leaf), data);
-    lz_sweep(graph);
+    lz_collect_nodes(graph);
     return status;
 }

@@ -71,7 +71,7 @@ static lz_status begin(lz_graph *graph, assignment *a) {
         status = lz_attempt(ctx, make_lists, a);
     for (int i = 0; i < a->count && !status; i++)
         status = add_pair(a, i);
-    lz_sweep(graph);
+    lz_collect_nodes(graph);
     return status;
 }
 
@@ -117,7 +117,7 @@ lz_status lz_assign(lz_tensor *const *targets, lz_tensor *const *values, int cou
 static lz_status prepare(lz_plan *plan) {
     lz_job *job = &plan->job;
     lz_job_finish(job);
-    job->request.target.has_uniform = false;
+    job->request.target.compiled = true;
     lz_status status = lz_job_prepare(job);
     if (!status)
         status = lz_job_rehearse(job);

@@ -76,7 +76,7 @@ typedef enum lz_opcode {
     LZ_DO_TILE,    // out = the row of tile a for the elements at `at`; see lz_tiling
     LZ_DO_UNTILE,  // the rows of tile a go to `at`
     LZ_DO_DRAW,    // out = random words of seed a, from position `at` or at positions b
-    LZ_DO_CHECK,   // raises `fault` unless all of a is true
+    LZ_DO_CHECK,   // raises `fault`, at a position in b if given, unless all of a is true
 
     LZ_DO_CHAIN,
     LZ_DO_CARRY,  // counts a turn in c, and now and then moves sums a to the cascade b
@@ -113,7 +113,7 @@ typedef struct lz_operation {
             int64_t end;
         } pieces;
         lz_tiling tile;
-        lz_fault fault;
+        const lz_fault *fault;
         struct {
             int first, length; // in the program's stages
             int block;         // in lanes

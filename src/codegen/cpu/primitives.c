@@ -62,7 +62,7 @@ static lz_value cast(lz_assembler *as, lz_primitive primitive, lz_value value) {
     if (from == LZ_BOOL && lz_is_kind(to, LZ_INTEGERS))
         return lz_resize_bool(as, value, width_of(to));
     if (from == LZ_BOOL)
-        return choose(as, value, lz_constant_value(as, to, lz_identity(LZ_OP_MULTIPLY, to)),
+        return choose(as, value, lz_constant_value(as, to, lz_identity(LZ_COMBINE_MULTIPLY, to)),
                       lz_constant_value(as, to, (lz_word){0}));
     if (to_machine && lz_is_kind(from, LZ_INTEGERS) && lz_is_kind(to, LZ_INTEGERS)) {
         if (value.width == width_of(to))

@@ -79,7 +79,7 @@ void lz_start_reduction(lz_lowering *l, int instruction, int begin) {
     r->levels = LZ_NONE;
     if (in->code == LZ_IR_ARG_REDUCE)
         r->place = filled_with(l, in, (lz_value){begin, r->total.width, true});
-    else if (in->combine == LZ_OP_ADD && lz_is_kind(in->dtype, LZ_KIND_FLOAT))
+    else if (in->combine == LZ_COMBINE_ADD && lz_is_kind(in->dtype, LZ_KIND_FLOAT))
         start_cascade(l, in, r);
 }
 
@@ -138,7 +138,7 @@ static lz_value total_of(lz_assembler *as, lz_value block, int row, lz_value ide
     return total;
 }
 
-static lz_value extreme_of(lz_assembler *as, lz_value block, lz_op combine, lz_dtype dtype) {
+static lz_value extreme_of(lz_assembler *as, lz_value block, lz_combiner combine, lz_dtype dtype) {
     return total_of(as, lz_copy_value(as, block), lz_combining_row(combine, dtype),
                     lz_constant_value(as, dtype, (lz_word){0}));
 }
@@ -154,10 +154,10 @@ static lz_value first_place(lz_lowering *l, const lz_instruction *in, const lz_l
     if (lz_is_kind(dtype, LZ_KIND_FLOAT))
         wins = lz_apply_binary(as, LZ_OP_LOGICAL_OR, LZ_BOOL, wins,
                                lz_apply_binary(as, LZ_OP_NOT_EQUAL, dtype, r->total, r->total));
-    const lz_value nowhere = lz_constant_value(as, places, lz_identity(LZ_OP_MINIMUM, places));
+    const lz_value nowhere = lz_constant_value(as, places, lz_identity(LZ_COMBINE_MINIMUM, places));
     const lz_value candidates = lz_apply_primitive(as, (lz_primitive){LZ_OP_WHERE, places, places},
                                                    (lz_value[3]){wins, r->place, nowhere});
-    const lz_value place = extreme_of(as, candidates, LZ_OP_MINIMUM, places);
+    const lz_value place = extreme_of(as, candidates, LZ_COMBINE_MINIMUM, places);
     lz_close_chain(as);
     as->whole = false;
     return place;

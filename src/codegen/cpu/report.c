@@ -186,19 +186,8 @@ static const char *form_of(lz_arena *arena, const lz_bytecode *code) {
     return text.chars;
 }
 
-static const char *routine_form(lz_routine routine) {
-    switch (routine) {
-    case LZ_ROUTINE_GEMM: return "BLAS matrix product, in tiles";
-    case LZ_ROUTINE_SCAN: return "running total along an axis";
-    default: return "vectorized Philox";
-    }
-}
-
-lz_step_report lz_cpu_report(lz_arena *arena, const lz_schedule *schedule, const lz_step *step) {
-    if (!step->kernel)
-        return (lz_step_report){.form = routine_form(step->call->routine)};
-    const lz_cpu_program program =
-        lz_cpu_compile(arena, step->kernel, SHOWN_VECTOR_BYTES, &schedule->tuning);
+lz_step_report lz_cpu_report(lz_arena *arena, const lz_kernel *kernel, const lz_tuning *tuning) {
+    const lz_cpu_program program = lz_cpu_compile(arena, kernel, SHOWN_VECTOR_BYTES, tuning);
     lz_text text = {.arena = arena};
     for (int i = 0; i < program.phase_count; i++) {
         lz_append(&text, "%s", i ? "then\n" : "");

@@ -45,8 +45,15 @@ int lz_read_row(lz_dtype from, lz_dtype to) { return find(reads, LZ_COUNT_OF(rea
 
 int lz_write_row(lz_dtype dtype) { return find(writes, LZ_COUNT_OF(writes), 0, dtype); }
 
-int lz_combining_row(lz_op combine, lz_dtype dtype) {
-    return find(combining, LZ_COUNT_OF(combining), combine, dtype);
+int lz_combining_row(lz_combiner combine, lz_dtype dtype) {
+    switch (combine) { // each needs rows of LZ_COMBINING_STAGES
+    case LZ_COMBINE_ADD:
+    case LZ_COMBINE_MULTIPLY:
+    case LZ_COMBINE_MAXIMUM:
+    case LZ_COMBINE_MINIMUM:
+        return find(combining, LZ_COUNT_OF(combining), lz_combining_op(combine), dtype);
+    }
+    return -1;
 }
 
 bool lz_row_commutes(int row) {

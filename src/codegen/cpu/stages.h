@@ -182,7 +182,7 @@ int lz_arithmetic_row(int op, lz_dtype dtype);
 int lz_arithmetic_form(int row, const lz_source sources[3]);
 int lz_read_row(lz_dtype from, lz_dtype to);
 int lz_write_row(lz_dtype dtype);
-int lz_combining_row(lz_op combine, lz_dtype dtype);
+int lz_combining_row(lz_combiner combine, lz_dtype dtype);
 
 // Whether an arithmetic row's x and y may change places.
 bool lz_row_commutes(int row);

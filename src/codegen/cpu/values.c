@@ -128,13 +128,23 @@ static lz_value apply(lz_lowering *l, int instruction) {
     return l->all[instruction].paired ? (lz_value){.cell = LZ_NONE} : apply_alone(l, in);
 }
 
+// A cell with the address of a value's lanes, which an operation may then read.
+static int address_for_operation(lz_lowering *l, int instruction) {
+    const lz_value value = lz_value_of(l, instruction);
+    if (value.scalar)
+        return lz_pointer_cell(&l->as, value.cell);
+    lz_close_chain(&l->as);
+    return value.cell;
+}
+
 static lz_value guard(lz_lowering *l, const lz_instruction *in) {
     const lz_value ok = lz_value_of(l, in->operands[1]);
-    const int bools = ok.scalar ? lz_pointer_cell(&l->as, ok.cell) : ok.cell;
-    if (!ok.scalar)
-        lz_close_chain(&l->as);
+    const int positions =
+        in->operands[2] == LZ_NONE ? LZ_NONE : address_for_operation(l, in->operands[2]);
+    const int bools = address_for_operation(l, in->operands[1]);
     lz_operation *check = lz_operate(&l->as, LZ_DO_CHECK, LZ_NONE);
     check->a = bools;
+    check->b = positions;
     check->fault = in->fault;
     const lz_value value = lz_value_of(l, in->operands[0]);
     return value.scalar && !ok.scalar ? lz_copy_value(&l->as, value) : value;

@@ -29,14 +29,14 @@ const char *lz_extent(lz_emitter *e, int loop) {
 
 const char *lz_combining(const lz_instruction *reduction) {
     if (reduction->code == LZ_IR_ARG_REDUCE)
-        return reduction->combine == LZ_OP_MAXIMUM ? "lz_first_maximum(a, b)"
-                                                   : "lz_first_minimum(a, b)";
-    if (reduction->dtype == LZ_FLOAT32 && reduction->combine == LZ_OP_MAXIMUM)
+        return reduction->combine == LZ_COMBINE_MAXIMUM ? "lz_first_maximum(a, b)"
+                                                        : "lz_first_minimum(a, b)";
+    if (reduction->dtype == LZ_FLOAT32 && reduction->combine == LZ_COMBINE_MAXIMUM)
         return "lz_fold_maximum(a, b)";
-    if (reduction->dtype == LZ_FLOAT32 && reduction->combine == LZ_OP_MINIMUM)
+    if (reduction->dtype == LZ_FLOAT32 && reduction->combine == LZ_COMBINE_MINIMUM)
         return "lz_fold_minimum(a, b)";
     const lz_dtype dtype = reduction->dtype == LZ_BOOL ? LZ_INT32 : reduction->dtype;
-    return lz_spelling((lz_primitive){reduction->combine, dtype, dtype});
+    return lz_spelling((lz_primitive){lz_combining_op(reduction->combine), dtype, dtype});
 }
 
 void lz_open_chunks(lz_emitter *e, const lz_frame *frame) {
@@ -347,6 +347,20 @@ static bool declares_value(const printer *p, const lz_statement *statement) {
     return statement->action == LZ_COMPUTE && lz_is_value(code) && code != LZ_IR_CONSTANT;
 }
 
+// The op is the address of its name on the host, which the kernel only passes back.
+static void print_check(const printer *p, int i) {
+    const lz_instruction *in = &p->e->kernel->instructions[i];
+    const char *identity = lz_string(p->e->arena, "%d", i);
+    const char *op =
+        lz_lift(p->w, "op", identity, LZ_UINT64, (lz_word){.u64 = (uintptr_t)in->fault->op});
+    const char *span = lz_lift(p->w, "span", identity, LZ_INT64, (lz_word){.i64 = in->fault->span});
+    const char *length =
+        lz_lift(p->w, "length", identity, LZ_INT64, (lz_word){.i64 = in->fault->length});
+    const char *position = in->operands[2] == LZ_NONE ? "0" : value_of(p, in->operands[2]);
+    lz_line(p->w, "if (!%s) lz_raise(signals, %d, %s, %s, %s, %s);", value_of(p, in->operands[1]),
+            in->fault->kind, op, position, span, length);
+}
+
 static const char *expression_of(const printer *p, int i) {
     lz_arena *arena = p->e->arena;
     const lz_instruction *in = &p->e->kernel->instructions[i];
@@ -359,10 +373,7 @@ static const char *expression_of(const printer *p, int i) {
         if (p->e->names[i].staged)
             return p->e->names[i].staged;
         return lz_widened(arena, access_of(p, i)->dtype, element_at(p, i));
-    case LZ_IR_GUARD:
-        lz_line(p->w, "if (!%s) *fault = %d; // %s", value_of(p, in->operands[1]), in->fault,
-                lz_fault_message(in->fault));
-        return value_of(p, in->operands[0]);
+    case LZ_IR_GUARD: print_check(p, i); return value_of(p, in->operands[0]);
     default:
         for (int n = 0; n < 3 && in->operands[n] != LZ_NONE; n++)
             operands[n] = value_of(p, in->operands[n]);
@@ -404,8 +415,9 @@ static void print_accumulation(const printer *p, int i) {
     const lz_instruction *in = &p->e->kernel->instructions[i];
     const char *total = p->e->names[i].accumulator, *value = value_of(p, in->operands[0]);
     if (in->code == LZ_IR_ARG_REDUCE)
-        lz_line(p->w, "if (lz_beats_%s(%s, %s.value)) %s = {%s, %s};", lz_ops[in->combine].name,
-                value, total, total, value, counter_of(p, in->over));
+        lz_line(p->w, "if (lz_beats_%s(%s, %s.value)) %s = {%s, %s};",
+                lz_ops[lz_combining_op(in->combine)].name, value, total, total, value,
+                counter_of(p, in->over));
     else
         lz_line(p->w, "%s = %s;", total,
                 lz_substitute(p->e->arena, lz_combining(in), (const char *[3]){total, value}));

@@ -23,6 +23,7 @@ typedef struct lz_emitter {
     lz_names *names;       // by instruction
     const char **pointers; // by buffer
     const bool *wanted;    // by instruction, where a launch runs only some of the top sweep's
+    bool watches;          // its loops look for the host's interrupt
 } lz_emitter;
 
 // A thread's share of a sweep. Its chunks are counted by r, and their lanes by l.

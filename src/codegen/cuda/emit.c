@@ -3,7 +3,6 @@
 #include "base/numbers.h"
 #include "codegen/cuda/forms.h"
 #include "codegen/cuda/prelude.h"
-#include "codegen/cuda/scan.h"
 
 enum { WORKSPACE_ALIGNMENT = 256, FINISHING_COLUMNS = 4 };
 
@@ -37,17 +36,17 @@ static void add_buffer(lz_emitter *e, int b) {
 }
 
 static void add_buffers(lz_emitter *e) {
-    bool faults = false;
+    bool signals = e->watches;
     for (int i = 0; i < e->kernel->instruction_count; i++) {
         const lz_instruction *in = &e->kernel->instructions[i];
         if (is_wanted(e, i) && (in->code == LZ_IR_LOAD || in->code == LZ_IR_STORE) &&
             !e->pointers[in->buffer])
             add_buffer(e, in->buffer);
-        faults |= is_wanted(e, i) && in->code == LZ_IR_GUARD;
+        signals |= is_wanted(e, i) && in->code == LZ_IR_GUARD;
     }
-    if (faults)
-        lz_add_pointer(&e->writer, "int *__restrict__ fault",
-                       (lz_cuda_argument){.source = LZ_CUDA_FAULT});
+    if (signals)
+        lz_add_pointer(&e->writer, "lz_signals *signals",
+                       (lz_cuda_argument){.source = LZ_CUDA_SIGNALS});
 }
 
 // Gives each split reduction its place in the workspace, and returns the size of that.
@@ -81,6 +80,17 @@ static lz_grid finishing_grid(const lz_mapping *mapping) {
     return grid;
 }
 
+// A launch cannot be cancelled from outside, so a long one must look for the interrupt itself. If
+// its threads are short, the memory for their results bounds how long it can take.
+static bool may_run_long(const lz_survey *survey, lz_grid grid) {
+    int64_t trips = 0;
+    for (int loop = 0; loop < survey->kernel->loop_count; loop++)
+        trips = lz_larger(trips, survey->kernel->loops[loop].trips);
+    const int64_t threads = lz_capped_product(grid.blocks, (int64_t)grid.slices * grid.x * grid.y);
+    return trips >= survey->tuning->least_watched_trips &&
+           trips / threads >= survey->tuning->watch_period;
+}
+
 static void add_function(const lz_survey *survey, const lz_mapping *mapping,
                          const lz_cuda_limits *limits, part which, lz_text *text,
                          lz_cuda_program *program) {
@@ -99,9 +109,13 @@ static void add_function(const lz_survey *survey, const lz_mapping *mapping,
                     .wanted = which == WHOLE    ? NULL
                               : which == FINISH ? mapping->after
                                                 : mapping->before};
+    e.watches = which != FINISH && may_run_long(survey, mapping->grid);
     add_buffers(&e);
     if (which != WHOLE)
         program->workspace_bytes = add_partials(&e, which);
+
+    if (e.watches)
+        lz_line(&e.writer, "lz_watch watch = {signals, %d};", (int)survey->tuning->watch_period);
 
     const lz_lane_set no_lanes = lz_lanes_along(survey, LZ_NONE, 1);
     lz_print_run(&e, &(lz_frame){.lanes = &no_lanes, .chunks = 1}, mapping->preamble.items,
@@ -142,11 +156,9 @@ static const char *describe(lz_arena *arena, const lz_mapping *mapping) {
     return text.chars;
 }
 
-lz_cuda_program lz_cuda_emit(lz_arena *arena, const lz_step *step, const lz_cuda_limits *limits,
+lz_cuda_program lz_cuda_emit(lz_arena *arena, const lz_kernel *kernel, const lz_cuda_limits *limits,
                              const lz_cuda_tuning *tuning) {
-    if (step->call)
-        return lz_cuda_emit_scan(arena, step->call, limits, tuning);
-    const lz_survey survey = lz_survey_kernel(arena, step->kernel, tuning);
+    const lz_survey survey = lz_survey_kernel(arena, kernel, tuning);
     const lz_mapping mapping = lz_plan_mapping(&survey, limits);
     lz_cuda_program program = {.form = describe(arena, &mapping)};
     lz_text text = {.arena = arena};
@@ -157,12 +169,8 @@ lz_cuda_program lz_cuda_emit(lz_arena *arena, const lz_step *step, const lz_cuda
     return program;
 }
 
-lz_step_report lz_cuda_report(lz_arena *arena, const lz_schedule *schedule, const lz_step *step) {
-    if (step->call && step->call->routine == LZ_ROUTINE_GEMM)
-        return (lz_step_report){.form = "cuBLAS matrix product"};
-    if (step->call && step->call->routine == LZ_ROUTINE_UNIFORM)
-        return (lz_step_report){.form = "cuRAND uniform fill"};
+lz_step_report lz_cuda_report(lz_arena *arena, const lz_kernel *kernel, const lz_tuning *tuning) {
     const lz_cuda_program program =
-        lz_cuda_emit(arena, step, &lz_cuda_default_limits, &schedule->tuning.cuda);
+        lz_cuda_emit(arena, kernel, &lz_cuda_default_limits, &tuning->cuda);
     return (lz_step_report){program.form, program.source, program.workspace_bytes};
 }

@@ -1,4 +1,4 @@
-// Turns a step into CUDA C and the launches that run it. Needs no GPU and no Toolkit.
+// Turns a kernel into CUDA C and the launches that run it. Needs no GPU and no Toolkit.
 #ifndef LZ_CODEGEN_CUDA_EMIT_H
 #define LZ_CODEGEN_CUDA_EMIT_H
 
@@ -14,11 +14,21 @@ typedef struct lz_cuda_limits {
 // An H100's, for when there is no device to ask.
 extern const lz_cuda_limits lz_cuda_default_limits;
 
+// What running kernels and the host tell each other, in memory that both can reach. helpers.cuh has
+// the same struct as lz_signals.
+typedef struct lz_cuda_signals {
+    uint64_t kind; // of the first lz_fault that a kernel raised, whose other fields follow
+    uint64_t op;
+    int64_t position, span, length;
+    int32_t interrupt; // set by the host
+    int32_t stopped;   // set by a kernel that saw the interrupt and left its work unfinished
+} lz_cuda_signals;
+
 typedef enum lz_cuda_source {
     LZ_CUDA_NUMBER,    // `value`: its first 4 or 8 bytes, as the parameter's type says
     LZ_CUDA_BUFFER,    // the address of `slot`, plus `offset` bytes
     LZ_CUDA_WORKSPACE, // the address of the workspace, plus `offset` bytes
-    LZ_CUDA_FAULT,     // the address of an int, where a kernel that finds an lz_fault stores it
+    LZ_CUDA_SIGNALS,   // the address of the device's lz_cuda_signals
 } lz_cuda_source;
 
 typedef struct lz_cuda_argument {
@@ -42,8 +52,7 @@ typedef struct lz_cuda_program {
     int64_t workspace_bytes;           // aligned to 256; what it holds at the start is unknown
 } lz_cuda_program;
 
-// For a kernel or a scan; the other routines are libraries'.
-lz_cuda_program lz_cuda_emit(lz_arena *arena, const lz_step *step, const lz_cuda_limits *limits,
+lz_cuda_program lz_cuda_emit(lz_arena *arena, const lz_kernel *kernel, const lz_cuda_limits *limits,
                              const lz_cuda_tuning *tuning);
 
 #endif

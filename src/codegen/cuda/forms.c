@@ -139,7 +139,7 @@ static const char *declare_like(lz_emitter *e, const total *t, const char *prefi
     const char *identity = identity_of(e, t->reduction);
     if (t->lanes == 1)
         lz_line(&e->writer, "%s %s = %s;", type, name, identity);
-    else if (e->kernel->instructions[t->reduction].combine == LZ_OP_ADD)
+    else if (e->kernel->instructions[t->reduction].combine == LZ_COMBINE_ADD)
         lz_line(&e->writer, "%s %s[%d] = {};", type, name, t->lanes);
     else
         lz_line(&e->writer, "%s %s[%d];\nlz_fill(%s, %s);", type, name, t->lanes, name, identity);
@@ -149,18 +149,19 @@ static const char *declare_like(lz_emitter *e, const total *t, const char *prefi
 static const char *word_for(const lz_instruction *reduction) {
     const bool ranked = reduction->code == LZ_IR_ARG_REDUCE;
     switch (reduction->combine) {
-    case LZ_OP_ADD: return "sum";
-    case LZ_OP_MULTIPLY: return "product";
-    case LZ_OP_MAXIMUM: return ranked ? "argmax" : "max";
-    default: return ranked ? "argmin" : "min";
+    case LZ_COMBINE_ADD: return "sum";
+    case LZ_COMBINE_MULTIPLY: return "product";
+    case LZ_COMBINE_MAXIMUM: return ranked ? "argmax" : "max";
+    case LZ_COMBINE_MINIMUM: return ranked ? "argmin" : "min";
     }
+    __builtin_unreachable();
 }
 
 static total start_total(lz_emitter *e, int reduction, int lanes, bool looped) {
     const lz_instruction *in = &e->kernel->instructions[reduction];
     total t = {.reduction = reduction, .lanes = lanes};
     t.name = declare_like(e, &t, word_for(in));
-    if (looped && in->combine == LZ_OP_ADD && lz_is_kind(in->dtype, LZ_KIND_FLOAT))
+    if (looped && in->combine == LZ_COMBINE_ADD && lz_is_kind(in->dtype, LZ_KIND_FLOAT))
         t.lost = declare_like(e, &t, "lost");
     lz_names *names = &e->names[reduction];
     names->accumulator = in_lane(e, &t, t.name);
@@ -251,10 +252,11 @@ static void print_rounds(const nesting *n, const lz_cuda_sweep *sweep, team shar
     const counter c = counter_for(e, sweep);
     const int round = sweep->chunks * sharing.size;
     const char *first = sweep->chunks > 1 ? lz_fresh(&e->writer, "first") : c.name;
-    lz_line(&e->writer, "#pragma unroll 1\nfor (%s %s = %s; %s < %s; %s += %s%d) {",
+    lz_line(&e->writer, "#pragma unroll 1\nfor (%s %s = %s; %s < %s%s; %s += %s%d) {",
             e->writer.index_type, first,
             first_of(e, c, sliced ? "blockIdx.y" : NULL, round, sharing.member), first, c.end,
-            first, sliced ? "gridDim.y * " : "", round * c.unit);
+            e->watches ? " && watch.goes_on()" : "", first, sliced ? "gridDim.y * " : "",
+            round * c.unit);
     print_round(n, sweep, frame_of(e, sweep, c, first, sharing.size));
     lz_line(&e->writer, "}");
 }

@@ -17,6 +17,39 @@ template <typename T, typename Index> __device__ Index lz_clamp(T n, Index low, 
     return min(max(n, (T)low), (T)high);
 }
 
+struct lz_signals {
+    unsigned long long kind, op;
+    long long position, span, length;
+    int interrupt, stopped;
+};
+
+// The first thread to get here fills in the fault. Looking first spares the others a slow atomic.
+__device__ inline void lz_raise(lz_signals *signals, unsigned long long kind, unsigned long long op,
+                                long long position, long long span, long long length) {
+    if (*(volatile unsigned long long *)&signals->kind || atomicCAS(&signals->kind, 0, kind))
+        return;
+    signals->op = op;
+    signals->position = position;
+    signals->span = span;
+    signals->length = length;
+}
+
+// Reading the host's memory is slow, so a thread looks only every `period` rounds. Once it has seen
+// the interrupt, it leaves every loop at once.
+struct lz_watch {
+    lz_signals *signals;
+    int period, rounds_left = 1;
+    __device__ bool goes_on() {
+        if (rounds_left && !--rounds_left) {
+            if (*(volatile int *)&signals->interrupt)
+                signals->stopped = 1;
+            else
+                rounds_left = period;
+        }
+        return rounds_left;
+    }
+};
+
 template <typename T, int Width> struct alignas(Width * sizeof(T)) lz_vector { T at[Width]; };
 
 // N elements, loaded Width at a time. They stay as raw words until they are used, so that nothing

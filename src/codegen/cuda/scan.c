@@ -7,6 +7,7 @@
 #include "base/numbers.h"
 #include "codegen/cuda/mapping.h"
 #include "codegen/cuda/prelude.h"
+#include "codegen/routines/scan.h"
 
 enum { WARP = 32, SECTOR_THREADS = 8 };
 
@@ -15,6 +16,8 @@ typedef struct scan {
     const lz_call *call;
     const lz_cuda_limits *limits;
     const lz_cuda_tuning *tuning;
+    lz_dtype dtype;
+    lz_combiner combiner;
     int64_t outer, length, inner;
     int across; // lines in a team
     int along;  // threads on each line, in one warp
@@ -25,18 +28,18 @@ typedef struct scan {
     bool wide;
 } scan;
 
-static bool is_complex(const scan *s) { return lz_is_kind(s->call->dtype, LZ_KIND_COMPLEX); }
-static lz_dtype part_of(const scan *s) { return lz_dtypes[s->call->dtype].part; }
+static bool is_complex(const scan *s) { return lz_is_kind(s->dtype, LZ_KIND_COMPLEX); }
+static lz_dtype part_of(const scan *s) { return lz_dtypes[s->dtype].part; }
 static int team_size(const scan *s) { return s->across * s->along * s->warps; }
 static int round_of(const scan *s) { return s->along * s->warps * s->chunks; }
 
 // Threads multiply stretches of a line apart, and those could overflow where no prefix does.
 static bool is_scaled(const scan *s) {
-    return s->call->combine == LZ_OP_MULTIPLY && lz_is_kind(s->call->dtype, LZ_INEXACT);
+    return s->combiner == LZ_COMBINE_MULTIPLY && lz_is_kind(s->dtype, LZ_INEXACT);
 }
 
 static int64_t totals_bytes(const scan *s, int64_t segments) {
-    const int64_t size = lz_dtypes[s->call->dtype].size;
+    const int64_t size = lz_dtypes[s->dtype].size;
     return lz_capped_product(s->outer * s->inner,
                              segments * (is_scaled(s) ? lz_round_up(size, 8) + 8 : size));
 }
@@ -83,7 +86,7 @@ typedef struct arithmetic {
 static arithmetic arithmetic_of(const scan *s) {
     lz_arena *arena = s->arena;
     const lz_dtype part = part_of(s);
-    const lz_op op = s->call->combine;
+    const lz_op op = lz_combining_op(s->combiner);
     const char *real = lz_stored_type(part);
     const char *pair = lz_string(arena, "lz_complex<%s>", real);
     if (is_scaled(s) && is_complex(s))
@@ -98,8 +101,8 @@ static arithmetic arithmetic_of(const scan *s) {
                             "Value{{x[0]}, 0}.normalized()",
                             "x[0]"};
     // A float sum starts from -0, the only zero that leaves both zeros as they are.
-    const char *identity =
-        lz_literal(arena, part, op == LZ_OP_ADD ? lz_word_of(part, -0.0) : lz_identity(op, part));
+    const char *identity = lz_literal(
+        arena, part, op == LZ_OP_ADD ? lz_word_of(part, -0.0) : lz_identity(s->combiner, part));
     if (is_complex(s))
         return (arithmetic){"Stored",
                             pair,
@@ -214,7 +217,7 @@ static void add_totals_launch(const scan *s, lz_text *text, lz_cuda_program *pro
 static void add_scan_launch(const scan *s, lz_text *text, lz_cuda_program *program) {
     lz_writer w = lz_start_function(s->arena, s->limits, s->tuning, s->wide);
     add_operand(&w, "const Stored *__restrict__ in", &s->call->operands[0]);
-    add_operand(&w, "Stored *__restrict__ out", &s->call->result);
+    add_operand(&w, "Stored *__restrict__ out", &s->call->results[0]);
     if (s->grid.slices > 1)
         lz_add_pointer(&w, "const Value *__restrict__ totals",
                        (lz_cuda_argument){.source = LZ_CUDA_WORKSPACE});
@@ -234,14 +237,16 @@ static void add_scan_launch(const scan *s, lz_text *text, lz_cuda_program *progr
 
 lz_cuda_program lz_cuda_emit_scan(lz_arena *arena, const lz_call *call,
                                   const lz_cuda_limits *limits, const lz_cuda_tuning *tuning) {
-    const int64_t *shape = call->result.shape;
+    const lz_scan_lines lines = lz_lines_of_scan(call);
     scan s = {.arena = arena,
               .call = call,
               .limits = limits,
               .tuning = tuning,
-              .outer = shape[0],
-              .length = shape[1],
-              .inner = shape[2]};
+              .dtype = call->results[0].dtype,
+              .combiner = lines.combiner,
+              .outer = lines.outer,
+              .length = lines.length,
+              .inner = lines.inner};
     s.wide = s.outer * s.length * s.inner > tuning->narrow_limit / 2;
     plan_teams(&s);
     plan_segments(&s);

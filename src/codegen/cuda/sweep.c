@@ -174,7 +174,7 @@ static bool mostly_widen(const lz_survey *survey, access_list accesses, const lz
 
 // With a float sum's compensation and latest terms, or an arg reduction's place.
 static int accumulator_words(const lz_instruction *in) {
-    const bool compensated = in->combine == LZ_OP_ADD && lz_is_kind(in->dtype, LZ_KIND_FLOAT);
+    const bool compensated = in->combine == LZ_COMBINE_ADD && lz_is_kind(in->dtype, LZ_KIND_FLOAT);
     return (lz_dtypes[in->dtype].size == 8 ? 2 : 1) * (compensated ? 3 : 1);
 }
 

@@ -108,7 +108,7 @@ static lz_status parse(lz_context *ctx, request *r, lz_tensor **results, int cap
         status = hand_over(r, scope, results);
     lz_scope_end(scope);
     lz_numpy_close(&np);
-    lz_sweep(graph);
+    lz_collect_nodes(graph);
     return status;
 }
 

@@ -4,10 +4,8 @@
 
 #include "base/numbers.h"
 #include "runtime/cpu/blocks.h"
-#include "runtime/cpu/interpreter.h"
-#include "runtime/cpu/routines.h"
+#include "runtime/cpu/steps.h"
 
-#include <assert.h>
 #include <string.h>
 #include <time.h>
 
@@ -24,16 +22,14 @@ typedef struct cpu_device {
     void *scratch;
     size_t scratch_per_thread;
 
-    lz_fault fault;
+    lz_fault fault; // the first since the last wait
+    atomic_bool interrupt;
     struct timespec clock_start;
 } cpu_device;
 
 struct lz_executable {
     lz_arena arena; // which it lies in
-    const lz_schedule *schedule;
-    const lz_cpu_kernel **kernels; // by step
-    const lz_cpu_gemm **products;  // by step
-    int64_t tasks;                 // the most that any of them has
+    lz_cpu_steps steps;
 };
 
 static cpu_device *cpu_of(lz_device *device) { return (cpu_device *)device; }
@@ -81,60 +77,46 @@ static lz_status equip_threads(cpu_device *cpu, size_t scratch_bytes) {
 
 typedef struct loading {
     const lz_schedule *schedule;
-    lz_isa isa;
-    lz_arena arena;
-    lz_executable *executable;
-    lz_cpu_needs needs; // the most that any step has
+    lz_cpu_loader loader;
+    lz_executable built;
+    lz_executable *kept; // where it moves to, in its own arena
+    lz_status status;
 } loading;
 
-static void load_steps(void *state) {
-    loading *load = state;
-    const lz_schedule *schedule = load->schedule;
-    lz_executable *executable = load->executable = LZ_NEW(&load->arena, lz_executable, 1);
-    executable->schedule = schedule;
-    executable->kernels = LZ_NEW(&load->arena, const lz_cpu_kernel *, schedule->step_count);
-    executable->products = LZ_NEW(&load->arena, const lz_cpu_gemm *, schedule->step_count);
-    for (int n = 0; n < schedule->step_count; n++) {
-        const lz_step *step = &schedule->steps[n];
-        lz_cpu_needs needs = {0};
-        if (step->kernel) {
-            executable->kernels[n] =
-                lz_cpu_load(&load->arena, step->kernel, load->isa, &schedule->tuning, &needs);
-        } else if (step->call->routine == LZ_ROUTINE_GEMM) {
-            executable->products[n] =
-                lz_load_gemm(&load->arena, step->call, load->isa, &schedule->tuning.gemm, &needs);
-        }
-        executable->tasks = lz_larger(executable->tasks, needs.tasks);
-        if (needs.scratch_bytes > load->needs.scratch_bytes)
-            load->needs.scratch_bytes = needs.scratch_bytes;
-        if (needs.workspace_bytes > load->needs.workspace_bytes)
-            load->needs.workspace_bytes = needs.workspace_bytes;
-    }
+static void load(void *state) {
+    loading *l = state;
+    l->kept = LZ_NEW(&l->built.arena, lz_executable, 1);
+    l->status = lz_load_steps(&l->built.steps, l->schedule, &l->loader);
+}
+
+static void discard(lz_device *self, lz_executable *executable) {
+    (void)self;
+    lz_discard_steps(&executable->steps);
+    lz_arena arena = executable->arena;
+    lz_arena_clear(&arena);
 }
 
 static lz_status prepare(lz_device *self, const lz_schedule *schedule, lz_executable **executable,
                          size_t *workspace_bytes) {
     cpu_device *cpu = cpu_of(self);
     lz_host *host = cpu->host;
-    loading load = {.schedule = schedule, .isa = cpu->isa, .arena = {.heap = host->heap}};
-    lz_status status =
-        lz_try(host->heap, load_steps, &load)
-            ? equip_threads(cpu, load.needs.scratch_bytes)
-            : lz_fail(host->error, LZ_ERROR_MEMORY, "out of memory while compiling for the CPU");
-    if (status != LZ_OK) {
-        lz_arena_clear(&load.arena);
+    loading l = {schedule,
+                 {&l.built.arena, {.heap = host->heap}, cpu->isa, host->error},
+                 .built.arena.heap = host->heap};
+    if (!lz_try(host->heap, load, &l))
+        l.status =
+            lz_fail(host->error, LZ_ERROR_MEMORY, "out of memory while compiling for the CPU");
+    lz_arena_clear(&l.loader.scratch);
+    const lz_status status =
+        l.status ? l.status : equip_threads(cpu, l.built.steps.needs.scratch_bytes);
+    if (status) {
+        discard(self, &l.built);
         return status;
     }
-    load.executable->arena = load.arena;
-    *executable = load.executable;
-    *workspace_bytes = load.needs.workspace_bytes;
+    *l.kept = l.built;
+    *executable = l.kept;
+    *workspace_bytes = l.built.steps.needs.workspace_bytes;
     return LZ_OK;
-}
-
-static void discard(lz_device *self, lz_executable *executable) {
-    (void)self;
-    lz_arena arena = executable->arena;
-    lz_arena_clear(&arena);
 }
 
 static size_t footprint(const lz_executable *executable) { return executable->arena.bytes; }
@@ -150,45 +132,34 @@ static lz_status rehearse(lz_device *self, lz_executable *executable, void *cons
     const lz_status status = follow_thread_option(cpu);
     if (status != LZ_OK)
         return status;
-    int64_t tasks = executable->tasks;
-    for (int n = 0; n < executable->schedule->step_count; n++) {
-        const lz_call *call = executable->schedule->steps[n].call;
-        if (call && call->routine == LZ_ROUTINE_SCAN)
-            tasks = lz_larger(tasks,
-                              lz_scan_tasks(call, &executable->schedule->tuning.cpu, cpu->threads));
-    }
-    lz_threads_expect(cpu->threads, tasks);
+    lz_threads_expect(cpu->threads, executable->steps.needs.tasks);
     return LZ_OK;
 }
 
 static lz_status run(lz_device *self, lz_executable *executable, void *const *buffers,
                      void *workspace) {
     cpu_device *cpu = cpu_of(self);
-    const lz_status status = follow_thread_option(cpu);
+    lz_status status = follow_thread_option(cpu);
     if (status != LZ_OK)
         return status;
-    const lz_schedule *schedule = executable->schedule;
-    for (int n = 0; n < schedule->step_count; n++) {
-        const lz_call *call = schedule->steps[n].call;
-        if (!call) {
-            const lz_fault fault =
-                lz_cpu_run(executable->kernels[n], cpu->threads, buffers, cpu->scratch, workspace);
-            if (cpu->fault == LZ_FAULT_NONE)
-                cpu->fault = fault;
-        } else if (call->routine == LZ_ROUTINE_GEMM) {
-            lz_run_gemm(executable->products[n], cpu->threads, buffers, cpu->scratch, workspace);
-        } else {
-            assert(call->routine == LZ_ROUTINE_SCAN); // kernels draw their own numbers here
-            lz_run_scan(call, &schedule->tuning.cpu, cpu->threads, buffers);
-        }
-    }
-    return LZ_OK;
+    lz_cpu_runner runner = {cpu->threads,    cpu->scratch,     workspace,          buffers,
+                            &cpu->interrupt, cpu->host->error, .fault = cpu->fault};
+    status = lz_run_steps(&executable->steps, &runner);
+    if (!status && runner.interrupted)
+        status = lz_fail_interrupted(cpu->host);
+    if (!status) // a fault in work that is abandoned must not be blamed on the next call
+        cpu->fault = runner.fault;
+    return status;
+}
+
+static void set_interrupt(lz_device *self, bool raised) {
+    atomic_store(&cpu_of(self)->interrupt, raised);
 }
 
 static lz_status take_fault(lz_device *self, lz_fault *fault) {
     if (fault) {
         *fault = cpu_of(self)->fault;
-        cpu_of(self)->fault = LZ_FAULT_NONE;
+        cpu_of(self)->fault = (lz_fault){0};
     }
     return LZ_OK;
 }
@@ -273,7 +244,6 @@ lz_status lz_cpu_open(lz_host *host, lz_device **device) {
     cpu->device = (lz_device){
         .name = "cpu",
         .is_host = true,
-        .has_gemm = true,
         .cuda_ordinal = -1,
         .enter = enter,
         .leave = leave,
@@ -291,6 +261,7 @@ lz_status lz_cpu_open(lz_host *host, lz_device **device) {
         .discard = discard,
         .footprint = footprint,
         .wait = take_fault,
+        .set_interrupt = set_interrupt,
         .start_clock = start_clock,
         .stop_clock = stop_clock,
     };

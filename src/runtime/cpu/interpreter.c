@@ -5,11 +5,11 @@
 #include "base/numbers.h"
 #include "runtime/cpu/stages/operations.h"
 
-#include <stdatomic.h>
 #include <string.h>
 
 typedef struct phase {
     lz_linked linked;
+    const lz_kernel_buffer *buffers;
     const lz_cell *cells;
     LZ_ARRAY(int) addresses; // the cells that depend on where memory is
 } phase;
@@ -22,10 +22,8 @@ struct lz_cpu_kernel {
 
 typedef struct job {
     const phase *phase;
-    void *const *buffers;
-    char *scratch, *workspace;
+    const lz_cpu_runner *runner;
     size_t scratch_bytes;
-    atomic_int fault;
 } job;
 
 static const struct {
@@ -41,9 +39,28 @@ static const struct {
 #endif
 };
 
+// The compiler's working data is many times the size of its result, which the cache may keep.
+static const lz_bytecode *copy_bytecode(lz_arena *arena, lz_bytecode code) {
+    lz_operation *operations =
+        lz_arena_copy(arena, code.operations, (size_t)code.operation_count * sizeof *operations);
+    for (lz_operation *op = operations; op < operations + code.operation_count; op++) {
+        op->at.terms =
+            lz_arena_copy(arena, op->at.terms, (size_t)op->at.term_count * sizeof(lz_term));
+        if (op->code == LZ_DO_CHECK)
+            op->fault = lz_arena_copy(arena, op->fault, sizeof *op->fault);
+    }
+    code.operations = operations;
+    code.cells = lz_arena_copy(arena, code.cells, (size_t)code.cell_count * sizeof *code.cells);
+    code.shares = lz_arena_copy(arena, code.shares, (size_t)code.share_count * sizeof *code.shares);
+    code.kernel = NULL;
+    code.stages = NULL; // linking replaces them
+    return lz_arena_copy(arena, &code, sizeof code);
+}
+
 static lz_linked link_chains(lz_arena *arena, const lz_bytecode *code, lz_isa isa) {
-    const lz_linked linked = {code, LZ_NEW(arena, lz_chain, code->operation_count),
-                              compiled[isa].chains, compiled[isa].moves, lz_fast_random(isa)};
+    const lz_linked linked = {copy_bytecode(arena, *code),
+                              LZ_NEW(arena, lz_chain, code->operation_count), compiled[isa].chains,
+                              compiled[isa].moves, lz_fast_random(isa)};
     for (int i = 0; i < code->operation_count; i++) {
         const lz_operation *op = &code->operations[i];
         if (op->code != LZ_DO_CHAIN)
@@ -56,8 +73,13 @@ static lz_linked link_chains(lz_arena *arena, const lz_bytecode *code, lz_isa is
 }
 
 static phase load_phase(lz_arena *arena, const lz_bytecode *code, lz_isa isa) {
+    const lz_kernel *kernel = code->kernel;
     lz_cell *cells = LZ_NEW(arena, lz_cell, code->cell_count);
-    phase loaded = {.linked = link_chains(arena, code, isa), .cells = cells};
+    phase loaded = {.linked = link_chains(arena, code, isa),
+                    .cells = cells,
+                    .buffers =
+                        lz_arena_copy(arena, kernel->buffers,
+                                      (size_t)kernel->buffer_count * sizeof *kernel->buffers)};
     for (int i = 0; i < code->cell_count; i++) {
         const lz_cell_origin *origin = &code->cells[i];
         cells[i] = origin->initial;
@@ -71,10 +93,10 @@ static phase load_phase(lz_arena *arena, const lz_bytecode *code, lz_isa isa) {
     return loaded;
 }
 
-const lz_cpu_kernel *lz_cpu_load(lz_arena *arena, const lz_kernel *kernel, lz_isa isa,
-                                 const lz_tuning *tuning, lz_cpu_needs *needs) {
+const lz_cpu_kernel *lz_cpu_load(lz_arena *arena, lz_arena *scratch, const lz_kernel *kernel,
+                                 lz_isa isa, const lz_tuning *tuning, lz_cpu_needs *needs) {
     const lz_cpu_program program =
-        lz_cpu_compile(arena, kernel, compiled[isa].chains->vector_bytes, tuning);
+        lz_cpu_compile(scratch, kernel, compiled[isa].chains->vector_bytes, tuning);
     phase *phases = LZ_NEW(arena, phase, program.phase_count);
     int64_t scratch_bytes = 0, tasks = 0;
     for (int i = 0; i < program.phase_count; i++) {
@@ -103,17 +125,18 @@ static void take_shares(const lz_bytecode *code, int64_t task, lz_cell *cells) {
 static char *address_of(const job *j, const lz_kernel_buffer *buffer, int64_t task) {
     const lz_bytecode *code = j->phase->linked.code;
     if (buffer->slot != LZ_WORKSPACE_SLOT)
-        return j->buffers[buffer->slot];
+        return j->runner->buffers[buffer->slot];
     if (!buffer->written)
-        return j->workspace;
-    return j->workspace + task % code->shares[code->share_count - 1].count * code->chunk_bytes;
+        return j->runner->workspace;
+    return j->runner->workspace +
+           task % code->shares[code->share_count - 1].count * code->chunk_bytes;
 }
 
-static void run_task(void *state, int64_t task, int thread) {
-    job *j = state;
+static void run_task(void *state, lz_cpu_task *task) {
+    const job *j = state;
     const phase *p = j->phase;
     const lz_bytecode *code = p->linked.code;
-    char *const scratch = j->scratch + (size_t)thread * j->scratch_bytes;
+    char *const scratch = j->runner->scratch + (size_t)task->thread * j->scratch_bytes;
     lz_cell *const cells = (lz_cell *)(scratch + code->scratch_bytes);
     memcpy(cells, p->cells, (size_t)code->cell_count * sizeof *cells);
     for (int i = 0; i < p->addresses.count; i++) {
@@ -122,24 +145,17 @@ static void run_task(void *state, int64_t task, int thread) {
             origin->kind == LZ_CELL_SCRATCH ? scratch + origin->initial.index
             : origin->kind == LZ_CELL_POINTER
                 ? (char *)&cells[origin->number]
-                : address_of(j, &code->kernel->buffers[origin->number], task);
+                : address_of(j, &p->buffers[origin->number], task->number);
     }
-    take_shares(code, task, cells);
-    const lz_fault fault = lz_run_operations(&p->linked, cells);
+    take_shares(code, task->number, cells);
+    task->interrupted = !lz_run_operations(&p->linked, cells, j->runner->interrupt, &task->fault);
     if (code->streams)
         p->linked.chains->fence();
-    if (fault)
-        atomic_fetch_or(&j->fault, 1 << fault);
 }
 
-lz_fault lz_cpu_run(const lz_cpu_kernel *kernel, lz_threads *threads, void *const *buffers,
-                    void *scratch, void *workspace) {
-    job j = {NULL, buffers, scratch, workspace, kernel->scratch_bytes, 0};
+void lz_cpu_run(const lz_cpu_kernel *kernel, lz_cpu_runner *runner) {
     for (int i = 0; i < kernel->phase_count; i++) {
-        j.phase = &kernel->phases[i];
-        lz_threads_run(threads, j.phase->linked.code->tasks, run_task, &j);
+        job j = {&kernel->phases[i], runner, kernel->scratch_bytes};
+        lz_run_tasks(runner, j.phase->linked.code->tasks, run_task, &j);
     }
-    // Of several kinds of fault, the same one whichever thread met them.
-    const unsigned faults = (unsigned)atomic_load(&j.fault);
-    return faults ? (lz_fault)(31 - __builtin_clz(faults)) : LZ_FAULT_NONE;
 }

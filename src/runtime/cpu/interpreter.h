@@ -4,24 +4,16 @@
 
 #include "codegen/schedule.h"
 #include "runtime/cpu/isa.h"
-#include "runtime/cpu/threads.h"
+#include "runtime/cpu/runner.h"
 
 typedef struct lz_cpu_kernel lz_cpu_kernel;
 
-// Scratch and workspace are aligned to 64, and what they hold at the start of a run is unknown.
-typedef struct lz_cpu_needs {
-    size_t scratch_bytes;   // for each thread; a multiple of 64
-    size_t workspace_bytes; // shared
-    int64_t tasks;          // the most that one phase has
-} lz_cpu_needs;
+// Compiles a kernel to bytecode for one instruction set. The result goes in `arena`, and refers to
+// neither the kernel nor the working data in `scratch`.
+const lz_cpu_kernel *lz_cpu_load(lz_arena *arena, lz_arena *scratch, const lz_kernel *kernel,
+                                 lz_isa isa, const lz_tuning *tuning, lz_cpu_needs *needs);
 
-// Compiles to bytecode for one instruction set. The kernel outlives the result.
-const lz_cpu_kernel *lz_cpu_load(lz_arena *arena, const lz_kernel *kernel, lz_isa isa,
-                                 const lz_tuning *tuning, lz_cpu_needs *needs);
-
-// buffers is indexed by slot, and thread n's scratch starts at n * scratch_bytes. Allocates
-// nothing, and gives the same bits for any number of threads.
-lz_fault lz_cpu_run(const lz_cpu_kernel *kernel, lz_threads *threads, void *const *buffers,
-                    void *scratch, void *workspace);
+// Allocates nothing, and gives the same bits on any number of threads.
+void lz_cpu_run(const lz_cpu_kernel *kernel, lz_cpu_runner *runner);
 
 #endif

@@ -83,16 +83,25 @@ static lz_status use_stream(lz_device *self, void *stream) {
     return lz_gpu_use_stream(&lz_as_cuda(self)->gpu, stream);
 }
 
+static void set_interrupt(lz_device *self, bool raised) {
+    lz_transfer_set_interrupt(&lz_as_cuda(self)->transfer, raised);
+}
+
+static void close_libraries(lz_cuda_device *cuda) {
+    for (int routine = 0; routine < LZ_ROUTINE_COUNT; routine++) {
+        if (cuda->libraries[routine])
+            lz_cuda_routine_for((lz_routine)routine)->close(cuda->libraries[routine]);
+        cuda->libraries[routine] = NULL;
+    }
+}
+
 static void stop(lz_device *self) {
     lz_cuda_device *cuda = lz_as_cuda(self);
     if (enter(self))
         return;
     if (lz_gpu_wait_quietly(&cuda->gpu)) // the host may now destroy a stream that it lent
         cuda->gpu.stream = cuda->gpu.own_stream;
-    lz_curand_close(cuda->curand);
-    lz_cublas_close(cuda->cublas);
-    cuda->curand = NULL;
-    cuda->cublas = NULL;
+    close_libraries(cuda);
     leave(self);
 }
 
@@ -112,8 +121,7 @@ static void close_device(lz_device *self) {
         if (cuda->clock_stop)
             LZ_DRIVER_QUIETLY(gpu, cuEventDestroy, cuda->clock_stop);
     }
-    lz_curand_close(cuda->curand);
-    lz_cublas_close(cuda->cublas);
+    close_libraries(cuda);
     lz_transfer_close(&cuda->transfer);
     lz_device_pool_close(&cuda->pool);
     lz_modules_close(&cuda->modules);
@@ -143,8 +151,7 @@ lz_status lz_cuda_open(lz_host *host, int ordinal, lz_device **device) {
     lz_cuda_device *cuda = lz_allocate(host->heap, sizeof *cuda);
     if (!cuda)
         return lz_fail(host->error, LZ_ERROR_MEMORY, "out of memory");
-    *cuda = (lz_cuda_device){.device = {.has_gemm = true,
-                                        .cuda_ordinal = ordinal,
+    *cuda = (lz_cuda_device){.device = {.cuda_ordinal = ordinal,
                                         .enter = enter,
                                         .leave = leave,
                                         .stop = stop,
@@ -161,6 +168,7 @@ lz_status lz_cuda_open(lz_host *host, int ordinal, lz_device **device) {
                                         .discard = lz_cuda_discard,
                                         .footprint = lz_cuda_footprint,
                                         .wait = wait_for_work,
+                                        .set_interrupt = set_interrupt,
                                         .start_clock = start_clock,
                                         .stop_clock = stop_clock,
                                         .use_stream = use_stream}};

@@ -2,15 +2,16 @@
 
 #include "base/numbers.h"
 
-// Launches, and then a library call unless it is the last stage.
-typedef struct stage {
+// Launches, and then a library call unless it is the last segment.
+typedef struct segment {
     lz_chain chain;
-    const lz_call *call;
-} stage;
+    const lz_cuda_routine *routine; // NULL in the last
+    lz_cuda_call call;
+} segment;
 
 struct lz_executable {
     lz_arena arena;
-    LZ_ARRAY(stage) stages;
+    LZ_ARRAY(segment) segments;
     LZ_ARRAY(lz_module *) modules; // held for the launches
 };
 
@@ -23,23 +24,37 @@ typedef struct preparation {
     lz_status status;
 } preparation;
 
-static bool is_library_call(const lz_step *step) {
-    return step->call && step->call->routine != LZ_ROUTINE_SCAN;
+static bool is_emitted(const lz_step *step) {
+    return step->kernel || lz_cuda_routine_for(step->call->routine)->emit;
 }
 
-static stage *last_stage(const lz_executable *executable) {
-    return &executable->stages.items[executable->stages.count - 1];
+static lz_cuda_program emit(preparation *p, const lz_step *step, const lz_cuda_limits *limits) {
+    const lz_cuda_tuning *tuning = &p->schedule->target.tuning->cuda;
+    return step->kernel ? lz_cuda_emit(&p->scratch, step->kernel, limits, tuning)
+                        : lz_cuda_routine_for(step->call->routine)
+                              ->emit(&p->scratch, step->call, limits, tuning);
+}
+
+static segment *last_segment(const lz_executable *executable) {
+    return &executable->segments.items[executable->segments.count - 1];
 }
 
 static lz_status add_call(preparation *p, const lz_call *call) {
-    lz_cuda_device *cuda = p->cuda;
-    last_stage(p->executable)->call = call;
-    LZ_PUSH(&p->executable->arena, p->executable->stages, (stage){0});
-    if (call->routine == LZ_ROUTINE_UNIFORM)
-        return lz_curand_open(&cuda->curand, &cuda->gpu);
-    p->workspace_bytes =
-        lz_larger(p->workspace_bytes, (int64_t)lz_cublas_workspace_bytes(&cuda->gpu));
-    return lz_cublas_open(&cuda->cublas, &cuda->gpu);
+    const lz_cuda_routine *routine = lz_cuda_routine_for(call->routine);
+    void **library = &p->cuda->libraries[call->routine];
+    lz_status status = routine->open && !*library ? routine->open(&p->cuda->gpu, library) : LZ_OK;
+    if (status)
+        return status;
+    LZ_PUSH(&p->executable->arena, p->executable->segments, (segment){0});
+    segment *ended = last_segment(p->executable) - 1;
+    ended->call =
+        (lz_cuda_call){call, &p->schedule->target.tuning->cuda, &p->cuda->gpu, *library, NULL};
+    int64_t workspace_bytes = 0;
+    if (routine->prepare)
+        status = routine->prepare(&ended->call, &p->executable->arena, &workspace_bytes);
+    ended->routine = status ? NULL : routine;
+    p->workspace_bytes = lz_larger(p->workspace_bytes, workspace_bytes);
+    return status;
 }
 
 // Appends a module for each source to the executable's.
@@ -49,7 +64,7 @@ static lz_status load(preparation *p, const char *const *sources, int count) {
         return LZ_OK;
     for (int i = 0; i < count; i++)
         LZ_PUSH(&executable->arena, executable->modules, NULL);
-    return lz_modules_acquire(&p->cuda->modules, sources, count, p->schedule->fast_math,
+    return lz_modules_acquire(&p->cuda->modules, sources, count, p->schedule->target.fast_math,
                               &p->scratch,
                               executable->modules.items + executable->modules.count - count);
 }
@@ -78,11 +93,11 @@ static lz_status find_functions(lz_gpu *gpu, const lz_cuda_program *program, CUm
 static void add_launches(preparation *p, const lz_cuda_program *program,
                          const CUfunction *functions) {
     lz_arena *arena = &p->executable->arena;
-    lz_chain *chain = &last_stage(p->executable)->chain;
+    lz_chain *chain = &last_segment(p->executable)->chain;
     for (int i = 0; i < program->launches.count; i++)
         LZ_PUSH(arena, chain->launches,
                 lz_make_launch(arena, &program->launches.items[i], functions[i],
-                               p->cuda->transfer.fault_address));
+                               p->cuda->transfer.signals));
     p->workspace_bytes = lz_larger(p->workspace_bytes, program->workspace_bytes);
 }
 
@@ -110,7 +125,7 @@ static lz_status add_kernel(preparation *p, const lz_step *step, lz_cuda_program
                      "a kernel (%s) can have only %d threads a block, and is emitted again",
                      program.form, lower_limit);
         limits.block_threads = lower_limit;
-        program = lz_cuda_emit(&p->scratch, step, &limits, &p->schedule->tuning.cuda);
+        program = emit(p, step, &limits);
         module = p->executable->modules.count;
         status = load(p, &program.source, 1);
         if (status)
@@ -123,25 +138,26 @@ static lz_status add_window(preparation *p, const lz_step *steps, int count) {
     const char **sources = LZ_NEW(&p->scratch, const char *, count);
     int kernels = 0;
     for (int i = 0; i < count; i++) {
-        if (is_library_call(&steps[i]))
+        if (!is_emitted(&steps[i]))
             continue;
-        programs[i] =
-            lz_cuda_emit(&p->scratch, &steps[i], &p->cuda->gpu.limits, &p->schedule->tuning.cuda);
+        programs[i] = emit(p, &steps[i], &p->cuda->gpu.limits);
         sources[kernels++] = programs[i].source;
     }
     int module = p->executable->modules.count;
-    lz_status status = load(p, sources, kernels);
+    lz_status status = lz_transfer_check_interrupt(&p->cuda->transfer);
+    if (!status)
+        status = load(p, sources, kernels);
     for (int i = 0; i < count && !status; i++)
-        status = is_library_call(&steps[i]) ? add_call(p, steps[i].call)
-                                            : add_kernel(p, &steps[i], programs[i], module++);
+        status = is_emitted(&steps[i]) ? add_kernel(p, &steps[i], programs[i], module++)
+                                       : add_call(p, steps[i].call);
     return status;
 }
 
 static void add_steps(void *state) {
     preparation *p = state;
-    LZ_PUSH(&p->executable->arena, p->executable->stages, (stage){0});
+    LZ_PUSH(&p->executable->arena, p->executable->segments, (segment){0});
     // A few at a time, so that a long schedule needs little memory.
-    const int window = (int)p->schedule->tuning.cuda.steps_at_once;
+    const int window = (int)p->schedule->target.tuning->cuda.steps_at_once;
     for (int first = 0; first < p->schedule->step_count && !p->status; first += window) {
         p->status = add_window(p, p->schedule->steps + first,
                                (int)lz_lesser(window, p->schedule->step_count - first));
@@ -179,8 +195,12 @@ void lz_cuda_discard(lz_device *self, lz_executable *executable) {
     lz_cuda_device *cuda = lz_as_cuda(self);
     if (!executable)
         return;
-    for (int i = 0; i < executable->stages.count; i++)
-        lz_chain_forget(&executable->stages.items[i].chain, &cuda->gpu);
+    for (int i = 0; i < executable->segments.count; i++) {
+        segment *s = &executable->segments.items[i];
+        lz_chain_forget(&s->chain, &cuda->gpu);
+        if (s->routine && s->routine->discard)
+            s->routine->discard(&s->call);
+    }
     for (int i = 0; i < executable->modules.count; i++)
         lz_modules_release(&cuda->modules, executable->modules.items[i]);
     lz_arena_clear(&executable->arena);
@@ -204,8 +224,8 @@ typedef struct rehearsal {
 
 static void record_chains(void *state) {
     rehearsal *r = state;
-    for (int i = 0; i < r->executable->stages.count && !r->status; i++)
-        r->status = lz_chain_record(&r->executable->stages.items[i].chain, r->gpu, r->addresses,
+    for (int i = 0; i < r->executable->segments.count && !r->status; i++)
+        r->status = lz_chain_record(&r->executable->segments.items[i].chain, r->gpu, r->addresses,
                                     &r->executable->arena);
 }
 
@@ -222,13 +242,14 @@ lz_status lz_cuda_run(lz_device *self, lz_executable *executable, void *const *b
                       void *workspace) {
     lz_cuda_device *cuda = lz_as_cuda(self);
     lz_status status = LZ_OK;
-    for (int i = 0; i < executable->stages.count && !status; i++) {
-        stage *s = &executable->stages.items[i];
-        status = lz_chain_run(&s->chain, &cuda->gpu, (lz_addresses){buffers, workspace});
-        if (!status && s->call)
-            status = s->call->routine == LZ_ROUTINE_GEMM
-                         ? lz_cublas_gemm(cuda->cublas, s->call, buffers, workspace)
-                         : lz_curand_uniform(cuda->curand, s->call, buffers);
+    for (int i = 0; i < executable->segments.count && !status; i++) {
+        segment *s = &executable->segments.items[i];
+        const lz_addresses addresses = {buffers, workspace};
+        status = lz_transfer_check_interrupt(&cuda->transfer);
+        if (!status)
+            status = lz_chain_run(&s->chain, &cuda->gpu, addresses);
+        if (!status && s->routine)
+            status = s->routine->run(&s->call, addresses);
     }
     return status;
 }

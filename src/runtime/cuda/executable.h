@@ -2,12 +2,11 @@
 #ifndef LZ_RUNTIME_CUDA_EXECUTABLE_H
 #define LZ_RUNTIME_CUDA_EXECUTABLE_H
 
-#include "runtime/cuda/gemm.h"
 #include "runtime/cuda/launch.h"
 #include "runtime/cuda/modules.h"
 #include "runtime/cuda/pool.h"
+#include "runtime/cuda/routines/routine.h"
 #include "runtime/cuda/transfer.h"
-#include "runtime/cuda/uniform.h"
 
 typedef struct lz_cuda_device {
     lz_device device;
@@ -15,8 +14,7 @@ typedef struct lz_cuda_device {
     lz_modules modules;
     lz_device_pool pool;
     lz_transfer transfer;
-    lz_cublas *cublas; // NULL until needed
-    lz_curand *curand; // likewise
+    void *libraries[LZ_ROUTINE_COUNT]; // each routine's, or NULL until it is needed
     CUevent clock_start, clock_stop;
 } lz_cuda_device;
 

@@ -25,15 +25,15 @@ typedef struct lz_replay {
 } lz_replay;
 
 lz_launch lz_make_launch(lz_arena *arena, const lz_cuda_launch *emitted, CUfunction function,
-                         CUdeviceptr fault_address) {
+                         CUdeviceptr signals) {
     const int count = emitted->arguments.count;
     lz_cuda_argument *arguments =
         lz_arena_copy(arena, emitted->arguments.items, (size_t)count * sizeof *arguments);
     void **values = LZ_NEW(arena, void *, count);
     for (int i = 0; i < count; i++) {
         values[i] = &arguments[i].value;
-        if (arguments[i].source == LZ_CUDA_FAULT)
-            arguments[i].value.u64 = fault_address;
+        if (arguments[i].source == LZ_CUDA_SIGNALS)
+            arguments[i].value.u64 = signals;
     }
     const CUDA_KERNEL_NODE_PARAMS parameters = {.func = function,
                                                 .gridDimX = emitted->grid[0],

@@ -18,7 +18,7 @@ typedef struct lz_launch {
 
 // Copies what the emitter made into the arena.
 lz_launch lz_make_launch(lz_arena *arena, const lz_cuda_launch *emitted, CUfunction function,
-                         CUdeviceptr fault_address);
+                         CUdeviceptr signals);
 
 // Launches that follow one another with no library call between them.
 typedef struct lz_chain {

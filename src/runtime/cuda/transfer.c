@@ -6,7 +6,7 @@ enum { STAGING_BYTES = 1 << 20, LARGEST_STAGED = 64 << 10, STAGED_ALIGNMENT = 64
 
 typedef struct lz_pinned {
     char staging[STAGING_BYTES];
-    volatile int fault;
+    volatile lz_cuda_signals signals;
 } lz_pinned;
 
 lz_status lz_transfer_open(lz_transfer *transfer, lz_gpu *gpu) {
@@ -17,9 +17,9 @@ lz_status lz_transfer_open(lz_transfer *transfer, lz_gpu *gpu) {
     if (status)
         return status;
     transfer->pinned = memory;
-    transfer->pinned->fault = LZ_FAULT_NONE;
-    status = LZ_DRIVER(gpu, cuMemHostGetDevicePointer, &transfer->fault_address, memory, 0);
-    transfer->fault_address += offsetof(lz_pinned, fault);
+    transfer->pinned->signals = (lz_cuda_signals){0};
+    status = LZ_DRIVER(gpu, cuMemHostGetDevicePointer, &transfer->signals, memory, 0);
+    transfer->signals += offsetof(lz_pinned, signals);
     return status;
 }
 
@@ -30,16 +30,31 @@ void lz_transfer_close(lz_transfer *transfer) {
 
 lz_status lz_transfer_wait(lz_transfer *transfer, lz_fault *fault) {
     if (fault)
-        *fault = LZ_FAULT_NONE;
+        *fault = (lz_fault){0};
     const lz_status status = lz_gpu_wait(transfer->gpu);
     if (status)
         return status;
     transfer->staged_bytes = 0;
-    if (fault) {
-        *fault = (lz_fault)transfer->pinned->fault;
-        transfer->pinned->fault = LZ_FAULT_NONE;
-    }
-    return LZ_OK;
+    if (!fault)
+        return LZ_OK;
+    volatile lz_cuda_signals *signals = &transfer->pinned->signals;
+    const bool stopped = signals->stopped;
+    *fault = (lz_fault){(lz_fault_kind)signals->kind, (const char *)(uintptr_t)signals->op,
+                        signals->position, signals->span, signals->length};
+    signals->kind = LZ_FAULT_NONE;
+    signals->stopped = false;
+    return stopped ? lz_fail_interrupted(transfer->gpu->host) : LZ_OK;
+}
+
+// A forked child does not inherit pinned memory.
+void lz_transfer_set_interrupt(lz_transfer *transfer, bool raised) {
+    if (!lz_gpu_is_forked())
+        __atomic_store_n(&transfer->pinned->signals.interrupt, raised, __ATOMIC_RELAXED);
+}
+
+lz_status lz_transfer_check_interrupt(const lz_transfer *transfer) {
+    const bool raised = __atomic_load_n(&transfer->pinned->signals.interrupt, __ATOMIC_RELAXED);
+    return raised ? lz_fail_interrupted(transfer->gpu->host) : LZ_OK;
 }
 
 // Copies *data to pinned memory of our own, and points it there.

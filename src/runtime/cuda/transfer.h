@@ -1,4 +1,4 @@
-// What crosses between the host and the GPU: copies, and the faults that kernels find.
+// What crosses between the host and the GPU: copies, faults, and the interrupt.
 #ifndef LZ_RUNTIME_CUDA_TRANSFER_H
 #define LZ_RUNTIME_CUDA_TRANSFER_H
 
@@ -7,8 +7,8 @@
 typedef struct lz_transfer {
     lz_gpu *gpu;
     struct lz_pinned *pinned;
-    size_t staged_bytes;       // that enqueued uploads may still read
-    CUdeviceptr fault_address; // of an int in pinned memory, so that reading it takes no copy
+    size_t staged_bytes; // that enqueued uploads may still read
+    CUdeviceptr signals; // an lz_cuda_signals in pinned memory, which the host reads without a copy
 } lz_transfer;
 
 lz_status lz_transfer_open(lz_transfer *transfer, lz_gpu *gpu);
@@ -18,7 +18,14 @@ void lz_transfer_close(lz_transfer *transfer);
 lz_status lz_transfer_upload(lz_transfer *transfer, void *to, const void *from, size_t bytes);
 lz_status lz_transfer_download(lz_transfer *transfer, void *to, const void *from, size_t bytes);
 
-// Waits for the GPU. With `fault`, also takes and clears any that a kernel has stored.
+// Waits for the GPU. With `fault`, also takes and clears any that a kernel has raised, and fails if
+// one was interrupted.
 lz_status lz_transfer_wait(lz_transfer *transfer, lz_fault *fault);
+
+// See lz_device.
+void lz_transfer_set_interrupt(lz_transfer *transfer, bool raised);
+
+// Fails if the interrupt is raised.
+lz_status lz_transfer_check_interrupt(const lz_transfer *transfer);
 
 #endif

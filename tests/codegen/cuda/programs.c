@@ -1,6 +1,7 @@
 #include "programs.h"
 
 #include "base/interner.h"
+#include "codegen/cuda/scan.h"
 #include "runtime/job.h"
 
 #include <stdio.h>
@@ -65,13 +66,13 @@ lz_cuda_program emit_with(lz_context *ctx, const char *program, const char *inpu
     lz_node *values[LZ_COUNT_OF(built.items)];
     for (int i = 0; i < built.count; i++)
         values[i] = built.items[i]->node;
-    lz_request request = {
-        .target = {.gpu = true, .fuse = true, .has_gemm = true, .tuning = &lz_default_tuning}};
+    lz_request request = {.target = {.gpu = true, .fuse = true, .tuning = &lz_default_tuning}};
     lz_describe_job(&arena, values, NULL, built.count, &request);
     const lz_schedule *schedule = lz_make_schedule(&arena, &arena, &request, NULL);
     cr_assert_gt(schedule->step_count, 0, "%s", program);
-    return lz_cuda_emit(&arena, &schedule->steps[schedule->step_count - 1], limits,
-                        &lz_default_tuning.cuda);
+    const lz_step *last = &schedule->steps[schedule->step_count - 1];
+    return last->kernel ? lz_cuda_emit(&arena, last->kernel, limits, &lz_default_tuning.cuda)
+                        : lz_cuda_emit_scan(&arena, last->call, limits, &lz_default_tuning.cuda);
 }
 
 lz_cuda_program emit(lz_context *ctx, const char *program, const char *inputs) {

@@ -29,7 +29,7 @@ static lz_ref apply(lz_builder *self, lz_primitive primitive, const lz_ref opera
 }
 
 static lz_ref guard(lz_builder *self, lz_ref value, lz_ref ok, lz_fault fault) {
-    ((checker *)self)->mistakes += ok.u64 != LZ_BOOL || fault == LZ_FAULT_NONE;
+    ((checker *)self)->mistakes += ok.u64 != LZ_BOOL || fault.kind == LZ_FAULT_NONE;
     return value;
 }
 
@@ -70,10 +70,10 @@ Test(expand, keeps_common_ops_short) {
 }
 
 Test(expand, reductions_start_from_the_identity) {
-    cr_expect(lz_identity(LZ_OP_ADD, LZ_FLOAT32).u64 == 0);
-    cr_expect(lz_identity(LZ_OP_MULTIPLY, LZ_FLOAT64).f64 == 1);
-    cr_expect(lz_identity(LZ_OP_MAXIMUM, LZ_INT32).u64 == 1U << 31);
-    cr_expect(lz_identity(LZ_OP_MAXIMUM, LZ_BOOL).u64 == 0);
-    cr_expect(lz_identity(LZ_OP_MINIMUM, LZ_BOOL).u64 == 1);
-    cr_expect(lz_identity(LZ_OP_MINIMUM, LZ_UINT64).u64 == UINT64_MAX);
+    cr_expect(lz_identity(LZ_COMBINE_ADD, LZ_FLOAT32).u64 == 0);
+    cr_expect(lz_identity(LZ_COMBINE_MULTIPLY, LZ_FLOAT64).f64 == 1);
+    cr_expect(lz_identity(LZ_COMBINE_MAXIMUM, LZ_INT32).u64 == 1U << 31);
+    cr_expect(lz_identity(LZ_COMBINE_MAXIMUM, LZ_BOOL).u64 == 0);
+    cr_expect(lz_identity(LZ_COMBINE_MINIMUM, LZ_BOOL).u64 == 1);
+    cr_expect(lz_identity(LZ_COMBINE_MINIMUM, LZ_UINT64).u64 == UINT64_MAX);
 }

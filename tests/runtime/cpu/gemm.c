@@ -1,7 +1,7 @@
 // Matrix products, called as the device calls them, in every instruction set that runs here.
 // Shapes, strides and thresholds are drawn from a seed, so that small matrices cross every edge.
 #include "base/numbers.h"
-#include "runtime/cpu/routines.h"
+#include "call.h"
 #include "support/support.h"
 
 #include <complex.h>
@@ -38,32 +38,27 @@ static void put(void *data, lz_dtype dtype, int64_t n, double complex value) {
     }
 }
 
-// Exactly this many bytes, so that a sanitizer sees any overrun. They read as NaNs.
-static void *spoiled(size_t bytes) {
-    void *memory = NULL;
-    cr_assert_eq(posix_memalign(&memory, 64, bytes ? bytes : 1), 0);
-    return memset(memory, 0xff, bytes);
-}
-
 typedef struct product {
-    lz_call call;
-    lz_gemm_tuning tuning;
-    void *operands[2];
+    lz_dtype dtype;
+    lz_operand operands[2], result;
+    lz_scalar factor;
+    lz_tuning tuning;
+    void *data[2]; // of the operands
 } product;
 
 static int64_t result_count(const product *p) {
-    const int64_t *shape = p->call.result.shape;
+    const int64_t *shape = p->result.shape;
     return shape[0] * shape[1] * shape[2];
 }
 
 static size_t result_bytes(const product *p) {
-    return (size_t)(result_count(p) * lz_dtypes[p->call.dtype].size);
+    return (size_t)(result_count(p) * lz_dtypes[p->dtype].size);
 }
 
 static int64_t place_of(const product *p, int which, int64_t matrix, int64_t row, int64_t column) {
-    const lz_operand *x = &p->call.operands[which];
-    return x->offset / lz_dtypes[p->call.dtype].size + matrix * x->strides[0] +
-           row * x->strides[1] + column * x->strides[2];
+    const lz_operand *x = &p->operands[which];
+    return x->offset / lz_dtypes[p->dtype].size + matrix * x->strides[0] + row * x->strides[1] +
+           column * x->strides[2];
 }
 
 // Mostly by rows or by columns, but also with gaps, reversed or broadcast along any axis.
@@ -79,8 +74,8 @@ static void draw_strides(uint64_t *state, lz_operand *x) {
 
 // The parts of its elements are `unit` times -4 to 4, and the gaps between them hold NaNs.
 static void draw_operand(uint64_t *state, product *p, int which, double unit) {
-    lz_operand *x = &p->call.operands[which];
-    const int size = lz_dtypes[p->call.dtype].size;
+    lz_operand *x = &p->operands[which];
+    const int size = lz_dtypes[p->dtype].size;
     x->slot = which;
     x->rank = 3;
     x->conjugate = below(state, 2);
@@ -91,31 +86,30 @@ static void draw_operand(uint64_t *state, product *p, int which, double unit) {
         span += llabs(reach);
         x->offset -= lz_lesser(reach, 0) * size;
     }
-    p->operands[which] = spoiled((size_t)(span * size));
+    p->data[which] = spoiled((size_t)(span * size));
     for (int64_t matrix = 0; matrix < x->shape[0]; matrix++)
         for (int64_t n = 0; n < x->shape[1] * x->shape[2]; n++) {
             const double re = (double)below(state, 9) - 4, im = (double)below(state, 9) - 4;
-            put(p->operands[which], p->call.dtype,
+            put(p->data[which], p->dtype,
                 place_of(p, which, matrix, n / x->shape[2], n % x->shape[2]), unit * (re + I * im));
         }
 }
 
 static void set_factor(product *p, double complex factor) {
-    const double re = creal(factor), im = is_complex(p->call.dtype) ? cimag(factor) : 0;
-    p->call.factor = lz_dtypes[p->call.dtype].part == LZ_FLOAT32
-                         ? (lz_scalar){{.f32 = (float)re}, {.f32 = (float)im}}
-                         : (lz_scalar){{.f64 = re}, {.f64 = im}};
+    const double re = creal(factor), im = is_complex(p->dtype) ? cimag(factor) : 0;
+    p->factor = lz_dtypes[p->dtype].part == LZ_FLOAT32
+                    ? (lz_scalar){{.f32 = (float)re}, {.f32 = (float)im}}
+                    : (lz_scalar){{.f64 = re}, {.f64 = im}};
 }
 
 // The sides are the batch, rows, depth and columns.
 static product product_of(uint64_t *state, lz_dtype dtype, const int64_t sides[4], double unit) {
     product p = {
-        .call = {.routine = LZ_ROUTINE_GEMM,
-                 .dtype = dtype,
-                 .result = {.slot = 2, .rank = 3, .shape = {sides[0], sides[1], sides[3]}},
-                 .operands = {{.shape = {sides[0], sides[1], sides[2]}},
-                              {.shape = {sides[0], sides[2], sides[3]}}}},
-        .tuning = lz_default_tuning.gemm,
+        .dtype = dtype,
+        .result = {.slot = 2, .dtype = dtype, .rank = 3, .shape = {sides[0], sides[1], sides[3]}},
+        .operands = {{.dtype = dtype, .shape = {sides[0], sides[1], sides[2]}},
+                     {.dtype = dtype, .shape = {sides[0], sides[2], sides[3]}}},
+        .tuning = lz_default_tuning,
     };
     draw_operand(state, &p, 0, unit);
     draw_operand(state, &p, 1, unit);
@@ -129,50 +123,41 @@ static product drawn_product(int seed, double unit) {
     for (int i = 1; i < 4; i++)
         sides[i] = 1 + below(&state, below(&state, 3) ? 20 : 80);
     product p = product_of(&state, dtypes[seed % 4], sides, unit);
-    int64_t thresholds[sizeof p.tuning / sizeof(int64_t)];
+    int64_t thresholds[sizeof p.tuning.gemm / sizeof(int64_t)];
     for (int i = 0; i < LZ_COUNT_OF(thresholds); i++) {
         const int64_t limit = (int64_t)1 << below(&state, 15);
         thresholds[i] = below(&state, 8) ? 1 + below(&state, limit) : INT64_MAX;
     }
-    memcpy(&p.tuning, thresholds, sizeof thresholds);
+    memcpy(&p.tuning.gemm, thresholds, sizeof thresholds);
     return p;
 }
 
 static void free_product(product *p) {
-    free(p->operands[0]);
-    free(p->operands[1]);
+    free(p->data[0]);
+    free(p->data[1]);
 }
 
 // The caller frees the result.
 static void *multiply(const product *p, lz_isa isa, int thread_count) {
-    lz_heap heap = {0};
-    lz_arena arena = {.heap = &heap};
-    lz_cpu_needs needs;
-    const lz_cpu_gemm *gemm = lz_load_gemm(&arena, &p->call, isa, &p->tuning, &needs);
-    lz_threads *threads = lz_threads_new(&heap, thread_count);
-    void *buffers[] = {p->operands[0], p->operands[1], spoiled(result_bytes(p))};
-    void *scratch = spoiled(needs.scratch_bytes * (size_t)thread_count);
-    void *workspace = spoiled(needs.workspace_bytes);
-    lz_run_gemm(gemm, threads, buffers, scratch, workspace);
-    free(scratch);
-    free(workspace);
-    lz_threads_free(threads);
-    lz_arena_clear(&arena);
+    const int64_t factor[] = {p->factor.re.i64, p->factor.im.i64};
+    const lz_call call = {LZ_ROUTINE_GEMM, p->operands, &p->result, factor, 2, 1};
+    void *buffers[] = {p->data[0], p->data[1], spoiled(result_bytes(p))};
+    run_call(&call, &p->tuning, isa, thread_count, buffers);
     return buffers[2];
 }
 
 static double complex entry(const product *p, int which, int64_t matrix, int64_t row,
                             int64_t column) {
     const double complex value =
-        get(p->operands[which], p->call.dtype, place_of(p, which, matrix, row, column));
-    return p->call.operands[which].conjugate ? conj(value) : value;
+        get(p->data[which], p->dtype, place_of(p, which, matrix, row, column));
+    return p->operands[which].conjugate ? conj(value) : value;
 }
 
 static double complex plain_sum(const product *p, int64_t n) {
-    const int64_t rows = p->call.result.shape[1], columns = p->call.result.shape[2];
+    const int64_t rows = p->result.shape[1], columns = p->result.shape[2];
     const int64_t matrix = n / columns / rows;
     double complex sum = 0;
-    for (int64_t k = 0; k < p->call.operands[0].shape[2]; k++)
+    for (int64_t k = 0; k < p->operands[0].shape[2]; k++)
         sum += entry(p, 0, matrix, n / columns % rows, k) * entry(p, 1, matrix, k, n % columns);
     return sum;
 }
@@ -180,14 +165,14 @@ static double complex plain_sum(const product *p, int64_t n) {
 // Looks at every `spacing`th element, and frees the product.
 static void expect_exact(product *p, double complex factor, int64_t spacing, int seed) {
     set_factor(p, factor);
-    factor = is_complex(p->call.dtype) ? factor : creal(factor);
+    factor = is_complex(p->dtype) ? factor : creal(factor);
     for (lz_isa isa = 0; isa < LZ_ISA_COUNT; isa++) {
         if (!lz_isa_runs_here(isa))
             continue;
         void *result = multiply(p, isa, 1 + seed % 3);
         int64_t wrong = 0;
         for (int64_t n = result_count(p) - 1; n >= 0; n -= spacing)
-            wrong += get(result, p->call.dtype, n) != factor * plain_sum(p, n);
+            wrong += get(result, p->dtype, n) != factor * plain_sum(p, n);
         if (wrong)
             cr_expect_fail("seed %d, in %s", seed, lz_isa_name(isa));
         free(result);
@@ -237,7 +222,7 @@ Test(gemm, gives_the_same_bits_on_any_threads) {
 Test(gemm, applies_a_real_factor_as_a_separate_multiplication_would) {
     for (int seed = 0; seed < 400; seed += 1 + seed % 2 * 2) { // float32 and float64
         product p = drawn_product(seed, 0.1);
-        const lz_dtype dtype = p.call.dtype;
+        const lz_dtype dtype = p.dtype;
         void *expected = multiply(&p, widest_isa(), 1);
         for (int64_t n = 0; n < result_count(&p); n++)
             put(expected, dtype, n, creal(get(expected, dtype, n)) * -0.3F);
@@ -254,8 +239,8 @@ Test(gemm, applies_a_real_factor_as_a_separate_multiplication_would) {
 Test(gemm, spreads_an_infinity_to_just_the_elements_that_depend_on_it) {
     for (int seed = 0; seed < 400; seed++) {
         product p = drawn_product(seed, 1);
-        const lz_dtype dtype = p.call.dtype;
-        put(p.operands[seed / 4 % 2], dtype, place_of(&p, seed / 4 % 2, 0, 0, 0), INFINITY);
+        const lz_dtype dtype = p.dtype;
+        put(p.data[seed / 4 % 2], dtype, place_of(&p, seed / 4 % 2, 0, 0, 0), INFINITY);
         void *result = multiply(&p, widest_isa(), 1);
         int64_t wrong = 0;
         for (int64_t n = 0; n < result_count(&p); n++) {
@@ -274,8 +259,8 @@ Test(gemm, spreads_an_infinity_to_just_the_elements_that_depend_on_it) {
 Test(gemm, leaves_out_a_complex_factor_of_one) {
     uint64_t state = 1;
     product p = product_of(&state, LZ_COMPLEX64, (const int64_t[]){1, 1, 1, 1}, 1);
-    put(p.operands[0], LZ_COMPLEX64, 0, 1e30 + 1e30 * I);
-    put(p.operands[1], LZ_COMPLEX64, 0, 1e30);
+    put(p.data[0], LZ_COMPLEX64, 0, 1e30 + 1e30 * I);
+    put(p.data[1], LZ_COMPLEX64, 0, 1e30);
     float *result = multiply(&p, widest_isa(), 1);
     cr_expect(isinf(result[0]) && isinf(result[1]));
     free(result);

@@ -1,5 +1,6 @@
 // Scans, called as the device calls them.
-#include "runtime/cpu/routines.h"
+#include "graph/routines/scan.h"
+#include "call.h"
 #include "support/support.h"
 
 #include <complex.h>
@@ -41,22 +42,31 @@ static void *filled(lz_dtype dtype, int64_t count, double unit) {
     return data;
 }
 
-static int64_t result_count(const lz_call *call) {
-    return call->result.shape[0] * call->result.shape[1] * call->result.shape[2];
-}
+// Along the middle of three axes.
+typedef struct scan {
+    lz_dtype dtype;
+    lz_combiner combine;
+    int64_t outer, length, inner;
+} scan;
 
-// Slot 0 has the operands and slot 1 the result, which starts as NaNs.
-static void *run(const lz_call *call, void *operands, int thread_count) {
-    lz_heap heap = {0};
-    lz_threads *threads = lz_threads_new(&heap, thread_count);
-    const size_t bytes = bytes_of(call->dtype, result_count(call));
-    void *buffers[] = {operands, memset(malloc(bytes), 0xff, bytes)};
-    lz_run_scan(call, &lz_default_tuning.cpu, threads, buffers);
-    lz_threads_free(threads);
+static int64_t result_count(const scan *call) { return call->outer * call->length * call->inner; }
+
+// The caller frees the result.
+static void *run(const scan *s, void *data, int thread_count) {
+    const lz_operand operand = {.dtype = s->dtype,
+                                .rank = 3,
+                                .shape = {s->outer, s->length, s->inner},
+                                .strides = {s->length * s->inner, s->inner, 1}};
+    lz_operand result = operand;
+    result.slot = 1;
+    const int64_t parameters[] = {[LZ_SCAN_COMBINER] = s->combine, [LZ_SCAN_AXIS] = 1};
+    void *buffers[] = {data, spoiled(bytes_of(s->dtype, result_count(s)))};
+    run_call(&(lz_call){LZ_ROUTINE_SCAN, &operand, &result, parameters, 1, 1}, &lz_default_tuning,
+             LZ_ISA_PORTABLE, thread_count, buffers);
     return buffers[1];
 }
 
-static bool threads_agree(const lz_call *call, void *operands, int thread_count) {
+static bool threads_agree(const scan *call, void *operands, int thread_count) {
     void *alone = run(call, operands, 1), *together = run(call, operands, thread_count);
     const bool same = memcmp(alone, together, bytes_of(call->dtype, result_count(call))) == 0;
     free(alone);
@@ -64,32 +74,20 @@ static bool threads_agree(const lz_call *call, void *operands, int thread_count)
     return same;
 }
 
-static lz_call scan(lz_dtype dtype, lz_op combine, int64_t outer, int64_t length, int64_t inner) {
-    const lz_operand in = {
-        .rank = 3, .shape = {outer, length, inner}, .strides = {length * inner, inner, 1}};
-    lz_call call = {.routine = LZ_ROUTINE_SCAN,
-                    .dtype = dtype,
-                    .result = in,
-                    .operands = {in},
-                    .combine = combine};
-    call.result.slot = 1;
-    return call;
-}
-
-static void check_scan(lz_call call) {
-    const int64_t count = result_count(&call), length = call.result.shape[1],
-                  inner = call.result.shape[2];
+static void check_scan(scan call) {
+    const int64_t count = result_count(&call), length = call.length, inner = call.inner;
     void *in = filled(call.dtype, count, 1), *out = run(&call, in, 3);
     int64_t wrong = 0;
     for (int64_t n = 0; n < count; n++) {
         double complex expected = element(in, call.dtype, n);
         if (n / inner % length) {
             const double complex before = element(out, call.dtype, n - inner);
-            expected = call.combine == LZ_OP_ADD ? before + expected : before * expected;
+            expected = call.combine == LZ_COMBINE_ADD ? before + expected : before * expected;
         }
         wrong += element(out, call.dtype, n) != expected;
     }
-    cr_expect_eq(wrong, 0, "%s of %s", lz_ops[call.combine].name, lz_dtypes[call.dtype].name);
+    cr_expect_eq(wrong, 0, "%s of %s", lz_ops[lz_combining_op(call.combine)].name,
+                 lz_dtypes[call.dtype].name);
     free(in);
     free(out);
 }
@@ -99,14 +97,15 @@ Test(scan, is_exact_on_whole_numbers) {
     for (int n = 0; n <= LZ_COUNT_OF(inexact); n++)
         for (int k = 0; k < LZ_COUNT_OF(shapes); k++) {
             const lz_dtype dtype = n ? inexact[n - 1] : LZ_INT64;
-            check_scan(scan(dtype, LZ_OP_ADD, shapes[k][0], shapes[k][1], shapes[k][2]));
-            check_scan(scan(dtype, LZ_OP_MULTIPLY, shapes[k][0], shapes[k][1], shapes[k][2]));
+            check_scan((scan){dtype, LZ_COMBINE_ADD, shapes[k][0], shapes[k][1], shapes[k][2]});
+            check_scan(
+                (scan){dtype, LZ_COMBINE_MULTIPLY, shapes[k][0], shapes[k][1], shapes[k][2]});
         }
 }
 
 Test(scan, gives_the_same_bits_on_any_threads) {
     for (int n = 0; n < LZ_COUNT_OF(inexact); n++) {
-        const lz_call call = scan(inexact[n], LZ_OP_ADD, 1, 300, 700);
+        const scan call = {inexact[n], LZ_COMBINE_ADD, 1, 300, 700};
         void *in = filled(inexact[n], result_count(&call), 0.1);
         cr_expect(threads_agree(&call, in, 5));
         free(in);
@@ -119,8 +118,8 @@ Test(scan, sums_do_not_drift) {
     static double doubles[LENGTH];
     for (int n = 0; n < LENGTH; n++)
         singles[n] = (float)(doubles[n] = 0.1);
-    const lz_call narrow = scan(LZ_FLOAT32, LZ_OP_ADD, 1, LENGTH, 1);
-    const lz_call wide = scan(LZ_FLOAT64, LZ_OP_ADD, 1, LENGTH / 8, 8);
+    const scan narrow = {LZ_FLOAT32, LZ_COMBINE_ADD, 1, LENGTH, 1};
+    const scan wide = {LZ_FLOAT64, LZ_COMBINE_ADD, 1, LENGTH / 8, 8};
     float *single_sums = run(&narrow, singles, 1);
     double *double_sums = run(&wide, doubles, 1);
     cr_expect_eq(single_sums[LENGTH - 1], 0.1F * LENGTH);
@@ -130,7 +129,7 @@ Test(scan, sums_do_not_drift) {
 }
 
 Test(scan, sums_keep_infinities_and_negative_zeros) {
-    const lz_call call = scan(LZ_FLOAT64, LZ_OP_ADD, 1, 5, 1);
+    const scan call = {LZ_FLOAT64, LZ_COMBINE_ADD, 1, 5, 1};
     double *sums = run(&call, (double[]){-0.0, -0.0, INFINITY, 1, -INFINITY}, 1);
     cr_expect(sums[1] == 0 && signbit(sums[1]));
     cr_expect(sums[2] == INFINITY && sums[3] == INFINITY && isnan(sums[4]));

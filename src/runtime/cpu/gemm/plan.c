@@ -9,22 +9,21 @@ static lz_gemm_matrix matrix_of(const lz_operand *operand, int size) {
     return (lz_gemm_matrix){NULL, strides[0] * size, strides[1] * size, operand->conjugate};
 }
 
-static lz_gemm_piece whole_product(const lz_call *call) {
-    const lz_operand *left = &call->operands[0], *result = &call->result;
-    const int size = lz_dtypes[call->dtype].size;
+static lz_gemm_piece whole_product(const lz_call *call, const lz_scalar *factor) {
+    const lz_operand *left = &call->operands[0], *result = &call->results[0];
+    const int size = lz_dtypes[call->results[0].dtype].size;
     const int64_t columns = result->shape[result->rank - 1];
-    const lz_scalar factor = call->factor;
-    const bool is_one = lz_dtypes[call->dtype].part == LZ_FLOAT32
-                            ? factor.re.f32 == 1 && factor.im.f32 == 0
-                            : factor.re.f64 == 1 && factor.im.f64 == 0;
-    return (lz_gemm_piece){.dtype = call->dtype,
+    const bool is_one = lz_dtypes[call->results[0].dtype].part == LZ_FLOAT32
+                            ? factor->re.f32 == 1 && factor->im.f32 == 0
+                            : factor->re.f64 == 1 && factor->im.f64 == 0;
+    return (lz_gemm_piece){.dtype = call->results[0].dtype,
                            .rows = result->shape[result->rank - 2],
                            .columns = columns,
                            .depth = left->shape[left->rank - 1],
                            .left = matrix_of(left, size),
                            .right = matrix_of(&call->operands[1], size),
                            .result = {.row_step = columns * size, .column_step = size},
-                           .factor = is_one ? NULL : &call->factor};
+                           .factor = is_one ? NULL : factor};
 }
 
 static lz_gemm_piece transposed_product(lz_gemm_piece x) {
@@ -129,12 +128,13 @@ static void choose_prefetching(lz_gemm_plan *plan, const lz_gemm_tuning *tuning)
                                   blocking->depth >= tuning->prefetching_depth;
 }
 
-lz_gemm_plan lz_plan_gemm(const lz_call *call, const lz_gemm_tuning *tuning, int tile_bytes) {
-    lz_gemm_plan plan = {.whole = whole_product(call),
+lz_gemm_plan lz_plan_gemm(const lz_call *call, const lz_scalar *factor,
+                          const lz_gemm_tuning *tuning, int tile_bytes) {
+    lz_gemm_plan plan = {.whole = whole_product(call, factor),
                          .batch = 1,
-                         .tile_columns = tile_bytes / lz_dtypes[call->dtype].size};
-    for (int axis = 0; axis < call->result.rank - 2; axis++)
-        plan.batch *= call->result.shape[axis];
+                         .tile_columns = tile_bytes / lz_dtypes[call->results[0].dtype].size};
+    for (int axis = 0; axis < call->results[0].rank - 2; axis++)
+        plan.batch *= call->results[0].shape[axis];
     plan.swapped = is_better_swapped(&plan.whole, tuning);
     if (plan.swapped)
         plan.whole = transposed_product(plan.whole);

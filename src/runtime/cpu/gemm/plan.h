@@ -26,7 +26,9 @@ typedef struct lz_gemm_plan {
     lz_gemm_blocking blocking;
 } lz_gemm_plan;
 
-lz_gemm_plan lz_plan_gemm(const lz_call *call, const lz_gemm_tuning *tuning, int tile_bytes);
+// The plan keeps the pointer to the factor.
+lz_gemm_plan lz_plan_gemm(const lz_call *call, const lz_scalar *factor,
+                          const lz_gemm_tuning *tuning, int tile_bytes);
 
 typedef struct lz_gemm_shares {
     lz_gemm_cut rows, columns;

@@ -15,8 +15,8 @@ typedef struct task {
     const lz_linked *linked;
     lz_cell *cells;
     int64_t lanes;
-    int64_t block; // the most lanes that a chain may read at once
-    lz_fault fault;
+    int64_t block;   // the most lanes that a chain may read at once
+    lz_fault *fault; // the first that it has found
 } task;
 
 static inline lz_cell evaluate(const lz_cell *cells, const lz_affine *at) {
@@ -211,8 +211,14 @@ static void check(task *t, const lz_operation *op) {
     int32_t sum = bools.slope ? 0 : *words;
     for (int64_t i = 0; i < t->lanes * bools.slope / 4; i++)
         sum += words[i];
-    if (sum != all && op->fault > t->fault)
-        t->fault = op->fault;
+    if (sum == all || t->fault->kind)
+        return;
+    *t->fault = *op->fault;
+    int64_t lane = 0;
+    while (words[lane * bools.slope / 4])
+        lane++;
+    if (op->b != LZ_NONE) // perhaps in the caller's memory, and so unaligned
+        memcpy(&t->fault->position, t->cells[op->b].address + lane * t->cells[op->b].slope, 8);
 }
 
 // Adds to the sums each level of the cascade that has a bit in `levels`.
@@ -271,10 +277,11 @@ static const lz_operation *run_rarer(task *t, const lz_operation *op) {
 
 // The commonest operations are found by tests, which are quicker than a jump through a table. None
 // of the first three is ever the last.
-lz_fault lz_run_operations(const lz_linked *linked, lz_cell *cells) {
+bool lz_run_operations(const lz_linked *linked, lz_cell *cells, const atomic_bool *interrupt,
+                       lz_fault *fault) {
     const lz_operation *const first = linked->code->operations;
     const lz_operation *const end = first + linked->code->operation_count;
-    task t = {linked, cells, 1, LZ_BLOCK_VECTORS * linked->chains->vector_bytes / 4, LZ_FAULT_NONE};
+    task t = {linked, cells, 1, LZ_BLOCK_VECTORS * linked->chains->vector_bytes / 4, fault};
     for (const lz_operation *op = first; op < end; op++) {
         for (; op->code == LZ_DO_FETCH; op++) {
             cells[op->c] = evaluate(cells, &op->at);
@@ -288,6 +295,8 @@ lz_fault lz_run_operations(const lz_linked *linked, lz_cell *cells) {
             linked->chains->run(&linked->links[op - first], cells,
                                 op->chain.whole ? op->chain.block : t.lanes, op->chain.block);
         } else if (op->code == LZ_DO_REPEAT) {
+            if (atomic_load_explicit(interrupt, memory_order_relaxed))
+                return false;
             if (turn(&t, op, cells[op->out].index + (op->loop.strip ? t.lanes : 1)))
                 op -= op->loop.length;
         } else if (op->code == LZ_DO_LOOP) {
@@ -301,5 +310,5 @@ lz_fault lz_run_operations(const lz_linked *linked, lz_cell *cells) {
             op = run_rarer(&t, op);
         }
     }
-    return t.fault;
+    return true;
 }

@@ -5,6 +5,8 @@
 #include "runtime/cpu/functions.h"
 #include "runtime/cpu/stages/table.h"
 
+#include <stdatomic.h>
+
 // Bytecode, and what it needs of one instruction set.
 typedef struct lz_linked {
     const lz_bytecode *code;
@@ -15,6 +17,8 @@ typedef struct lz_linked {
 } lz_linked;
 
 // The cells must hold what their origins say, and the task's shares.
-lz_fault lz_run_operations(const lz_linked *linked, lz_cell *cells);
+// False if it stopped short because *interrupt was set.
+bool lz_run_operations(const lz_linked *linked, lz_cell *cells, const atomic_bool *interrupt,
+                       lz_fault *fault);
 
 #endif

@@ -79,13 +79,14 @@ static void plan(void *state) {
     for (lz_isa isa = 0; isa < LZ_ISA_COUNT; isa++)
         t->loaded[isa] = LZ_NEW(&t->arena, const lz_cpu_kernel *, t->schedule->step_count);
     for (int i = 0; i < t->schedule->step_count; i++) {
-        const lz_step_report report = lz_cpu_report(&t->arena, t->schedule, &t->schedule->steps[i]);
+        const lz_step_report report =
+            lz_cpu_report(&t->arena, t->schedule->steps[i].kernel, &lz_default_tuning);
         lz_append(&t->shown, "%s\n%s", report.form, report.source);
         for (lz_isa isa = 0; isa < LZ_ISA_COUNT; isa++) {
             lz_cpu_needs needs = {0};
             if (lz_isa_runs_here(isa))
-                t->loaded[isa][i] = lz_cpu_load(&t->arena, t->schedule->steps[i].kernel, isa,
-                                                &t->schedule->tuning, &needs);
+                t->loaded[isa][i] = lz_cpu_load(&t->arena, &t->arena, t->schedule->steps[i].kernel,
+                                                isa, &lz_default_tuning, &needs);
             cr_expect(!lz_isa_runs_here(isa) ||
                       needs.workspace_bytes == (size_t)report.workspace_bytes);
             t->needs.scratch_bytes = needs.scratch_bytes > t->needs.scratch_bytes
@@ -114,16 +115,20 @@ static char *run(const trial *t, lz_isa isa, lz_threads *threads, bool at_end, s
     }
     for (int i = named; i < s->slot_count; i++)
         buffers[i] = temporaries.start + s->temporary_offsets[i];
-    char fault = 0;
-    for (int i = 0; i < s->step_count; i++)
-        fault |= (char)(threads ? lz_cpu_run(t->loaded[isa][i], threads, buffers,
-                                             scratch.end - scratch_bytes, workspace.start)
-                                : reference_run(s->steps[i].kernel, buffers));
+    const atomic_bool never = false;
+    lz_cpu_runner runner = {threads, scratch.end - scratch_bytes, workspace.start, buffers,
+                            .interrupt = &never};
+    for (int i = 0; i < s->step_count; i++) {
+        if (threads)
+            lz_cpu_run(t->loaded[isa][i], &runner);
+        else
+            runner.fault.kind |= reference_run(s->steps[i].kernel, buffers);
+    }
     char *results;
     FILE *stream = open_memstream(&results, bytes);
     for (int i = s->input_count; i < named; i++)
         fwrite(buffers[i], 1, bytes_of(t->nodes[i]), stream);
-    fputc(fault, stream);
+    fputc((int)runner.fault.kind, stream);
     fclose(stream);
     for (int i = 0; i < named; i++)
         unfence(memory[i]);

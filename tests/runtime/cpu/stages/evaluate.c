@@ -18,7 +18,7 @@ typedef struct evaluator {
         int64_t serial;
     } * memos;
     int64_t serials;
-    lz_fault fault;
+    lz_fault_kind fault;
 } evaluator;
 
 typedef struct running {
@@ -92,7 +92,8 @@ static void accumulate(evaluator *e, void *state) {
     const lz_dtype own = e->kernel->instructions[r->in->operands[0]].dtype;
     const lz_dtype dtype = own == LZ_BOOL ? LZ_INT32 : own;
     const lz_word before = r->total;
-    r->total = binary(r->in->combine, dtype, before, value_of(e, r->in->operands[0]));
+    r->total =
+        binary(lz_combining_op(r->in->combine), dtype, before, value_of(e, r->in->operands[0]));
     if (binary(LZ_OP_EQUAL, dtype, before, before).i32 &&
         !binary(LZ_OP_EQUAL, dtype, before, r->total).i32)
         r->place = e->turns[r->in->over].counter;
@@ -134,7 +135,7 @@ static lz_word compute(evaluator *e, const lz_instruction *in) {
     case LZ_IR_LOAD: return load(e, in);
     case LZ_IR_RANDOM: return draw(in->dtype, x[0].u64, x[1].u64);
     case LZ_IR_APPLY: return lz_compute(in->primitive, x);
-    case LZ_IR_GUARD: e->fault = x[1].i32 ? e->fault : in->fault; return x[0];
+    case LZ_IR_GUARD: e->fault = x[1].i32 ? e->fault : in->fault->kind; return x[0];
     default: return x[0];
     }
 }
@@ -148,7 +149,7 @@ static lz_word value_of(evaluator *e, int instruction) {
     return e->memos[instruction].value;
 }
 
-lz_fault reference_run(const lz_kernel *kernel, void *const *buffers) {
+lz_fault_kind reference_run(const lz_kernel *kernel, void *const *buffers) {
     evaluator e = {kernel,
                    buffers,
                    calloc((size_t)kernel->loop_count, sizeof *e.turns),

@@ -5,7 +5,7 @@
 #include "codegen/ir.h"
 #include "support/support.h"
 
-lz_fault reference_run(const lz_kernel *kernel, void *const *buffers);
+lz_fault_kind reference_run(const lz_kernel *kernel, void *const *buffers);
 
 // Runs a program on inputs x, y and z of these types, such as "float32[3,4] int8[4]", that hold
 // small whole numbers. On each instruction set, with one thread and with several, and with its

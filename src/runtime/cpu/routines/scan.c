@@ -1,8 +1,10 @@
 // Running sums and products. Each column is done in order by one thread, so threads cannot change
 // the bits, and neighbouring columns go together as vectors. Float sums carry about twice their
 // dtype's precision, so their error does not grow with the length.
+#include "codegen/routines/scan.h"
+
 #include "base/numbers.h"
-#include "runtime/cpu/routines.h"
+#include "runtime/cpu/routines/routine.h"
 
 #include <math.h>
 
@@ -81,14 +83,21 @@ DEFINE_SCAN(multiply_complex64, complex64, float, x.re, x.im, product_complex64(
 DEFINE_SCAN(multiply_complex128, complex128, double, x.re, x.im,
             product_complex128(x, &a[n], &b[n]))
 
-static strip_scan *scan_for(lz_dtype dtype, bool adds) {
-    switch (dtype) {
-    case LZ_FLOAT32: return adds ? add_float32 : multiply_float32;
-    case LZ_FLOAT64: return adds ? add_float64 : multiply_float64;
-    case LZ_COMPLEX64: return multiply_complex64;
-    case LZ_COMPLEX128: return multiply_complex128;
-    default: return adds ? add_integers : multiply_integers;
+// A complex sum is two real ones, side by side, and so never comes here.
+static strip_scan *scan_for(lz_combiner combiner, lz_dtype dtype) {
+    switch (combiner) {
+    case LZ_COMBINE_ADD:
+        return dtype == LZ_FLOAT32 ? add_float32 : dtype == LZ_FLOAT64 ? add_float64 : add_integers;
+    case LZ_COMBINE_MULTIPLY:
+        if (lz_is_kind(dtype, LZ_KIND_COMPLEX))
+            return dtype == LZ_COMPLEX64 ? multiply_complex64 : multiply_complex128;
+        return dtype == LZ_FLOAT32   ? multiply_float32
+               : dtype == LZ_FLOAT64 ? multiply_float64
+                                     : multiply_integers;
+    case LZ_COMBINE_MAXIMUM:
+    case LZ_COMBINE_MINIMUM: break; // no op makes these scans
     }
+    __builtin_unreachable();
 }
 
 typedef struct job {
@@ -99,10 +108,9 @@ typedef struct job {
     int64_t width, strips_across, strips, strips_per_task;
 } job;
 
-static void scan_strips(void *state, int64_t task, int thread) {
-    (void)thread;
+static void scan_strips(void *state, lz_cpu_task *task) {
     const job *job = state;
-    const int64_t first = task * job->strips_per_task;
+    const int64_t first = task->number * job->strips_per_task;
     int64_t outer = first / job->strips_across, column = first % job->strips_across * job->width;
     for (int64_t left = lz_lesser(job->strips_per_task, job->strips - first); left > 0; left--) {
         const int64_t at = (outer * job->length * job->inner + column) * job->element_size;
@@ -116,40 +124,42 @@ static void scan_strips(void *state, int64_t task, int thread) {
     }
 }
 
-// A job without its memory, for a call that has elements.
+// A job without its memory.
 static job divide_scan(const lz_call *call, const lz_cpu_tuning *tuning, int thread_count) {
-    const int64_t *shape = call->result.shape;
-    // A complex sum is two real ones, side by side.
-    const bool adds = call->combine == LZ_OP_ADD;
-    const lz_dtype dtype = adds ? lz_dtypes[call->dtype].part : call->dtype;
+    const lz_scan_lines lines = lz_lines_of_scan(call);
+    const lz_dtype whole = call->results[0].dtype;
+    const lz_dtype dtype = lines.combiner == LZ_COMBINE_ADD ? lz_dtypes[whole].part : whole;
     job job = {
-        .scan = scan_for(dtype, adds),
+        .scan = scan_for(lines.combiner, dtype),
         .element_size = lz_dtypes[dtype].size,
-        .length = shape[1],
-        .inner = shape[2] * (dtype == call->dtype ? 1 : 2),
+        .length = lines.length,
+        .inner = lines.inner * (dtype == whole ? 1 : 2),
     };
     // Strips are as wide as still gives each thread one.
-    const int64_t share = lz_divide_up(job.inner * shape[0], thread_count);
+    const int64_t share = lz_divide_up(job.inner * lines.outer, thread_count);
     job.width =
         lz_lesser(lz_lesser(lz_round_up(share, tuning->narrowest_scan), MAX_STRIP), job.inner);
     job.strips_across = lz_divide_up(job.inner, job.width);
-    job.strips = shape[0] * job.strips_across;
+    job.strips = lines.outer * job.strips_across;
     job.strips_per_task = lz_divide_up(tuning->scan_task_elements, job.length * job.width);
     return job;
 }
 
-int64_t lz_scan_tasks(const lz_call *call, const lz_cpu_tuning *tuning, const lz_threads *threads) {
-    const job job = divide_scan(call, tuning, lz_thread_count(threads));
-    return lz_divide_up(job.strips, job.strips_per_task);
+static int64_t tasks_of(const job *job) { return lz_divide_up(job->strips, job->strips_per_task); }
+
+static lz_status prepare(lz_cpu_call *self, lz_arena *arena, lz_cpu_needs *needs, lz_error *error) {
+    (void)arena, (void)error;
+    const job finest = divide_scan(self->call, &self->tuning->cpu, LZ_MAX_THREADS);
+    needs->tasks = tasks_of(&finest);
+    return LZ_OK;
 }
 
-void lz_run_scan(const lz_call *call, const lz_cpu_tuning *tuning, lz_threads *threads,
-                 void *const *buffers) {
-    const int64_t *shape = call->result.shape;
-    if (!shape[0] || !shape[1] || !shape[2])
-        return;
-    job job = divide_scan(call, tuning, lz_thread_count(threads));
-    job.out = lz_operand_data(&call->result, buffers);
-    job.in = lz_operand_data(&call->operands[0], buffers);
-    lz_threads_run(threads, lz_divide_up(job.strips, job.strips_per_task), scan_strips, &job);
+static lz_status run(const lz_cpu_call *self, lz_cpu_runner *runner) {
+    job job = divide_scan(self->call, &self->tuning->cpu, lz_thread_count(runner->threads));
+    job.out = lz_operand_data(&self->call->results[0], runner->buffers);
+    job.in = lz_operand_data(&self->call->operands[0], runner->buffers);
+    lz_run_tasks(runner, tasks_of(&job), scan_strips, &job);
+    return LZ_OK;
 }
+
+const lz_cpu_routine lz_cpu_scan = {.prepare = prepare, .run = run};

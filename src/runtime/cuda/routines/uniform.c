@@ -1,4 +1,5 @@
-#include "runtime/cuda/uniform.h"
+// The uniform routine by cuRAND, whose Philox generator gives the same stream as our kernels.
+#include "runtime/cuda/routines/routine.h"
 
 #include <curand.h>
 
@@ -12,13 +13,13 @@
     X(curandSetPseudoRandomGeneratorSeed) \
     X(curandSetStream)
 
-struct lz_curand {
+typedef struct lz_curand {
     lz_gpu *gpu;
     struct {
         CURAND_FUNCTIONS(LZ_FUNCTION_POINTER)
     } api;
     curandGenerator_t generator;
-};
+} lz_curand;
 
 // cuRAND has no function for this.
 static const char *meaning(curandStatus_t result) {
@@ -58,12 +59,19 @@ static lz_status make_generator(lz_curand *curand) {
     return status ? status : CURAND(curand, curandGenerateSeeds, generator);
 }
 
-lz_status lz_curand_open(lz_curand **curand, lz_gpu *gpu) {
+static void close_curand(void *library) {
+    lz_curand *curand = library;
+    const lz_host *host = curand->gpu->host;
+    if (curand->generator && !lz_gpu_is_forked() &&
+        CURAND(curand, curandDestroyGenerator, curand->generator))
+        lz_tell_host(host, "%s", host->error->message);
+    lz_free(host->heap, curand, sizeof *curand);
+}
+
+static lz_status open_curand(lz_gpu *gpu, void **curand) {
     static const char *const functions[] = {CURAND_FUNCTIONS(LZ_FUNCTION_NAME) NULL};
     static const lz_library library = {"cuRAND, which makes random numbers on the GPU", "libcurand",
                                        CURAND_VER_MAJOR, true, functions};
-    if (*curand)
-        return LZ_OK;
     lz_curand *fresh = lz_allocate(gpu->host->heap, sizeof *fresh);
     if (!fresh)
         return lz_fail(gpu->host->error, LZ_ERROR_MEMORY, "out of memory");
@@ -74,34 +82,31 @@ lz_status lz_curand_open(lz_curand **curand, lz_gpu *gpu) {
     if (!status)
         status = make_generator(fresh);
     if (status)
-        lz_curand_close(fresh);
+        close_curand(fresh);
     else
         *curand = fresh;
     return status;
 }
 
-void lz_curand_close(lz_curand *curand) {
-    if (!curand)
-        return;
-    const lz_host *host = curand->gpu->host;
-    if (curand->generator && !lz_gpu_is_forked() &&
-        CURAND(curand, curandDestroyGenerator, curand->generator))
-        lz_tell_host(host, "%s", host->error->message);
-    lz_free(host->heap, curand, sizeof *curand);
-}
-
-lz_status lz_curand_uniform(lz_curand *curand, const lz_call *call, void *const *buffers) {
+static lz_status run(const lz_cuda_call *self, lz_addresses addresses) {
+    const lz_curand *curand = self->library;
     curandGenerator_t generator = curand->generator;
-    void *result = (char *)buffers[call->result.slot] + call->result.offset;
+    const lz_operand *result = &self->call->results[0];
+    const uint64_t seed = (uint64_t)self->call->parameters[0];
+    size_t count = 1;
+    for (int axis = 0; axis < result->rank; axis++)
+        count *= (size_t)result->shape[axis];
     lz_status status = lz_gpu_refuse_capture(curand->gpu, "call cuRAND");
     if (!status)
         status = CURAND(curand, curandSetStream, generator, curand->gpu->stream);
     if (!status)
-        status = CURAND(curand, curandSetPseudoRandomGeneratorSeed, generator, call->seed);
+        status = CURAND(curand, curandSetPseudoRandomGeneratorSeed, generator, seed);
     if (!status)
         status = CURAND(curand, curandSetGeneratorOffset, generator, 0);
     if (!status)
-        status =
-            CURAND(curand, curandGenerateUniform, generator, result, (size_t)call->result.shape[0]);
+        status = CURAND(curand, curandGenerateUniform, generator,
+                        (float *)lz_operand_data(result, addresses.buffers), count);
     return status;
 }
+
+const lz_cuda_routine lz_cuda_uniform = {.open = open_curand, .close = close_curand, .run = run};

@@ -1,6 +1,9 @@
-#include "runtime/cuda/gemm.h"
+// The GEMM routine by cuBLAS. Leading axes become one strided batch where they can, and are looped
+// over where they cannot.
+#include "codegen/routines/gemm.h"
 
 #include "base/numbers.h"
+#include "runtime/cuda/routines/routine.h"
 
 #include <cublas_v2.h>
 #include <limits.h>
@@ -15,14 +18,14 @@
     X(cublasSetStream)            \
     X(cublasSetWorkspace)
 
-struct lz_cublas {
+typedef struct lz_cublas {
     lz_gpu *gpu;
     struct {
         CUBLAS_FUNCTIONS(LZ_FUNCTION_POINTER)
     } api;
     // Its defaults are what we want: no TF32, no atomics, and scalars in host memory.
     cublasHandle_t handle;
-};
+} lz_cublas;
 
 static lz_status check(const lz_cublas *cublas, const char *function, cublasStatus_t result) {
     if (result == CUBLAS_STATUS_SUCCESS)
@@ -35,12 +38,10 @@ static lz_status check(const lz_cublas *cublas, const char *function, cublasStat
 
 #define CUBLAS(cublas, function, ...) check(cublas, #function, (cublas)->api.function(__VA_ARGS__))
 
-lz_status lz_cublas_open(lz_cublas **cublas, lz_gpu *gpu) {
+static lz_status open_cublas(lz_gpu *gpu, void **cublas) {
     static const char *const functions[] = {CUBLAS_FUNCTIONS(LZ_FUNCTION_NAME) NULL};
     static const lz_library library = {"cuBLAS, which multiplies matrices on the GPU", "libcublas",
                                        CUBLAS_VER_MAJOR, true, functions};
-    if (*cublas)
-        return LZ_OK;
     lz_cublas *fresh = lz_allocate(gpu->host->heap, sizeof *fresh);
     if (!fresh)
         return lz_fail(gpu->host->error, LZ_ERROR_MEMORY, "out of memory");
@@ -55,24 +56,20 @@ lz_status lz_cublas_open(lz_cublas **cublas, lz_gpu *gpu) {
     return status;
 }
 
-void lz_cublas_close(lz_cublas *cublas) {
-    if (!cublas)
-        return;
+static void close_cublas(void *library) {
+    lz_cublas *cublas = library;
     const lz_host *host = cublas->gpu->host;
     if (!lz_gpu_is_forked() && CUBLAS(cublas, cublasDestroy, cublas->handle))
         lz_tell_host(host, "%s", host->error->message);
     lz_free(host->heap, cublas, sizeof *cublas);
 }
 
-// The sizes that cuBLAS's documentation recommends.
-size_t lz_cublas_workspace_bytes(const lz_gpu *gpu) {
+// The sizes that cuBLAS's documentation recommends, so that it allocates nothing itself.
+static size_t workspace_for(const lz_gpu *gpu) {
     return (size_t)(gpu->architecture >= 90 ? 32 : 4) << 20;
 }
 
 enum { LEFT, RIGHT, RESULT, MATRICES };
-
-// Some of cuBLAS's kernels put the batch on an axis of the grid that is no longer than this.
-enum { LARGEST_BATCH = 65535 };
 
 // One or more leading axes, along which each matrix moves evenly.
 typedef struct batch_axis {
@@ -91,23 +88,26 @@ typedef struct product {
     int rows, columns, depth;
     cublasOperation_t operations[MATRICES];
     int pitches[MATRICES];
-    char *data[MATRICES];
+    const lz_operand *matrices[MATRICES];
+    int64_t largest_batch;
     batch_axis batch;             // the axis that cuBLAS is given
     batch_axis axes[LZ_MAX_RANK]; // the rest, which are looped over
     int axis_count;
 } product;
 
 static void choose_types(product *p, const lz_call *call) {
-    const bool is_complex = lz_is_kind(call->dtype, LZ_KIND_COMPLEX);
-    p->element_bytes = lz_dtypes[call->dtype].size;
-    if (lz_dtypes[call->dtype].part == LZ_FLOAT32) {
+    const lz_dtype dtype = call->results[0].dtype;
+    const lz_scalar factor = lz_gemm_factor(call);
+    const bool is_complex = lz_is_kind(dtype, LZ_KIND_COMPLEX);
+    p->element_bytes = lz_dtypes[dtype].size;
+    if (lz_dtypes[dtype].part == LZ_FLOAT32) {
         p->type = is_complex ? CUDA_C_32F : CUDA_R_32F;
         p->compute = CUBLAS_COMPUTE_32F;
-        p->factor.in_float = (cuComplex){call->factor.re.f32, call->factor.im.f32};
+        p->factor.in_float = (cuComplex){factor.re.f32, factor.im.f32};
     } else {
         p->type = is_complex ? CUDA_C_64F : CUDA_R_64F;
         p->compute = CUBLAS_COMPUTE_64F;
-        p->factor.in_double = (cuDoubleComplex){call->factor.re.f64, call->factor.im.f64};
+        p->factor.in_double = (cuDoubleComplex){factor.re.f64, factor.im.f64};
     }
     p->zero.in_double = (cuDoubleComplex){0, 0};
 }
@@ -160,11 +160,12 @@ static void choose_batch(product *p) {
         p->axes[chosen] = p->axes[--p->axis_count];
 }
 
-static void describe(product *p, const lz_call *call, void *const *buffers) {
-    const lz_operand *const operands[] = {&call->operands[0], &call->operands[1], &call->result};
-    const int row_axis = call->result.rank - 2, column_axis = row_axis + 1;
-    *p = (product){.rows = (int)call->result.shape[row_axis],
-                   .columns = (int)call->result.shape[column_axis],
+static void describe(product *p, const lz_call *call) {
+    const lz_operand *const operands[] = {&call->operands[0], &call->operands[1],
+                                          &call->results[0]};
+    const int row_axis = call->results[0].rank - 2, column_axis = row_axis + 1;
+    *p = (product){.rows = (int)call->results[0].shape[row_axis],
+                   .columns = (int)call->results[0].shape[column_axis],
                    .depth = (int)operands[LEFT]->shape[column_axis]};
     choose_types(p, call);
     for (int m = 0; m < MATRICES; m++) {
@@ -174,7 +175,7 @@ static void describe(product *p, const lz_call *call, void *const *buffers) {
                            : operand->conjugate ? CUBLAS_OP_C
                                                 : CUBLAS_OP_T;
         p->pitches[m] = (int)operand->strides[transposed ? column_axis : row_axis];
-        p->data[m] = (char *)buffers[operand->slot] + operand->offset;
+        p->matrices[m] = operand;
     }
     merge_axes(p, operands);
     stack_rows(p);
@@ -198,7 +199,8 @@ static lz_status multiply(lz_cublas *cublas, const product *p, char *const at[MA
 }
 
 // The batch at one place in the row-major order of the axes that are looped over.
-static lz_status multiply_batch(lz_cublas *cublas, const product *p, int64_t place) {
+static lz_status multiply_batch(lz_cublas *cublas, const product *p, char *const data[MATRICES],
+                                int64_t place) {
     int64_t offsets[MATRICES] = {0};
     for (int i = p->axis_count - 1; i >= 0; i--) {
         for (int m = 0; m < MATRICES; m++)
@@ -206,34 +208,47 @@ static lz_status multiply_batch(lz_cublas *cublas, const product *p, int64_t pla
         place /= p->axes[i].length;
     }
     lz_status status = LZ_OK;
-    for (int64_t first = 0; first < p->batch.length && !status; first += LARGEST_BATCH) {
+    for (int64_t first = 0; first < p->batch.length && !status; first += p->largest_batch) {
         char *at[MATRICES];
         for (int m = 0; m < MATRICES; m++)
-            at[m] = p->data[m] + (offsets[m] + first * p->batch.strides[m]) * p->element_bytes;
-        status = multiply(cublas, p, at, (int)lz_lesser(p->batch.length - first, LARGEST_BATCH));
+            at[m] = data[m] + (offsets[m] + first * p->batch.strides[m]) * p->element_bytes;
+        status = multiply(cublas, p, at, (int)lz_lesser(p->batch.length - first, p->largest_batch));
     }
     return status;
 }
 
-lz_status lz_cublas_gemm(lz_cublas *cublas, const lz_call *call, void *const *buffers,
-                         void *workspace) {
+static lz_status prepare(lz_cuda_call *self, lz_arena *arena, int64_t *workspace_bytes) {
+    product *p = self->state = LZ_NEW(arena, product, 1);
+    describe(p, self->call);
+    p->largest_batch = self->tuning->largest_batch;
+    *workspace_bytes = (int64_t)workspace_for(self->gpu);
+    return LZ_OK;
+}
+
+static lz_status run(const lz_cuda_call *self, lz_addresses addresses) {
+    lz_cublas *cublas = self->library;
     lz_gpu *gpu = cublas->gpu;
-    product p;
-    describe(&p, call, buffers);
+    const product *p = self->state;
+    char *data[MATRICES];
     for (int m = 0; m < MATRICES; m++)
-        if ((uintptr_t)p.data[m] % (uintptr_t)p.element_bytes) // it would be fatal to the context
+        data[m] = lz_operand_data(p->matrices[m], addresses.buffers);
+    for (int m = 0; m < MATRICES; m++)
+        if ((uintptr_t)data[m] % (uintptr_t)p->element_bytes) // it would be fatal to the context
             return lz_fail(gpu->host->error, LZ_ERROR_ARGUMENT,
                            "a %s matrix on the GPU must be aligned to %d bytes",
-                           lz_dtypes[call->dtype].name, (int)p.element_bytes);
+                           lz_dtypes[p->matrices[m]->dtype].name, (int)p->element_bytes);
     // In this order, since setting the stream resets the workspace.
     lz_status status = CUBLAS(cublas, cublasSetStream, cublas->handle, gpu->stream);
     if (!status)
-        status = CUBLAS(cublas, cublasSetWorkspace, cublas->handle, workspace,
-                        lz_cublas_workspace_bytes(gpu));
+        status = CUBLAS(cublas, cublasSetWorkspace, cublas->handle, addresses.workspace,
+                        workspace_for(gpu));
     int64_t places = 1;
-    for (int i = 0; i < p.axis_count; i++)
-        places *= p.axes[i].length;
+    for (int i = 0; i < p->axis_count; i++)
+        places *= p->axes[i].length;
     for (int64_t place = 0; place < places && !status; place++)
-        status = multiply_batch(cublas, &p, place);
+        status = multiply_batch(cublas, p, data, place);
     return status;
 }
+
+const lz_cuda_routine lz_cuda_gemm = {
+    .open = open_cublas, .close = close_cublas, .prepare = prepare, .run = run};

@@ -2,9 +2,10 @@
 // pieces among the threads, which multiply them with the instruction set's engine (gemm/engine.h).
 //
 // No BLAS is used: its thread counts and buffers belong to the whole process, and so to the host.
+#include "codegen/routines/gemm.h"
 #include "base/numbers.h"
 #include "runtime/cpu/gemm/plan.h"
-#include "runtime/cpu/routines.h"
+#include "runtime/cpu/routines/routine.h"
 
 static const lz_gemm_engine *const engines[LZ_ISA_COUNT] = {
     [LZ_ISA_PORTABLE] = &lz_gemm_portable,
@@ -16,7 +17,7 @@ static const lz_gemm_engine *const engines[LZ_ISA_COUNT] = {
 #endif
 };
 
-struct lz_cpu_gemm {
+typedef struct product {
     const lz_call *call;
     const lz_gemm_tuning *tuning;
     const lz_gemm_engine *engine;
@@ -24,10 +25,10 @@ struct lz_cpu_gemm {
     int64_t scratch_bytes;             // for each thread
     int64_t result_count, layer_bytes; // of the whole batch
     int64_t adding_tasks, elements_per_adding_task;
-};
+} product;
 
 typedef struct job {
-    const lz_cpu_gemm *gemm;
+    const product *gemm;
     lz_gemm_shares shares;
     void *const *buffers;
     char *scratch, *workspace;
@@ -37,21 +38,25 @@ static int64_t multiplying_tasks(lz_gemm_shares shares) {
     return lz_divide_up(shares.pieces, shares.pieces_per_task);
 }
 
-const lz_cpu_gemm *lz_load_gemm(lz_arena *arena, const lz_call *call, lz_isa isa,
-                                const lz_gemm_tuning *tuning, lz_cpu_needs *needs) {
-    const int size = lz_dtypes[call->dtype].size;
-    const lz_gemm_engine *engine = engines[isa];
-    const lz_gemm_plan plan = lz_plan_gemm(call, tuning, engine->tile_bytes);
+static lz_status prepare(lz_cpu_call *self, lz_arena *arena, lz_cpu_needs *needs, lz_error *error) {
+    (void)error;
+    const lz_call *call = self->call;
+    const lz_gemm_tuning *tuning = &self->tuning->gemm;
+    const int size = lz_dtypes[call->results[0].dtype].size;
+    const lz_gemm_engine *engine = engines[self->isa];
+    lz_scalar *factor = LZ_NEW(arena, lz_scalar, 1);
+    *factor = lz_gemm_factor(call);
+    const lz_gemm_plan plan = lz_plan_gemm(call, factor, tuning, engine->tile_bytes);
     const int64_t count = plan.batch * plan.whole.rows * plan.whole.columns;
     const int64_t per_adding_task =
         lz_divide_up(tuning->adding_task_bytes, plan.layers.count * size);
-    lz_cpu_gemm *gemm = LZ_NEW(arena, lz_cpu_gemm, 1);
-    *gemm = (lz_cpu_gemm){
+    product *gemm = self->state = LZ_NEW(arena, product, 1);
+    *gemm = (product){
         .call = call,
         .tuning = tuning,
         .engine = engine,
         .plan = plan,
-        .scratch_bytes = engine->scratch_bytes(&plan.blocking, call->dtype),
+        .scratch_bytes = engine->scratch_bytes(&plan.blocking, call->results[0].dtype),
         .result_count = count,
         .layer_bytes = lz_capped_product(count, size),
         .adding_tasks = plan.layers.count > 1 ? lz_divide_up(count, per_adding_task) : 0,
@@ -63,12 +68,12 @@ const lz_cpu_gemm *lz_load_gemm(lz_arena *arena, const lz_call *call, lz_isa isa
         .tasks = lz_larger(multiplying_tasks(lz_share_gemm(&plan, tuning, LZ_MAX_THREADS)),
                            gemm->adding_tasks),
     };
-    return gemm;
+    return LZ_OK;
 }
 
 // The first layer goes straight to the result, and the others to the workspace.
 static char *layer_data(const job *job, int64_t layer) {
-    return layer == 0 ? lz_operand_data(&job->gemm->call->result, job->buffers)
+    return layer == 0 ? lz_operand_data(&job->gemm->call->results[0], job->buffers)
                       : job->workspace + (layer - 1) * job->gemm->layer_bytes;
 }
 
@@ -78,7 +83,8 @@ static char *matrix_data(const job *job, const lz_operand *operand, int64_t matr
         offset += matrix % operand->shape[axis] * operand->strides[axis];
         matrix /= operand->shape[axis];
     }
-    return lz_operand_data(operand, job->buffers) + offset * lz_dtypes[job->gemm->call->dtype].size;
+    return lz_operand_data(operand, job->buffers) +
+           offset * lz_dtypes[job->gemm->plan.whole.dtype].size;
 }
 
 // Takes the next digit of a piece's number. Returns where that part starts, and trims `length` to
@@ -111,25 +117,24 @@ static lz_gemm_piece piece_numbered(const job *job, int64_t number) {
     return piece;
 }
 
-static void multiply_pieces(void *state, int64_t task, int thread) {
+static void multiply_pieces(void *state, lz_cpu_task *task) {
     const job *job = state;
-    const int64_t first = task * job->shares.pieces_per_task;
+    const int64_t first = task->number * job->shares.pieces_per_task;
     const int64_t count = lz_lesser(job->shares.pieces_per_task, job->shares.pieces - first);
     for (int64_t number = first; number < first + count; number++) {
         const lz_gemm_piece piece = piece_numbered(job, number);
         job->gemm->engine->multiply(&piece, &job->gemm->plan.blocking,
-                                    job->scratch + thread * job->gemm->scratch_bytes);
+                                    job->scratch + task->thread * job->gemm->scratch_bytes);
     }
 }
 
-static void add_layers(void *state, int64_t task, int thread) {
-    (void)thread;
+static void add_layers(void *state, lz_cpu_task *task) {
     const job *job = state;
-    const lz_cpu_gemm *gemm = job->gemm;
-    const int64_t first = task * gemm->elements_per_adding_task;
-    const int64_t offset = first * lz_dtypes[gemm->call->dtype].size;
+    const product *gemm = job->gemm;
+    const int64_t first = task->number * gemm->elements_per_adding_task;
+    const int64_t offset = first * lz_dtypes[gemm->plan.whole.dtype].size;
     gemm->engine->add_layers(&(lz_gemm_layers){
-        .dtype = gemm->call->dtype,
+        .dtype = gemm->plan.whole.dtype,
         .count = lz_lesser(gemm->elements_per_adding_task, gemm->result_count - first),
         .result = layer_data(job, 0) + offset,
         .layers = layer_data(job, 1) + offset,
@@ -139,10 +144,13 @@ static void add_layers(void *state, int64_t task, int thread) {
     });
 }
 
-void lz_run_gemm(const lz_cpu_gemm *gemm, lz_threads *threads, void *const *buffers, void *scratch,
-                 void *workspace) {
-    job job = {gemm, lz_share_gemm(&gemm->plan, gemm->tuning, lz_thread_count(threads)), buffers,
-               scratch, workspace};
-    lz_threads_run(threads, multiplying_tasks(job.shares), multiply_pieces, &job);
-    lz_threads_run(threads, gemm->adding_tasks, add_layers, &job);
+static lz_status run(const lz_cpu_call *self, lz_cpu_runner *runner) {
+    const product *gemm = self->state;
+    job job = {gemm, lz_share_gemm(&gemm->plan, gemm->tuning, lz_thread_count(runner->threads)),
+               runner->buffers, runner->scratch, runner->workspace};
+    lz_run_tasks(runner, multiplying_tasks(job.shares), multiply_pieces, &job);
+    lz_run_tasks(runner, gemm->adding_tasks, add_layers, &job);
+    return LZ_OK;
 }
+
+const lz_cpu_routine lz_cpu_gemm = {.prepare = prepare, .run = run};

@@ -1,0 +1,15 @@
+// A call of the scan routine, as the devices see it.
+#ifndef LZ_CODEGEN_ROUTINES_SCAN_H
+#define LZ_CODEGEN_ROUTINES_SCAN_H
+
+#include "codegen/schedule.h"
+
+// The operand and the result are row-major [outer, length, inner], and the scan runs along length.
+typedef struct lz_scan_lines {
+    lz_combiner combiner; // a sum or a product
+    int64_t outer, length, inner;
+} lz_scan_lines;
+
+lz_scan_lines lz_lines_of_scan(const lz_call *call);
+
+#endif

@@ -1,0 +1,30 @@
+// The uniform routine: cuRAND fills a float32 result with the stream of a constant seed, which is
+// its one parameter. A kernel draws the same numbers, so this is only for those that go to memory
+// anyway.
+#include "codegen/routines/rule.h"
+
+static lz_node *replace(lz_rewriter *rewriter, const lz_node *old) {
+    // cuRAND sets up its state again for each seed, and may allocate or wait to do so.
+    const lz_target target = rewriter->target;
+    if (!target.gpu || target.compiled || old->op != LZ_OP_RANDOM || old->dtype != LZ_FLOAT32 ||
+        old->operands[0]->op != LZ_OP_CONSTANT)
+        return NULL;
+    const bool only_stored =
+        rewriter->is_output[old->position] && rewriter->readers[old->position] == 1;
+    if (target.fuse && !only_stored)
+        return NULL;
+    return lz_add_call(rewriter,
+                       &(lz_call_request){.routine = LZ_ROUTINE_UNIFORM,
+                                          .results = &(lz_type){old->dtype, old->shape, old->rank},
+                                          .result_count = 1,
+                                          .parameters = &old->operands[0]->as.value.re.i64,
+                                          .parameter_count = 1});
+}
+
+static lz_step_report report(lz_arena *arena, const lz_call *call, lz_target target) {
+    (void)arena, (void)call, (void)target;
+    return (lz_step_report){.form = "cuRAND uniform fill"};
+}
+
+const lz_routine_rule lz_uniform_rule = {
+    .replace = replace, .accepts = lz_accepts_row_major, .report = report};

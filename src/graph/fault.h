@@ -1,0 +1,37 @@
+// A fault is something wrong with the data, which only running can find. A kernel notes it and
+// carries on, and the next call that waits for the device reports it.
+#ifndef LZ_GRAPH_FAULT_H
+#define LZ_GRAPH_FAULT_H
+
+#include "graph/node.h"
+
+typedef enum lz_fault_kind {
+    LZ_FAULT_NONE,
+    LZ_FAULT_INDEX,
+    LZ_FAULT_NEGATIVE_POWER,
+} lz_fault_kind;
+
+// Stands for the start of a slice that is wrong although its start is in range.
+#define LZ_NO_POSITION INT64_MAX
+
+// Compiled code holds one of these for each check, with all but `position` filled in.
+typedef struct lz_fault {
+    lz_fault_kind kind;
+    const char *op; // the public op, in static memory
+
+    // `span` neighbours from `position` on are not all on an axis of `length`. A negative index has
+    // had the length added to it.
+    int64_t position, span, length;
+} lz_fault;
+
+typedef struct lz_fault_text {
+    char chars[160];
+} lz_fault_text;
+
+// Such as "index 7 is out of range for an axis of length 4". It does not name the op.
+lz_fault_text lz_describe_fault(lz_fault fault);
+
+// What a GATHER, or an UPDATE with a start, raises for a position that is out of range.
+lz_fault lz_index_fault(const lz_node *node, int64_t position);
+
+#endif

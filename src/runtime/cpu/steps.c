@@ -1,0 +1,65 @@
+#include "runtime/cpu/steps.h"
+
+#include "base/numbers.h"
+
+// One of kernel and routine.
+typedef struct lz_cpu_step {
+    const lz_cpu_kernel *kernel;
+    const lz_cpu_routine *routine;
+    lz_cpu_call call;
+} lz_cpu_step;
+
+static lz_status load_step(lz_cpu_step *loaded, const lz_step *step, const lz_tuning *tuning,
+                           lz_cpu_loader *loader, lz_cpu_needs *needs) {
+    if (step->kernel) {
+        loaded->kernel =
+            lz_cpu_load(loader->arena, &loader->scratch, step->kernel, loader->isa, tuning, needs);
+        lz_arena_clear(&loader->scratch);
+        return LZ_OK;
+    }
+    loaded->routine = lz_cpu_routine_for(step->call->routine);
+    loaded->call = (lz_cpu_call){step->call, tuning, loader->isa, NULL};
+    return loaded->routine->prepare(&loaded->call, loader->arena, needs, loader->error);
+}
+
+static size_t larger_size(size_t a, size_t b) { return a > b ? a : b; }
+
+lz_status lz_load_steps(lz_cpu_steps *steps, const lz_schedule *schedule, lz_cpu_loader *loader) {
+    steps->items = LZ_NEW(loader->arena, lz_cpu_step, schedule->step_count);
+    for (; steps->count < schedule->step_count; steps->count++) {
+        lz_cpu_needs needs = {0};
+        const lz_status status =
+            load_step(&steps->items[steps->count], &schedule->steps[steps->count],
+                      schedule->target.tuning, loader, &needs);
+        if (status)
+            return status;
+        steps->needs =
+            (lz_cpu_needs){larger_size(steps->needs.scratch_bytes, needs.scratch_bytes),
+                           larger_size(steps->needs.workspace_bytes, needs.workspace_bytes),
+                           lz_larger(steps->needs.tasks, needs.tasks)};
+    }
+    return LZ_OK;
+}
+
+void lz_discard_steps(const lz_cpu_steps *steps) {
+    for (int i = 0; i < steps->count; i++) {
+        lz_cpu_step *step = &steps->items[i];
+        if (step->routine && step->routine->discard)
+            step->routine->discard(&step->call);
+    }
+}
+
+lz_status lz_run_steps(const lz_cpu_steps *steps, lz_cpu_runner *runner) {
+    lz_status status = LZ_OK;
+    for (int i = 0; i < steps->count && !status; i++) {
+        const lz_cpu_step *step = &steps->items[i];
+        runner->interrupted |= atomic_load_explicit(runner->interrupt, memory_order_relaxed);
+        if (runner->interrupted)
+            break;
+        if (step->kernel)
+            lz_cpu_run(step->kernel, runner);
+        else
+            status = step->routine->run(&step->call, runner);
+    }
+    return status;
+}

@@ -1,0 +1,29 @@
+// A schedule's steps, loaded for the CPU: kernels as bytecode, and calls with their routines'
+// state.
+#ifndef LZ_RUNTIME_CPU_STEPS_H
+#define LZ_RUNTIME_CPU_STEPS_H
+
+#include "runtime/cpu/interpreter.h"
+#include "runtime/cpu/routines/routine.h"
+
+typedef struct lz_cpu_steps {
+    struct lz_cpu_step *items;
+    int count;          // that have been loaded
+    lz_cpu_needs needs; // the most that any of them has
+} lz_cpu_steps;
+
+typedef struct lz_cpu_loader {
+    lz_arena *arena;  // for the steps
+    lz_arena scratch; // which the caller clears
+    lz_isa isa;
+    lz_error *error;
+} lz_cpu_loader;
+
+// Needs lz_try, and zeroed steps. Discard them even after a failure. The schedule outlives them.
+lz_status lz_load_steps(lz_cpu_steps *steps, const lz_schedule *schedule, lz_cpu_loader *loader);
+void lz_discard_steps(const lz_cpu_steps *steps);
+
+// In order, until one fails or is interrupted.
+lz_status lz_run_steps(const lz_cpu_steps *steps, lz_cpu_runner *runner);
+
+#endif

@@ -1,0 +1,36 @@
+// How the GPU runs a routine: either as kernels that we emit, or by calling a library on the
+// stream.
+#ifndef LZ_RUNTIME_CUDA_ROUTINES_ROUTINE_H
+#define LZ_RUNTIME_CUDA_ROUTINES_ROUTINE_H
+
+#include "runtime/cuda/launch.h"
+
+// One call in an executable.
+typedef struct lz_cuda_call {
+    const lz_call *call;
+    const lz_cuda_tuning *tuning;
+    lz_gpu *gpu;
+    void *library; // what `open` gave
+    void *state;   // what `prepare` left
+} lz_cuda_call;
+
+typedef struct lz_cuda_routine {
+    // Emitted kernels join their neighbours' CUDA graph. A routine with this has nothing else.
+    lz_cuda_program (*emit)(lz_arena *arena, const lz_call *call, const lz_cuda_limits *limits,
+                            const lz_cuda_tuning *tuning);
+
+    // Any but `run` may be NULL. A library is opened for its first call, and lasts until the device
+    // stops. `prepare` does all that can fail for lack of memory, inside lz_try. `discard` frees
+    // what a successful `prepare` took from outside its arena.
+    lz_status (*open)(lz_gpu *gpu, void **library);
+    void (*close)(void *library);
+    lz_status (*prepare)(lz_cuda_call *self, lz_arena *arena, int64_t *workspace_bytes);
+    lz_status (*run)(const lz_cuda_call *self, lz_addresses addresses);
+    void (*discard)(lz_cuda_call *self);
+} lz_cuda_routine;
+
+extern const lz_cuda_routine lz_cuda_gemm, lz_cuda_uniform, lz_cuda_custom;
+
+const lz_cuda_routine *lz_cuda_routine_for(lz_routine routine);
+
+#endif

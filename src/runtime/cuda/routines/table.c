@@ -1,0 +1,13 @@
+#include "codegen/cuda/scan.h"
+#include "runtime/cuda/routines/routine.h"
+
+const lz_cuda_routine *lz_cuda_routine_for(lz_routine routine) {
+    static const lz_cuda_routine scan = {.emit = lz_cuda_emit_scan};
+    switch (routine) {
+    case LZ_ROUTINE_GEMM: return &lz_cuda_gemm;
+    case LZ_ROUTINE_SCAN: return &scan;
+    case LZ_ROUTINE_UNIFORM: return &lz_cuda_uniform;
+    case LZ_ROUTINE_CUSTOM: return &lz_cuda_custom;
+    }
+    __builtin_unreachable();
+}

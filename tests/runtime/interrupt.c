@@ -1,0 +1,55 @@
+// Work that would take years stops when another thread asks, and the context goes on working.
+#include "support/support.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+TestSuite(interrupt, .timeout = 120);
+
+static void *raise_soon(void *ctx) {
+    usleep(100000);
+    lz_set_interrupt(ctx, true);
+    return NULL;
+}
+
+// It is compiled first, so that the interrupt finds it running.
+static void expect_stopped(lz_context *ctx, lz_tensor *endless) {
+    lz_tensor *target = lz_variable(lz_zeros(ctx, lz_dtype_of(endless), LZ_SCALAR_SHAPE));
+    lz_plan *plan = lz_compile(&target, &endless, 1);
+    EXPECT_OK(ctx, lz_plan_status(plan));
+    pthread_t thread;
+    cr_assert_eq(pthread_create(&thread, NULL, raise_soon, ctx), 0);
+    const lz_status status = lz_run(plan);
+    EXPECT_STATUS(ctx, status ? status : lz_synchronize(ctx), LZ_ERROR_INTERRUPTED, "interrupted");
+    pthread_join(thread, NULL);
+    lz_set_interrupt(ctx, false);
+    lz_plan_free(plan);
+    EXPECT_VALUES(FORMULA("sum(x + 1)", test_counting(ctx, LZ_INT32, LZ_SHAPE(4))), 10);
+}
+
+static void stop_kernels(lz_context *ctx) {
+    lz_tensor *one = TENSOR(ctx, LZ_FLOAT32, LZ_SCALAR_SHAPE, 1);
+    expect_stopped(ctx, FORMULA("sum(sin(arange(10**17) * x))", one));
+    expect_stopped(ctx, FORMULA("i = arange(10**8); max(sum(sin(i[:, None] * x + i), 1))",
+                                lz_astype(one, LZ_FLOAT64)));
+}
+
+CPU_TEST(interrupt, stops_a_kernel_on_the_cpu) { stop_kernels(ctx); }
+
+CUDA_TEST(interrupt, stops_a_kernel_on_the_gpu) {
+    expect_stopped(
+        ctx, FORMULA("sum(sin(arange(10**17) * x))", TENSOR(ctx, LZ_FLOAT32, LZ_SCALAR_SHAPE, 1)));
+}
+
+CPU_TEST(interrupt, stops_a_matrix_product) {
+    lz_tensor *one = TENSOR(ctx, LZ_FLOAT32, LZ_SCALAR_SHAPE, 1);
+    expect_stopped(ctx, FORMULA("a = broadcast_to(x, (512, 10**9)); max(a @ a.T)", one));
+}
+
+DEVICE_TEST(interrupt, keeps_new_work_from_starting_until_it_is_lowered) {
+    lz_tensor *t = lz_exp(TENSOR(ctx, LZ_FLOAT32, LZ_SHAPE(1), 0));
+    lz_set_interrupt(ctx, true);
+    EXPECT_STATUS(ctx, lz_eval(&t, 1), LZ_ERROR_INTERRUPTED, "interrupted");
+    lz_set_interrupt(ctx, false);
+    EXPECT_VALUES(t, 1);
+}
