@@ -12,7 +12,7 @@ else()
 endif()
 
 # Source text that goes to NVRTC. `#include "embedded/NAME.inc"` gives its bytes.
-file(GLOB texts CONFIGURE_DEPENDS src/graph/arithmetic.h src/codegen/cuda/*.cuh)
+file(GLOB texts CONFIGURE_DEPENDS src/graph/scalar/arithmetic.h src/codegen/cuda/*.cuh)
 set(embedded "")
 foreach(text IN LISTS texts)
   cmake_path(GET text FILENAME name)

@@ -2,21 +2,16 @@
 
 #include <string.h>
 
-static uint64_t mix(uint64_t hash, uint64_t word) {
-    hash = (hash ^ word) * UINT64_C(0x9E3779B97F4A7C15);
-    return hash ^ (hash >> 32);
-}
-
 uint64_t lz_hash(const void *data, size_t size, uint64_t seed) {
     const unsigned char *bytes = data;
     uint64_t hash = seed + size, word;
     for (; size >= sizeof word; bytes += sizeof word, size -= sizeof word) {
         memcpy(&word, bytes, sizeof word);
-        hash = mix(hash, word);
+        hash = lz_mix(hash, word);
     }
     for (word = 0; size; size--)
         word = word << 8 | bytes[size - 1];
-    return mix(hash, word);
+    return lz_mix(hash, word);
 }
 
 // The slot that holds the key, or the empty one where it belongs.

@@ -23,6 +23,12 @@ int lz_intern(lz_interner *interner, const void *key, size_t size);
 // The key's number, or -1 if it has not been seen.
 int lz_find_interned(const lz_interner *interner, const void *key, size_t size);
 
+// Mixes one more word into a hash, by Fibonacci hashing.
+static inline uint64_t lz_mix(uint64_t hash, uint64_t word) {
+    hash = (hash ^ word) * UINT64_C(0x9E3779B97F4A7C15);
+    return hash ^ (hash >> 32);
+}
+
 // A quick hash for tables and checksums. Pass one result as the next seed to hash several pieces.
 uint64_t lz_hash(const void *data, size_t size, uint64_t seed);
 

@@ -21,16 +21,16 @@ lz_status lz_parse_npy_header(const char *text, lz_npy_header *header, lz_error 
 // The letter for a dtype's kind in a header, or 0 if NumPy has no such dtype.
 char lz_npy_letter(lz_dtype dtype);
 
-typedef struct lz_source {
+typedef struct lz_byte_stream {
     const char *name; // for messages
     int64_t bytes;    // how many it holds, or -1 if that is not known
     // Gives up to `bytes` more: 0 at the end, or -1 with a reason in *failure.
     int64_t (*read)(void *state, void *out, size_t bytes, const char **failure);
     void *state;
-} lz_source;
+} lz_byte_stream;
 
 // A constant leaf that owns the data, or an error tensor. The context must not have failed.
-lz_tensor *lz_read_npy(lz_context *ctx, lz_source source);
+lz_tensor *lz_read_npy(lz_context *ctx, lz_byte_stream source);
 
 // All the bytes of a .npy file.
 typedef struct lz_npy_image {

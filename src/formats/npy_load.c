@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 typedef struct reader {
-    lz_source source;
+    lz_byte_stream source;
     lz_heap *heap;
     int64_t position;
     lz_error error;
@@ -145,7 +145,7 @@ static lz_tensor *refuse(lz_graph *graph, lz_status status, const char *name, co
     return lz_wrap(graph, lz_refuse(graph, status, "cannot load %.1000s: %s", name, reason));
 }
 
-lz_tensor *lz_read_npy(lz_context *ctx, lz_source source) {
+lz_tensor *lz_read_npy(lz_context *ctx, lz_byte_stream source) {
     lz_graph *graph = lz_graph_of(ctx);
     reader r = {.source = source, .heap = &graph->heap};
     lz_npy_header header = {.rank = 0};
@@ -185,7 +185,7 @@ lz_tensor *lz_load_npy(lz_context *ctx, const char *path) {
     struct stat about;
     const bool sized = !fstat(file, &about) && S_ISREG(about.st_mode);
     lz_tensor *t =
-        lz_read_npy(ctx, (lz_source){path, sized ? about.st_size : -1, read_file, &file});
+        lz_read_npy(ctx, (lz_byte_stream){path, sized ? about.st_size : -1, read_file, &file});
     close(file);
     return t;
 }

@@ -101,7 +101,7 @@ static lz_tensor *load_entry(lz_context *ctx, const char *path, zip_t *archive, 
                             : zip_fopen_index(archive, (zip_uint64_t)index, 0);
     if (!entry)
         return refuse_zip(graph, name, zip_get_error(archive));
-    lz_tensor *t = lz_read_npy(ctx, (lz_source){name, (int64_t)about.size, read_entry, entry});
+    lz_tensor *t = lz_read_npy(ctx, (lz_byte_stream){name, (int64_t)about.size, read_entry, entry});
     if (lz_node_of(graph, "lz_load_npz", t)->op != LZ_OP_ERROR && !is_intact(entry)) {
         lz_release(t);
         t = refuse_zip(graph, name, zip_file_get_error(entry));

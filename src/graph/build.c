@@ -2,7 +2,7 @@
 #include "graph/build.h"
 
 #include "base/verify.h"
-#include "graph/fold.h"
+#include "graph/fold/fold.h"
 #include "graph/verify.h"
 
 #include <string.h>
@@ -137,10 +137,10 @@ static int64_t checked_size(lz_graph *g, lz_dtype dtype, const int64_t *shape, i
 }
 
 // No node may read an empty one, and ops that take a number need scalar arithmetic to give one.
-static bool must_fold(const lz_node *want) {
+static bool must_fold(const lz_node *candidate) {
     bool scalars = true;
-    for (int i = 0; i < want->operand_count; i++) {
-        const lz_node *x = want->operands[i];
+    for (int i = 0; i < candidate->operand_count; i++) {
+        const lz_node *x = candidate->operands[i];
         if (x->size == 0)
             return true;
         scalars &= x->op == LZ_OP_CONSTANT && x->rank == 0;
@@ -148,29 +148,29 @@ static bool must_fold(const lz_node *want) {
     return scalars;
 }
 
-lz_node *lz_make(lz_graph *g, lz_node *want) {
+lz_node *lz_make(lz_graph *g, lz_node *candidate) {
     if (g->node_limit && ++g->nodes_requested > g->node_limit)
         lz_reject(g, LZ_ERROR_LIMIT, LZ_PAST_NODE_LIMIT, g->node_limit);
-    want->size = checked_size(g, want->dtype, want->shape, want->rank);
-    if (want->size == 0) {
-        *want = lz_like(LZ_OP_CONSTANT, want, NULL, 0);
-    } else if (want->operand_count > 0 && (!g->controls.unfolded || must_fold(want))) {
-        lz_node *simpler = lz_fold(g, want);
+    candidate->size = checked_size(g, candidate->dtype, candidate->shape, candidate->rank);
+    if (candidate->size == 0) {
+        *candidate = lz_like(LZ_OP_CONSTANT, candidate, NULL, 0);
+    } else if (candidate->operand_count > 0 && (!g->controls.unfolded || must_fold(candidate))) {
+        lz_node *simpler = lz_fold(g, candidate);
         if (simpler)
             return simpler;
     }
     if (g->controls.verify)
-        lz_assert_verified(lz_verify_node(want));
-    lz_node *node = lz_intern_node(g, want);
+        lz_assert_verified(lz_verify_node(candidate));
+    lz_node *node = lz_intern_node(g, candidate);
     if (node->op == LZ_OP_ERROR)
         escape(g, node);
     return node;
 }
 
 lz_node *lz_constant(lz_graph *g, lz_scalar value, lz_dtype dtype, const int64_t *shape, int rank) {
-    lz_node want = {.op = LZ_OP_CONSTANT, .dtype = dtype, .shape = shape, .rank = rank};
-    want.as.value = value;
-    return lz_make(g, &want);
+    lz_node candidate = {.op = LZ_OP_CONSTANT, .dtype = dtype, .shape = shape, .rank = rank};
+    candidate.as.value = value;
+    return lz_make(g, &candidate);
 }
 
 lz_node *lz_typed(lz_graph *g, const lz_tensor *t) {

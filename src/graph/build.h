@@ -74,8 +74,8 @@ lz_node *lz_build(lz_graph *g, const char *function, lz_node *(*body)(lz_graph *
 // Fails the op. The message need not repeat its name or its tensors' shapes and dtypes.
 LZ_PRINTF(3, 4) _Noreturn void lz_reject(lz_graph *g, lz_status status, const char *format, ...);
 
-// The one door: checks the limits, folds, and interns. `want` must be as node.h describes.
-lz_node *lz_make(lz_graph *g, lz_node *want);
+// The one door: checks the limits, folds, and interns. `candidate` must be as node.h describes.
+lz_node *lz_make(lz_graph *g, lz_node *candidate);
 
 // A node of x's dtype and shape, to be filled in and made.
 static inline lz_node lz_like(lz_op op, const lz_node *x, lz_node *const *operands, int count) {

@@ -1,6 +1,8 @@
 // The life of a node: interning, counting and freeing. Nothing here recurses.
 #include "graph/graph.h"
 
+#include "base/interner.h"
+
 #include <string.h>
 
 lz_node lz_no_memory = {
@@ -16,21 +18,21 @@ static size_t bytes_of(const lz_node *node) {
            sizeof(lz_node *) * (size_t)node->operand_count;
 }
 
-static lz_node *copy_node(lz_graph *graph, const lz_node *want) {
-    lz_node *node = lz_allocate(&graph->heap, bytes_of(want));
+static lz_node *copy_node(lz_graph *graph, const lz_node *candidate) {
+    lz_node *node = lz_allocate(&graph->heap, bytes_of(candidate));
     if (!node)
         return &lz_no_memory;
-    int64_t *shape = (int64_t *)(node + 1), *numbers = shape + want->rank;
-    lz_node **operands = (lz_node **)(numbers + want->number_count);
-    for (int i = 0; i < want->rank; i++)
-        shape[i] = want->shape[i];
-    for (int i = 0; i < want->number_count; i++)
-        numbers[i] = want->numbers[i];
-    for (int i = 0; i < want->operand_count; i++) {
-        operands[i] = want->operands[i];
+    int64_t *shape = (int64_t *)(node + 1), *numbers = shape + candidate->rank;
+    lz_node **operands = (lz_node **)(numbers + candidate->number_count);
+    for (int i = 0; i < candidate->rank; i++)
+        shape[i] = candidate->shape[i];
+    for (int i = 0; i < candidate->number_count; i++)
+        numbers[i] = candidate->numbers[i];
+    for (int i = 0; i < candidate->operand_count; i++) {
+        operands[i] = candidate->operands[i];
         lz_retain(operands[i]);
     }
-    *node = *want;
+    *node = *candidate;
     node->shape = shape;
     node->numbers = numbers;
     node->operands = operands;
@@ -41,28 +43,23 @@ static lz_node *copy_node(lz_graph *graph, const lz_node *want) {
     return node;
 }
 
-static uint64_t mix(uint64_t hash, uint64_t word) {
-    hash = (hash ^ word) * 0x9E3779B97F4A7C15u;
-    return hash ^ (hash >> 32);
-}
-
 // The newest operand's serial is added last, unmixed, and operands close to it count by distance.
 // So each step of a growing graph lands beside the last one in the table, which is in the cache.
 static uint64_t hash_of(const lz_node *node) {
-    uint64_t hash = mix((uint64_t)node->op << 8 | node->dtype, node->as.value.re.u64);
-    hash = mix(hash, node->as.value.im.u64);
+    uint64_t hash = lz_mix((uint64_t)node->op << 8 | node->dtype, node->as.value.re.u64);
+    hash = lz_mix(hash, node->as.value.im.u64);
     for (int i = 0; i < node->rank; i++)
-        hash = mix(hash, (uint64_t)node->shape[i]);
+        hash = lz_mix(hash, (uint64_t)node->shape[i]);
     for (int i = 0; i < node->number_count; i++)
-        hash = mix(hash, (uint64_t)node->numbers[i]);
+        hash = lz_mix(hash, (uint64_t)node->numbers[i]);
     uint64_t newest = 0;
     for (int i = 0; i < node->operand_count; i++)
         newest = node->operands[i]->serial > newest ? node->operands[i]->serial : newest;
     for (int i = 0; i < node->operand_count; i++) {
         const uint64_t serial = node->operands[i]->serial;
-        hash = mix(hash, newest - serial < 256 ? serial - newest : serial);
+        hash = lz_mix(hash, newest - serial < 256 ? serial - newest : serial);
     }
-    return mix(hash, node->weak) + newest;
+    return lz_mix(hash, node->weak) + newest;
 }
 
 static bool same_items(const void *a, const void *b, int count, size_t size) {
@@ -106,14 +103,14 @@ static bool grow_table(lz_graph *graph) {
     return true;
 }
 
-lz_node *lz_intern_node(lz_graph *graph, const lz_node *want) {
+lz_node *lz_intern_node(lz_graph *graph, const lz_node *candidate) {
     if (2 * graph->node_count >= graph->bucket_count && !grow_table(graph))
         return &lz_no_memory;
-    const uint64_t hash = hash_of(want);
+    const uint64_t hash = hash_of(candidate);
     for (lz_node *node = *bucket_of(graph, hash); node; node = node->next)
-        if (node->hash == hash && same_node(node, want))
+        if (node->hash == hash && same_node(node, candidate))
             return node;
-    lz_node *node = copy_node(graph, want);
+    lz_node *node = copy_node(graph, candidate);
     if (node != &lz_no_memory) {
         node->hash = hash;
         enter(graph, node);
@@ -124,11 +121,11 @@ lz_node *lz_intern_node(lz_graph *graph, const lz_node *want) {
 
 lz_node *lz_leaf(lz_graph *graph, lz_storage *storage, lz_dtype dtype, const int64_t *shape,
                  int rank) {
-    lz_node want = {.op = LZ_OP_LEAF, .dtype = dtype, .shape = shape, .rank = rank, .size = 1};
-    want.as.storage = storage;
+    lz_node candidate = {.op = LZ_OP_LEAF, .dtype = dtype, .shape = shape, .rank = rank, .size = 1};
+    candidate.as.storage = storage;
     for (int i = 0; i < rank; i++)
-        want.size *= shape[i];
-    lz_node *leaf = copy_node(graph, &want);
+        candidate.size *= shape[i];
+    lz_node *leaf = copy_node(graph, &candidate);
     if (leaf == &lz_no_memory)
         graph->free_storage(storage);
     return leaf;
@@ -142,12 +139,12 @@ lz_node *lz_refuse(lz_graph *graph, lz_status status, const char *format, ...) {
     va_start(values, format);
     lz_vprint_message((char *)text, format, values);
     va_end(values);
-    const lz_node want = {.op = LZ_OP_ERROR,
-                          .as.status = status,
-                          .numbers = text,
-                          .number_count = (int)(strlen((char *)text) / sizeof(int64_t)) + 1,
-                          .size = 1};
-    lz_node *error = copy_node(graph, &want);
+    const lz_node candidate = {.op = LZ_OP_ERROR,
+                               .as.status = status,
+                               .numbers = text,
+                               .number_count = (int)(strlen((char *)text) / sizeof(int64_t)) + 1,
+                               .size = 1};
+    lz_node *error = copy_node(graph, &candidate);
     if (error != &lz_no_memory)
         error->as.message = (const char *)error->numbers;
     return error;

@@ -89,9 +89,9 @@ void lz_repoint(lz_tensor *t, lz_node *node);
 void lz_retain(lz_node *node);
 void lz_drop(lz_graph *graph, lz_node *node);
 
-// The node equal to `want`, made if there is none, or an error node if there is no memory. It takes
-// want's size on trust; ops come through lz_make, which checks and folds first.
-lz_node *lz_intern_node(lz_graph *graph, const lz_node *want);
+// The node equal to `candidate`, made if there is none, or an error node if there is no memory. It
+// takes the candidate's size on trust; ops come through lz_make, which checks and folds first.
+lz_node *lz_intern_node(lz_graph *graph, const lz_node *candidate);
 
 // The error node for a lack of memory, which all graphs share.
 extern lz_node lz_no_memory;

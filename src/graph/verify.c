@@ -1,7 +1,7 @@
 #include "graph/verify.h"
 
 #include "base/verify.h"
-#include "graph/scalar.h"
+#include "graph/scalar/scalar.h"
 
 // Whether two nodes have the same rank, and the same lengths on all axes but those in a set.
 static bool match_except(const lz_node *a, const lz_node *b, uint32_t axes) {

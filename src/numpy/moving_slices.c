@@ -10,7 +10,7 @@
 // and updates in place, and an expression that is written twice, as in k[0]:k[0] + 4, is one base.
 // A fold can therefore only add to what is accepted, by making two different expressions one base.
 #include "graph/fault.h"
-#include "graph/promote.h"
+#include "graph/ops/promote.h"
 #include "numpy/internal.h"
 
 static uint64_t identity_of(const lz_tensor *t) { return t->node->serial; }

@@ -1,8 +1,8 @@
 // Takes an operator and its operands, and gives the value that Python and NumPy would.
 //
-// The operands decide whose rules apply. Real Python numbers go to graph/python_arithmetic.c.
-// Tuples and lists are joined by + and repeated by *. As soon as an array takes part, the operator
-// is the graph's op, with any Python number as a weak scalar.
+// The operands decide whose rules apply. Real Python numbers go to
+// graph/scalar/python_arithmetic.c. Tuples and lists are joined by + and repeated by *. As soon as
+// an array takes part, the operator is the graph's op, with any Python number as a weak scalar.
 #include "numpy/functions.h"
 
 const char *lz_py_symbol(lz_op op) {

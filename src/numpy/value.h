@@ -4,7 +4,7 @@
 #define LZ_NUMPY_VALUE_H
 
 #include "base/span.h"
-#include "graph/python_arithmetic.h"
+#include "graph/scalar/python_arithmetic.h"
 
 #include <lazuli/lazuli.h>
 

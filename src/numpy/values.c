@@ -3,7 +3,7 @@
 // Python's real numbers are held directly, so arithmetic on them builds no graph. Tuples are
 // immutable arrays of values in the arena. A list can change, so it also has an entry in np->lists,
 // which every copy of its value refers to.
-#include "graph/promote.h"
+#include "graph/ops/promote.h"
 #include "numpy/internal.h"
 
 #include <locale.h>

@@ -2,7 +2,7 @@
 #ifndef LZ_RUNTIME_CONTEXT_H
 #define LZ_RUNTIME_CONTEXT_H
 
-#include "codegen/scheduler.h"
+#include "codegen/schedule/scheduler.h"
 #include "graph/graph.h"
 #include "runtime/device.h"
 

@@ -3,7 +3,7 @@
 #define LZ_RUNTIME_CUSTOM_H
 
 #include "base/error.h"
-#include "codegen/schedule.h"
+#include "codegen/schedule/schedule.h"
 
 #include <lazuli/custom.h>
 

@@ -3,7 +3,7 @@
 #define LZ_RUNTIME_DEVICE_H
 
 #include "base/error.h"
-#include "codegen/schedule.h"
+#include "codegen/schedule/schedule.h"
 
 enum { LZ_COUNTER_COUNT = LZ_COUNTER_BYTES_COPIED + 1 };
 

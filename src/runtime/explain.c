@@ -19,7 +19,7 @@ typedef struct explanation {
 
     lz_request request;
     const lz_schedule *schedule;
-    lz_placement *placements;
+    lz_decision *decisions;
     lz_step_report *reports;
     lines folds, widenings;
     lines *stops; // by step: what it stores, and why
@@ -53,8 +53,8 @@ static void make_plan(explanation *e) {
             LZ_PUSH(arena, values, node);
     }
     lz_describe_job(arena, values.items, NULL, values.count, &e->request);
-    e->placements = LZ_NEW(arena, lz_placement, e->request.walk.count);
-    e->schedule = lz_make_schedule(arena, arena, &e->request, e->placements);
+    e->decisions = LZ_NEW(arena, lz_decision, e->request.walk.count);
+    e->schedule = lz_make_schedule(arena, arena, &e->request, e->decisions);
 
     const lz_target target = e->request.target;
     int64_t workspace = 0;
@@ -83,7 +83,7 @@ static void gather_notes(explanation *e) {
     e->stops = LZ_NEW(arena, lines, e->schedule->step_count);
     for (int position = 0; position < e->request.walk.count; position++) {
         const lz_node *node = e->request.walk.items[position];
-        const lz_placement *at = &e->placements[position];
+        const lz_decision *at = &e->decisions[position];
         if (widens(node))
             LZ_PUSH(arena, e->widenings,
                     lz_string(arena, "%s becomes %s", lz_type_of(node->operands[0]).chars,
@@ -172,7 +172,7 @@ static void write_dot(explanation *e) {
     const lz_walk *walk = &e->request.walk;
     for (int position = 0; position < walk->count; position++) {
         const lz_node *node = walk->items[position];
-        const lz_placement *at = &e->placements[position];
+        const lz_decision *at = &e->decisions[position];
         lz_append(text, "  n%d [label=\"%s\"%s];\n", position, describe_node(&e->arena, node),
                   at->reason || node->op == LZ_OP_LEAF ? ", style=filled" : "");
         if (at->step != LZ_NONE && node->op != LZ_OP_LEAF)

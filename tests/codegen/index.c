@@ -1,6 +1,6 @@
 // The index algebra against plain integer arithmetic, at every point of a small space.
 #include "base/numbers.h"
-#include "codegen/draft.h"
+#include "codegen/ir/draft.h"
 #include "support/support.h"
 
 enum { OUTER = 6, INNER = 8, POINTS = OUTER * INNER, STEPS = 7 };

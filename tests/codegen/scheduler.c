@@ -97,7 +97,7 @@ CPU_TEST(scheduler, a_node_read_at_many_places_is_stored) {
     lz_tensor *x = lz_negative(F32(4096)), *total = lz_slice(x, 0, 0, 4000, 1);
     for (int i = 1; i < 40; i++)
         total = lz_add(total, lz_slice(x, 0, i, 4000 + i, 1));
-    expect_said(total, "read at many places");
+    expect_said(total, "read at many indices");
 }
 
 CPU_TEST(scheduler, long_chains_are_cut_and_reuse_their_temporaries) {

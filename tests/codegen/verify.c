@@ -1,5 +1,6 @@
 // Each verifier accepts what the library makes, and names the invariant when that is damaged.
-#include "codegen/verify.h"
+#include "codegen/ir/verify.h"
+#include "codegen/schedule/verify.h"
 
 #include "codegen/cpu/bytecode.h"
 #include "graph/verify.h"

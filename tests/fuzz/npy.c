@@ -23,7 +23,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     lz_context *ctx = open_small_context();
     const int64_t known_size = size % 2 ? -1 : (int64_t)size; // as a pipe, or as a file
     lz_tensor *t =
-        lz_read_npy(ctx, (lz_source){"fuzzed", known_size, read_bytes, &(bytes){data, size}});
+        lz_read_npy(ctx, (lz_byte_stream){"fuzzed", known_size, read_bytes, &(bytes){data, size}});
     const char *text;
     if (lz_check(t) == LZ_OK ? lz_to_text(t, &text) != LZ_OK
                              : !strstr(lz_last_error(ctx), "cannot load fuzzed"))

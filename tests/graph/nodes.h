@@ -2,7 +2,7 @@
 #ifndef LZ_TESTS_GRAPH_NODES_H
 #define LZ_TESTS_GRAPH_NODES_H
 
-#include "graph/fold.h"
+#include "graph/fold/fold.h"
 #include "support/support.h"
 
 #define EXPECT_SAME_NODE(a, b) cr_expect((a)->node == (b)->node)

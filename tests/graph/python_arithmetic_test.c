@@ -1,5 +1,5 @@
 // Python's arithmetic at the edges where doubles or 64-bit integers would give another answer.
-#include "graph/python_arithmetic.h"
+#include "graph/scalar/python_arithmetic.h"
 #include "support/support.h"
 
 static lz_number integer(lz_wide whole) { return (lz_number){LZ_NUMBER_INT, .whole = whole}; }

@@ -1,7 +1,7 @@
 #include "array.h"
 
-#include "graph/arithmetic.h"
 #include "graph/dtype.h"
+#include "graph/scalar/arithmetic.h"
 
 #include <math.h>
 

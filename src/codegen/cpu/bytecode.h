@@ -7,7 +7,7 @@
 #define LZ_CODEGEN_CPU_BYTECODE_H
 
 #include "codegen/cpu/stages.h"
-#include "codegen/ir.h"
+#include "codegen/ir/ir.h"
 #include "codegen/tuning.h"
 
 // A thread's register: a scalar, or an index or address that is `slope` more in each lane than in

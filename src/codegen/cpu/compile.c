@@ -3,7 +3,7 @@
 
 #include "base/numbers.h"
 #include "base/verify.h"
-#include "codegen/verify.h"
+#include "codegen/ir/verify.h"
 
 // How loops are divided among tasks.
 typedef struct sharing {

@@ -3,7 +3,7 @@
 #define LZ_CODEGEN_CPU_LOWERING_H
 
 #include "codegen/cpu/assembler.h"
-#include "codegen/nest.h"
+#include "codegen/ir/nest.h"
 
 // What is known of an instruction.
 typedef struct lz_lowered {

@@ -1,7 +1,7 @@
 // Bytecode as text, and what lz_explain says of each step on the CPU.
 #include "codegen/cpu/bytecode.h"
 
-#include "codegen/schedule.h"
+#include "codegen/schedule/schedule.h"
 
 #include <inttypes.h>
 

@@ -3,7 +3,7 @@
 #ifndef LZ_CODEGEN_CUDA_ACCESS_H
 #define LZ_CODEGEN_CUDA_ACCESS_H
 
-#include "codegen/ir.h"
+#include "codegen/ir/ir.h"
 #include "codegen/tuning.h"
 
 enum { LZ_VECTOR_BYTES = 16, LZ_MAX_SPAN = 16 };

@@ -2,7 +2,7 @@
 #ifndef LZ_CODEGEN_CUDA_EMIT_H
 #define LZ_CODEGEN_CUDA_EMIT_H
 
-#include "codegen/schedule.h"
+#include "codegen/schedule/schedule.h"
 
 typedef struct lz_cuda_limits {
     int multiprocessors;

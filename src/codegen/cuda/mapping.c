@@ -131,11 +131,11 @@ static bool are_mirrors(const lz_kernel *kernel, const lz_cuda_access *a, const 
     return same;
 }
 
-static lz_tiling tiling_across(const planner *p, const lz_lane_set *along, int loop) {
+static lz_shared_tile tiling_across(const planner *p, const lz_lane_set *along, int loop) {
     const lz_survey *survey = p->survey;
-    lz_tiling tiling = {.across = lz_lanes_along(survey, loop, 1),
-                        .edge = LINE_BYTES / 4,
-                        .mirrored = extent_of(p, loop) == extent_of(p, along->loop)};
+    lz_shared_tile tiling = {.across = lz_lanes_along(survey, loop, 1),
+                             .edge = LINE_BYTES / 4,
+                             .mirrored = extent_of(p, loop) == extent_of(p, along->loop)};
     int tiles = 0;
     for (int a = 0; a < survey->accesses.count; a++) {
         lz_staged staged = {.access = &survey->accesses.items[a]};
@@ -157,7 +157,7 @@ static lz_tiling tiling_across(const planner *p, const lz_lane_set *along, int l
 
 // Whether the staged loads can use as many lanes as the stores.
 static bool tile_takes_lanes(const planner *p, const lz_mapping *mapping, int count) {
-    const lz_tiling *tiling = &mapping->tiling;
+    const lz_shared_tile *tiling = &mapping->tiling;
     const lz_lane_set across = lz_lanes_along(p->survey, tiling->across.loop, count);
     bool takes = extent_of(p, across.loop) % count == 0 &&
                  extent_of(p, mapping->top.lanes.loop) % count == 0;
@@ -177,11 +177,11 @@ static bool plan_tile(const planner *p, lz_mapping *mapping) {
         if (lz_lesser(extent_of(p, loop), extent_of(p, top->lanes.loop)) <
             p->tuning->least_tiled_extent)
             continue;
-        const lz_tiling tiling = tiling_across(p, &top->lanes, loop);
+        const lz_shared_tile tiling = tiling_across(p, &top->lanes, loop);
         if (tiling.staged.count > mapping->tiling.staged.count)
             mapping->tiling = tiling;
     }
-    lz_tiling *tiling = &mapping->tiling;
+    lz_shared_tile *tiling = &mapping->tiling;
     const int threads = lz_block_threads(p->limits, 4 * tiling->edge);
     if (tiling->staged.count == 0 || threads < tiling->edge)
         return false;

@@ -22,12 +22,12 @@ typedef struct lz_staged {
     const lz_cuda_access *mirror; // the load of the same elements with the tile's loops exchanged
 } lz_staged;
 
-typedef struct lz_tiling {
+typedef struct lz_shared_tile {
     int edge;
     lz_lane_set across; // the staged loads' lanes
     LZ_ARRAY(lz_staged) staged;
     bool mirrored; // every staged load has a mirror, so a block takes a tile and its mirror image
-} lz_tiling;
+} lz_shared_tile;
 
 typedef struct lz_mapping {
     lz_form form;
@@ -40,7 +40,7 @@ typedef struct lz_mapping {
     // or each slice repeats the reductions and takes a share of the stores.
     bool split;
     bool resident; // values stay in registers between passes
-    lz_tiling tiling;
+    lz_shared_tile tiling;
     // By instruction: whether a reduction of top's needs it, and whether the stores do otherwise.
     const bool *before, *after;
 } lz_mapping;

@@ -5,7 +5,7 @@
 #define LZ_CODEGEN_CUDA_SWEEP_H
 
 #include "codegen/cuda/access.h"
-#include "codegen/nest.h"
+#include "codegen/ir/nest.h"
 
 typedef struct lz_cuda_sweep {
     LZ_ARRAY(int) loops;               // slowest first, and never loop 0

@@ -63,7 +63,7 @@ static const char *cell(lz_emitter *e, const char *tile, const char *side, bool 
 // Declares a tile for each staged load, and says where the stores' side finds it. Gives by
 // instruction the cell that the loads' side fills.
 static const char **declare_tiles(lz_emitter *e) {
-    const lz_tiling *tiling = &e->mapping->tiling;
+    const lz_shared_tile *tiling = &e->mapping->tiling;
     const char **cells = LZ_NEW(e->arena, const char *, e->kernel->instruction_count);
     for (int s = 0; s < tiling->staged.count; s++) {
         const lz_staged staged = tiling->staged.items[s];
@@ -83,7 +83,7 @@ static const char **declare_tiles(lz_emitter *e) {
 }
 
 static void fill_tiles(lz_emitter *e, const char *const *cells) {
-    const lz_tiling *tiling = &e->mapping->tiling;
+    const lz_shared_tile *tiling = &e->mapping->tiling;
     const lz_cuda_access **accesses =
         LZ_NEW(e->arena, const lz_cuda_access *, tiling->staged.count);
     for (int s = 0; s < tiling->staged.count; s++)

@@ -3,7 +3,7 @@
 
 #include "base/numbers.h"
 #include "codegen/routines/rule.h"
-#include "graph/scalar.h"
+#include "graph/scalar/scalar.h"
 
 #include <limits.h>
 

@@ -8,7 +8,7 @@
 #ifndef LZ_CODEGEN_ROUTINES_GEMM_H
 #define LZ_CODEGEN_ROUTINES_GEMM_H
 
-#include "codegen/schedule.h"
+#include "codegen/schedule/schedule.h"
 
 // Its parameters are the factor's two words.
 static inline lz_scalar lz_gemm_factor(const lz_call *call) {

@@ -2,7 +2,7 @@
 #ifndef LZ_CODEGEN_ROUTINES_RULE_H
 #define LZ_CODEGEN_ROUTINES_RULE_H
 
-#include "codegen/rewrite.h"
+#include "codegen/schedule/rewrite.h"
 
 typedef struct lz_routine_rule {
     bool is_kernel; // to users, who are otherwise told of a library call

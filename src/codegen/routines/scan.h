@@ -2,7 +2,7 @@
 #ifndef LZ_CODEGEN_ROUTINES_SCAN_H
 #define LZ_CODEGEN_ROUTINES_SCAN_H
 
-#include "codegen/schedule.h"
+#include "codegen/schedule/schedule.h"
 
 // The operand and the result are row-major [outer, length, inner], and the scan runs along length.
 typedef struct lz_scan_lines {

@@ -1,6 +1,6 @@
 // NumPy's functions that make arrays. Each body takes a bound call and gives a tensor. The ops need
 // an explicit dtype, so most of the work here is to find the one that NumPy would choose.
-#include "graph/promote.h"
+#include "graph/ops/promote.h"
 #include "numpy/functions.h"
 
 static lz_dtype dtype_or(const lz_py_call *call, lz_dtype otherwise) {

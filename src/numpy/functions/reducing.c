@@ -1,7 +1,7 @@
 // NumPy's reductions, running totals and differences. Each body takes a bound call and gives a
 // tensor. Functions with the same parameters share a body, which applies the op in their row.
-#include "graph/promote.h"
-#include "graph/reduce.h"
+#include "graph/ops/promote.h"
+#include "graph/ops/reduce.h"
 #include "numpy/functions.h"
 
 #include <limits.h>

@@ -2,7 +2,7 @@
 #ifndef LZ_RUNTIME_CPU_FUNCTIONS_H
 #define LZ_RUNTIME_CPU_FUNCTIONS_H
 
-#include "graph/primitive.h"
+#include "graph/scalar/primitive.h"
 #include "runtime/cpu/isa.h"
 
 // The fastest loop for any primitive: our own polynomial, SLEEF's, or lz_plain_lanes. Its count

@@ -2,7 +2,7 @@
 #ifndef LZ_RUNTIME_CPU_INTERPRETER_H
 #define LZ_RUNTIME_CPU_INTERPRETER_H
 
-#include "codegen/schedule.h"
+#include "codegen/schedule/schedule.h"
 #include "runtime/cpu/isa.h"
 #include "runtime/cpu/runner.h"
 

@@ -4,7 +4,7 @@
 
 // Launches, and then a library call unless it is the last segment.
 typedef struct segment {
-    lz_chain chain;
+    lz_launch_list chain;
     const lz_cuda_routine *routine; // NULL in the last
     lz_cuda_call call;
 } segment;
@@ -93,7 +93,7 @@ static lz_status find_functions(lz_gpu *gpu, const lz_cuda_program *program, CUm
 static void add_launches(preparation *p, const lz_cuda_program *program,
                          const CUfunction *functions) {
     lz_arena *arena = &p->executable->arena;
-    lz_chain *chain = &last_segment(p->executable)->chain;
+    lz_launch_list *chain = &last_segment(p->executable)->chain;
     for (int i = 0; i < program->launches.count; i++)
         LZ_PUSH(arena, chain->launches,
                 lz_make_launch(arena, &program->launches.items[i], functions[i],
@@ -197,7 +197,7 @@ void lz_cuda_discard(lz_device *self, lz_executable *executable) {
         return;
     for (int i = 0; i < executable->segments.count; i++) {
         segment *s = &executable->segments.items[i];
-        lz_chain_forget(&s->chain, &cuda->gpu);
+        lz_forget_launches(&s->chain, &cuda->gpu);
         if (s->routine && s->routine->discard)
             s->routine->discard(&s->call);
     }
@@ -225,8 +225,8 @@ typedef struct rehearsal {
 static void record_chains(void *state) {
     rehearsal *r = state;
     for (int i = 0; i < r->executable->segments.count && !r->status; i++)
-        r->status = lz_chain_record(&r->executable->segments.items[i].chain, r->gpu, r->addresses,
-                                    &r->executable->arena);
+        r->status = lz_record_launches(&r->executable->segments.items[i].chain, r->gpu,
+                                       r->addresses, &r->executable->arena);
 }
 
 lz_status lz_cuda_rehearse(lz_device *self, lz_executable *executable, void *const *buffers,
@@ -247,7 +247,7 @@ lz_status lz_cuda_run(lz_device *self, lz_executable *executable, void *const *b
         const lz_addresses addresses = {buffers, workspace};
         status = lz_transfer_check_interrupt(&cuda->transfer);
         if (!status)
-            status = lz_chain_run(&s->chain, &cuda->gpu, addresses);
+            status = lz_run_launches(&s->chain, &cuda->gpu, addresses);
         if (!status && s->routine)
             status = s->routine->run(&s->call, addresses);
     }

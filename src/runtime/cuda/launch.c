@@ -63,7 +63,7 @@ static const CUDA_KERNEL_NODE_PARAMS *bind(lz_launch *launch, lz_addresses addre
     return &launch->parameters;
 }
 
-static lz_status enqueue(lz_chain *chain, lz_gpu *gpu, lz_addresses addresses) {
+static lz_status enqueue(lz_launch_list *chain, lz_gpu *gpu, lz_addresses addresses) {
     lz_status status = LZ_OK;
     for (int i = 0; i < chain->launches.count && !status; i++) {
         const CUDA_KERNEL_NODE_PARAMS *p = bind(&chain->launches.items[i], addresses);
@@ -74,7 +74,7 @@ static lz_status enqueue(lz_chain *chain, lz_gpu *gpu, lz_addresses addresses) {
     return status;
 }
 
-static lz_replay *new_replay(const lz_chain *chain, lz_addresses addresses, lz_arena *arena) {
+static lz_replay *new_replay(const lz_launch_list *chain, lz_addresses addresses, lz_arena *arena) {
     lz_replay *replay = LZ_NEW(arena, lz_replay, 1);
     replay->nodes = LZ_NEW(arena, CUgraphNode, chain->launches.count);
     for (int i = 0; i < chain->launches.count; i++) {
@@ -92,7 +92,7 @@ static lz_replay *new_replay(const lz_chain *chain, lz_addresses addresses, lz_a
 }
 
 // Each node follows the last, since temporaries and the workspace are reused in that order.
-static lz_status build_graph(lz_chain *chain, lz_gpu *gpu, lz_addresses addresses) {
+static lz_status build_graph(lz_launch_list *chain, lz_gpu *gpu, lz_addresses addresses) {
     lz_replay *replay = chain->replay;
     lz_status status = LZ_DRIVER(gpu, cuGraphCreate, &replay->graph, 0);
     for (int i = 0; i < chain->launches.count && !status; i++)
@@ -107,17 +107,18 @@ static lz_status build_graph(lz_chain *chain, lz_gpu *gpu, lz_addresses addresse
     return status;
 }
 
-lz_status lz_chain_record(lz_chain *chain, lz_gpu *gpu, lz_addresses addresses, lz_arena *arena) {
+lz_status lz_record_launches(lz_launch_list *chain, lz_gpu *gpu, lz_addresses addresses,
+                             lz_arena *arena) {
     if (chain->replay || chain->launches.count < 2)
         return LZ_OK;
     chain->replay = new_replay(chain, addresses, arena);
     const lz_status status = build_graph(chain, gpu, addresses);
     if (status)
-        lz_chain_forget(chain, gpu);
+        lz_forget_launches(chain, gpu);
     return status;
 }
 
-void lz_chain_forget(lz_chain *chain, lz_gpu *gpu) {
+void lz_forget_launches(lz_launch_list *chain, lz_gpu *gpu) {
     const lz_replay *replay = chain->replay;
     chain->replay = NULL;
     if (!replay || lz_gpu_is_forked())
@@ -137,7 +138,7 @@ static bool is_current(const lz_replay *replay, const instance *it, lz_addresses
 }
 
 // Gives new arguments to just the nodes that need them. Launches already enqueued keep the old.
-static lz_status update(lz_chain *chain, lz_gpu *gpu, instance *it, lz_addresses addresses) {
+static lz_status update(lz_launch_list *chain, lz_gpu *gpu, instance *it, lz_addresses addresses) {
     const lz_replay *replay = chain->replay;
     int updated = -1;
     for (int i = 0; i < replay->pointers.count; i++) {
@@ -156,7 +157,7 @@ static lz_status update(lz_chain *chain, lz_gpu *gpu, instance *it, lz_addresses
     return LZ_OK;
 }
 
-lz_status lz_chain_run(lz_chain *chain, lz_gpu *gpu, lz_addresses addresses) {
+lz_status lz_run_launches(lz_launch_list *chain, lz_gpu *gpu, lz_addresses addresses) {
     lz_replay *replay = chain->replay;
     if (!replay || !lz_gpu_is_uncaptured(gpu))
         return enqueue(chain, gpu, addresses);

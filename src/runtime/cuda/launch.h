@@ -21,18 +21,19 @@ lz_launch lz_make_launch(lz_arena *arena, const lz_cuda_launch *emitted, CUfunct
                          CUdeviceptr signals);
 
 // Launches that follow one another with no library call between them.
-typedef struct lz_chain {
+typedef struct lz_launch_list {
     LZ_ARRAY(lz_launch) launches;
     struct lz_replay *replay; // NULL until it is recorded
-} lz_chain;
+} lz_launch_list;
 
 // Makes a chain of several launches into a graph. Call it in lz_try, for the arena.
-lz_status lz_chain_record(lz_chain *chain, lz_gpu *gpu, lz_addresses addresses, lz_arena *arena);
+lz_status lz_record_launches(lz_launch_list *chain, lz_gpu *gpu, lz_addresses addresses,
+                             lz_arena *arena);
 
 // Replays the graph if there is one, unless the host is capturing the stream.
-lz_status lz_chain_run(lz_chain *chain, lz_gpu *gpu, lz_addresses addresses);
+lz_status lz_run_launches(lz_launch_list *chain, lz_gpu *gpu, lz_addresses addresses);
 
 // Destroys the graph, if there is one.
-void lz_chain_forget(lz_chain *chain, lz_gpu *gpu);
+void lz_forget_launches(lz_launch_list *chain, lz_gpu *gpu);
 
 #endif

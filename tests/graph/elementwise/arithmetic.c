@@ -1,5 +1,5 @@
 // The parts of arithmetic.h that the op table does not reach in full: 16-bit floats and Philox.
-#include "graph/arithmetic.h"
+#include "graph/scalar/arithmetic.h"
 
 #include "numbers.h"
 #include "support/support.h"

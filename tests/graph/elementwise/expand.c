@@ -1,7 +1,7 @@
 // What lz_expand hands to a back end: only primitives, well typed, and few for the common ops.
-#include "graph/expand.h"
+#include "graph/scalar/expand.h"
 
-#include "graph/promote.h"
+#include "graph/ops/promote.h"
 #include "support/support.h"
 
 // A builder whose name for a value is its machine dtype.

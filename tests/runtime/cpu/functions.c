@@ -1,6 +1,6 @@
 // The vectorized functions, in each instruction set that runs here, against the C library.
 #include "runtime/cpu/functions.h"
-#include "graph/arithmetic.h"
+#include "graph/scalar/arithmetic.h"
 #include "support/support.h"
 
 #include <float.h>

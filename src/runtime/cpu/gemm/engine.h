@@ -12,7 +12,7 @@
 #define LZ_RUNTIME_CPU_GEMM_ENGINE_H
 
 #include "graph/dtype.h"
-#include "graph/scalar.h"
+#include "graph/scalar/scalar.h"
 
 // The rows of a tile, in real numbers. A complex row counts as two.
 enum { LZ_GEMM_TILE_ROWS = 6 };

@@ -8,7 +8,7 @@
 #ifndef LZ_RUNTIME_CPU_GEMM_PLAN_H
 #define LZ_RUNTIME_CPU_GEMM_PLAN_H
 
-#include "codegen/schedule.h"
+#include "codegen/schedule/schedule.h"
 #include "runtime/cpu/gemm/engine.h"
 
 // One side of the product, in `count` parts of `length`. The last may be shorter.

@@ -4,7 +4,7 @@
 
 #include "base/numbers.h"
 #include "codegen/cpu/pieces.h"
-#include "graph/arithmetic.h"
+#include "graph/scalar/arithmetic.h"
 
 #include <stdlib.h>
 #include <string.h>

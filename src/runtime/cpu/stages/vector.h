@@ -4,7 +4,7 @@
 #define LZ_RUNTIME_CPU_STAGES_VECTOR_H
 
 #include "base/ieee.h"
-#include "graph/arithmetic.h"
+#include "graph/scalar/arithmetic.h"
 
 #include <string.h>
 

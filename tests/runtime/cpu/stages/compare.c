@@ -1,7 +1,7 @@
 // Schedules a program, and runs its kernels through the reference and through the interpreter.
 #include "reference.h"
 
-#include "graph/arithmetic.h"
+#include "graph/scalar/arithmetic.h"
 #include "runtime/cpu/interpreter.h"
 #include "runtime/job.h"
 

@@ -1,7 +1,7 @@
 // The reference evaluator: one scalar at a time, each on demand.
 #include "reference.h"
 
-#include "graph/arithmetic.h"
+#include "graph/scalar/arithmetic.h"
 
 #include <stdlib.h>
 #include <string.h>

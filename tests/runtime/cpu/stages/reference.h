@@ -2,7 +2,7 @@
 #ifndef LZ_TESTS_RUNTIME_CPU_STAGES_REFERENCE_H
 #define LZ_TESTS_RUNTIME_CPU_STAGES_REFERENCE_H
 
-#include "codegen/ir.h"
+#include "codegen/ir/ir.h"
 #include "support/support.h"
 
 lz_fault_kind reference_run(const lz_kernel *kernel, void *const *buffers);

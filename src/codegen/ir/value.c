@@ -1,0 +1,182 @@
+// Instructions that give values. The rules here tidy what only shows once complex numbers, masks
+// and positions have become scalars; like the graph's folds, none changes a bit of any result.
+#include "codegen/ir/draft.h"
+
+int lz_value_constant(lz_draft *draft, lz_dtype dtype, lz_word value) {
+    lz_instruction constant = lz_instruction_of(LZ_IR_CONSTANT, dtype, LZ_NONE);
+    constant.value = value;
+    return lz_add_instruction(draft, constant);
+}
+
+bool lz_value_is(const lz_draft *draft, int value, bool truth) {
+    const lz_instruction *in = lz_at(draft, value);
+    return in->code == LZ_IR_CONSTANT && in->dtype == LZ_BOOL && in->value.i32 == truth;
+}
+
+int lz_value_mask(lz_draft *draft, int index) {
+    const lz_instruction *sum = lz_at(draft, index);
+    if (sum->low >= 0 || sum->high < 0)
+        return lz_value_constant(draft, LZ_BOOL, (lz_word){.u64 = sum->low >= 0});
+    return lz_add_instruction(draft, lz_instruction_of(LZ_IR_MASK, LZ_BOOL, index));
+}
+
+int lz_value_both(lz_draft *draft, int a, int b) {
+    return lz_value_apply(draft, (lz_primitive){LZ_OP_LOGICAL_AND, LZ_BOOL, LZ_BOOL}, a, b,
+                          LZ_NONE);
+}
+
+int lz_value_position(lz_draft *draft, int index) {
+    const lz_instruction *sum = lz_at(draft, index);
+    if (!sum->term_count)
+        return lz_value_constant(draft, LZ_INT64, (lz_word){.i64 = sum->offset});
+    return lz_add_instruction(draft, lz_instruction_of(LZ_IR_POSITION, LZ_INT64, index));
+}
+
+int lz_value_guard(lz_draft *draft, int value, int ok, int position, lz_fault fault) {
+    if (lz_value_is(draft, ok, true))
+        return value;
+    lz_instruction guard = lz_instruction_of(LZ_IR_GUARD, lz_at(draft, value)->dtype, value);
+    guard.operands[1] = ok;
+    guard.operands[2] = position;
+    guard.fault = &fault;
+    return lz_add_instruction(draft, guard);
+}
+
+// Each rule returns a simpler value, or LZ_NONE.
+
+static int compute_constants(lz_draft *draft, lz_primitive primitive, const int *operands) {
+    lz_word words[3] = {{0}};
+    for (int i = 0; i < 3 && operands[i] != LZ_NONE; i++) {
+        if (lz_at(draft, operands[i])->code != LZ_IR_CONSTANT)
+            return LZ_NONE;
+        words[i] = lz_at(draft, operands[i])->value;
+    }
+    return lz_value_constant(draft, lz_dtypes[primitive.to].machine, lz_compute(primitive, words));
+}
+
+static int decide_logic(lz_draft *draft, lz_op op, int a, int b, int c) {
+    if (op == LZ_OP_WHERE) {
+        if (b == c || lz_value_is(draft, a, true))
+            return b;
+        if (lz_value_is(draft, a, false))
+            return c;
+        if (lz_value_is(draft, c, false))
+            return lz_value_both(draft, a, b);
+        if (lz_value_is(draft, b, false) && lz_value_is(draft, c, true))
+            return lz_value_apply(draft, (lz_primitive){LZ_OP_LOGICAL_NOT, LZ_BOOL, LZ_BOOL}, a,
+                                  LZ_NONE, LZ_NONE);
+    } else if (op == LZ_OP_LOGICAL_AND) {
+        if (lz_value_is(draft, a, true) || lz_value_is(draft, b, false))
+            return b;
+        if (lz_value_is(draft, b, true) || lz_value_is(draft, a, false))
+            return a;
+    } else if (op == LZ_OP_LOGICAL_NOT && lz_at(draft, a)->code == LZ_IR_MASK) {
+        return lz_value_mask(draft, lz_index_affine(draft, lz_at(draft, a)->operands[0], -1, -1));
+    }
+    return LZ_NONE;
+}
+
+// x, if value is -x and sits in `loop`: a negation further out is better left there.
+static int negated(const lz_draft *draft, int value, int loop) {
+    const lz_instruction *in = lz_at(draft, value);
+    const bool is = in->code == LZ_IR_APPLY && in->primitive.op == LZ_OP_NEGATIVE;
+    return is && in->loop == loop ? in->operands[0] : LZ_NONE;
+}
+
+static int apply_like(lz_draft *draft, lz_primitive like, lz_op op, int a, int b) {
+    like.op = op;
+    return lz_value_apply(draft, like, a, b, LZ_NONE);
+}
+
+// Negations move out of products and into sums, so that a * conj(b) costs what a * b does.
+static int absorb_negation(lz_draft *draft, lz_primitive primitive, int a, int b) {
+    const lz_op op = primitive.op;
+    if (op == LZ_OP_NEGATIVE)
+        return negated(draft, a, lz_at(draft, a)->loop);
+    if (op != LZ_OP_ADD && op != LZ_OP_SUBTRACT && op != LZ_OP_MULTIPLY)
+        return LZ_NONE;
+    const int loop = lz_innermost(draft, (int[]){a, b}, 2);
+    const int x = negated(draft, a, loop), y = negated(draft, b, loop);
+    if (x == LZ_NONE && y == LZ_NONE)
+        return LZ_NONE;
+    if (op == LZ_OP_MULTIPLY) {
+        const int product = y != LZ_NONE ? apply_like(draft, primitive, op, a, y)
+                                         : apply_like(draft, primitive, op, x, b);
+        return apply_like(draft, primitive, LZ_OP_NEGATIVE, product, LZ_NONE);
+    }
+    if (y != LZ_NONE)
+        return apply_like(draft, primitive, op == LZ_OP_ADD ? LZ_OP_SUBTRACT : LZ_OP_ADD, a, y);
+    return op == LZ_OP_ADD ? apply_like(draft, primitive, LZ_OP_SUBTRACT, b, x) : LZ_NONE;
+}
+
+// An int64 as an index, if it is one and is small enough that products of two cannot wrap.
+static int small_index(lz_draft *draft, int value) {
+    const lz_instruction *in = lz_at(draft, value);
+    const int index = in->code == LZ_IR_POSITION   ? in->operands[0]
+                      : in->code == LZ_IR_CONSTANT ? lz_index_constant(draft, in->value.i64)
+                                                   : LZ_NONE;
+    if (index == LZ_NONE)
+        return LZ_NONE;
+    in = lz_at(draft, index);
+    return in->low >= INT32_MIN && in->high <= INT32_MAX ? index : LZ_NONE;
+}
+
+// Arithmetic on aranges stays index arithmetic, so that comparing them is a mask.
+static int combine_positions(lz_draft *draft, lz_op op, int a, int b) {
+    const int pair[] = {small_index(draft, a), small_index(draft, b)};
+    if (pair[0] == LZ_NONE || pair[1] == LZ_NONE)
+        return LZ_NONE;
+    switch (op) {
+    case LZ_OP_ADD:
+    case LZ_OP_SUBTRACT:
+        return lz_value_position(
+            draft, lz_index_sum(draft, 0, pair, (int64_t[]){1, op == LZ_OP_ADD ? 1 : -1}, 2));
+    case LZ_OP_MULTIPLY:
+        for (int i = 0; i < 2; i++) {
+            const lz_instruction *factor = lz_at(draft, pair[i]);
+            if (!factor->term_count)
+                return lz_value_position(draft,
+                                         lz_index_affine(draft, pair[1 - i], factor->offset, 0));
+        }
+        return LZ_NONE;
+    case LZ_OP_LESS:
+    case LZ_OP_LESS_EQUAL:
+        return lz_value_mask(
+            draft, lz_index_sum(draft, op == LZ_OP_LESS ? -1 : 0, pair, (int64_t[]){-1, 1}, 2));
+    default: return LZ_NONE;
+    }
+}
+
+int lz_value_apply(lz_draft *draft, lz_primitive primitive, int a, int b, int c) {
+    lz_instruction apply = {.code = LZ_IR_APPLY,
+                            .dtype = lz_dtypes[primitive.to].machine,
+                            .operands = {a, b, c},
+                            .primitive = primitive};
+    int simpler = compute_constants(draft, primitive, apply.operands);
+    if (simpler == LZ_NONE)
+        simpler = decide_logic(draft, primitive.op, a, b, c);
+    if (simpler == LZ_NONE)
+        simpler = absorb_negation(draft, primitive, a, b);
+    if (simpler == LZ_NONE && primitive.from == LZ_INT64 && lz_ops[primitive.op].arity == 2)
+        simpler = combine_positions(draft, primitive.op, a, b);
+    return simpler != LZ_NONE ? simpler : lz_add_instruction(draft, apply);
+}
+
+static lz_ref record_constant(lz_builder *self, lz_dtype machine, lz_word value) {
+    return (lz_ref){.i32 = lz_value_constant((lz_draft *)self, machine, value)};
+}
+
+static lz_ref record_apply(lz_builder *self, lz_primitive primitive, const lz_ref operands[3]) {
+    const int arity = lz_ops[primitive.op].arity;
+    return (lz_ref){.i32 = lz_value_apply((lz_draft *)self, primitive, operands[0].i32,
+                                          arity > 1 ? operands[1].i32 : LZ_NONE,
+                                          arity > 2 ? operands[2].i32 : LZ_NONE)};
+}
+
+static lz_ref record_guard(lz_builder *self, lz_ref value, lz_ref ok, lz_fault fault) {
+    return (lz_ref){.i32 = lz_value_guard((lz_draft *)self, value.i32, ok.i32, LZ_NONE, fault)};
+}
+
+lz_builder lz_recording_builder(void) {
+    return (lz_builder){record_constant, record_apply, record_guard};
+}

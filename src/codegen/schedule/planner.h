@@ -1,0 +1,214 @@
+// The scheduler's working state, and its phases.
+//
+// One sweep, from results towards leaves, learns where each node is *demanded*: in which kernels,
+// at which indices. With all of a node's demands known, policy.c decides whether to compute it at
+// each of them, which passes demands on to its operands, or to store it, which makes them loads and
+// starts the node afresh in a kernel one level earlier. A second sweep, the other way, gives each
+// demand its value.
+#ifndef LZ_CODEGEN_SCHEDULE_PLANNER_H
+#define LZ_CODEGEN_SCHEDULE_PLANNER_H
+
+#include "codegen/ir/draft.h"
+#include "codegen/schedule/scheduler.h"
+
+enum { LZ_NOT_IN_A_PASS = LZ_MAX_LOOP_DEPTH + 1 };
+
+// A use of a demand's value.
+typedef struct lz_edge {
+    int demand;
+    bool conjugate;
+    int mask; // for a concat or update: where this operand replaces those before it
+} lz_edge;
+
+// Where a value is used, as far as that bears on how it is best computed.
+typedef struct lz_use {
+    int64_t trips;  // of the busiest loop that uses it
+    int pass_depth; // of the outermost reduction loop that uses it, or LZ_NOT_IN_A_PASS
+} lz_use;
+
+// One element of a node, in one kernel.
+typedef struct lz_demand {
+    int kernel;
+    const int *index; // an index instruction for each axis
+    int loop;         // the innermost that the index depends on
+    lz_use use;
+    int next;     // the node's next demand, or LZ_NONE
+    bool defines; // it computes a stored node, where the other demands load it
+
+    LZ_ARRAY(lz_edge) edges; // to the demands of its operands
+    int over;                // a reduction's innermost loop; its own if unrolled
+    int loaded;              // the atom for a position that is read from a tensor
+    lz_pair value;
+} lz_demand;
+
+typedef struct lz_node_plan {
+    int first_demand, first_output; // lists, which LZ_NONE ends
+    int input;                      // of a leaf
+    const lz_node **results;        // of a call: those that are needed, by number
+    lz_reason reason;
+    int slot;        // where it is stored, if it is
+    int level;       // the least at which it could be stored
+    int group;       // the first kernel or call that computes it, or LZ_NONE
+    double cost;     // of one element, from memory up, in additions
+    int reductions;  // the most that lie on one path down to memory
+    int64_t columns; // the most that one of them runs down
+} lz_node_plan;
+
+// Where a value goes: `offset` + the sum of its index times `strides`, in reals.
+typedef struct lz_store_target {
+    int slot;
+    int64_t offset;
+    const int64_t *strides;
+    const lz_node *update; // if not NULL, one whose `start` operand moves the value and guards it
+} lz_store_target;
+
+typedef struct lz_store {
+    lz_edge value;
+    lz_dtype dtype;
+    int slot, address;
+    const lz_node *update;
+    int start, loaded; // the demand and the atom for that update's start
+} lz_store;
+
+// A kernel or a call. Higher levels run first, and groups of one level are independent. Outputs are
+// written at level 0, or at level -1 if they must wait for every read.
+typedef struct lz_group {
+    int level;
+    int loop, weight;
+    LZ_ARRAY(lz_store) stores;
+    LZ_ARRAY(int) instructions; // the stores, once lowered
+    const lz_node *call;        // or NULL for a kernel
+    lz_operand *operands;       // the call's, and then its results
+    const lz_node **stored;     // by operand: the node whose slot it will get, or NULL
+} lz_group;
+
+typedef enum lz_delivery {
+    LZ_DIRECT,  // written in level 0, or earlier if no input overlaps it
+    LZ_SWAPPED, // written to fresh memory
+    LZ_DELAYED, // stored, and copied in level -1
+} lz_delivery;
+
+typedef struct lz_output_plan {
+    const lz_node *value; // what is written: less than the request's, for a slab
+    lz_layout layout;
+    lz_store_target destination;
+    int next;  // output of the same node
+    int group; // that writes it
+} lz_output_plan;
+
+typedef struct lz_slot {
+    int64_t bytes; // of a temporary
+    lz_dtype dtype;
+    int alignment;
+} lz_slot;
+
+typedef struct lz_planner {
+    lz_draft draft;
+    lz_arena *arena;
+    const lz_request *request;
+    const lz_scheduler_tuning *tuning;
+    const int *readers;     // by position; see lz_count_readers
+    lz_node_plan *nodes;    // by position in the walk
+    const lz_node **leaves; // by input
+    int *input_slots;       // an input that is overwritten in place goes by its output's slot
+    lz_output_plan *outputs;
+    lz_delivery *deliveries;
+    LZ_ARRAY(lz_demand) demands;
+    LZ_ARRAY(lz_group) groups;
+    LZ_ARRAY(lz_slot) slots;
+    lz_interner demand_keys, group_keys;
+    LZ_ARRAY(int) open_groups; // by group key: the kernel that takes new stores
+} lz_planner;
+
+static inline lz_node_plan *lz_plan_of(const lz_planner *planner, const lz_node *node) {
+    return &planner->nodes[node->position];
+}
+
+static inline int lz_reals_in(lz_dtype dtype) { return lz_is_kind(dtype, LZ_KIND_COMPLEX) ? 2 : 1; }
+
+// demands.c
+
+// Fills index with a new loop for each axis, inside `loop`, and returns the innermost.
+int lz_loop_over(lz_draft *draft, int loop, const int64_t *shape, int rank, int *index);
+
+// Where a view or reshape reads its operand. The two arrays may be one.
+void lz_index_through(lz_draft *draft, const lz_node *node, const int *index, int *source);
+
+// Asks for an element of a node. Views are seen through, unless they are stored.
+lz_edge lz_demand_element(lz_planner *planner, const lz_node *node, int kernel, const int *index,
+                          lz_use use);
+
+// An atom for a position in [0, last] that a demand's value will give.
+int lz_loaded_atom(lz_planner *planner, int demand, int64_t last);
+
+// The last start at which an update's values still fit.
+int64_t lz_last_start(const lz_node *update);
+
+// Asks a demand's operands for the elements that it is computed from.
+void lz_demand_operands(lz_planner *planner, const lz_node *node, int demand);
+
+// policy.c
+
+// Fills in every node's cost, reductions and columns.
+void lz_measure_nodes(lz_planner *planner);
+
+lz_reason lz_reason_to_store(const lz_planner *planner, const lz_node *node);
+
+// How many elements a reduction or matrix product combines into each of its own, and otherwise 0.
+int64_t lz_reduced_length(const lz_node *node);
+
+// Whether to write out a demand's reduction, or a result's last axis, instead of looping over it.
+bool lz_unrolls_reduction(const lz_planner *planner, const lz_node *node, const lz_demand *demand);
+bool lz_unrolls_result(const lz_planner *planner, const lz_node *node, int64_t length);
+
+// outputs.c
+
+// Decides what each output writes where, given its delivery.
+void lz_plan_outputs(lz_planner *planner);
+
+// Whether a stored node may simply live in this output's memory.
+bool lz_can_live_in(const lz_planner *planner, int output);
+
+// After a sweep: changes the delivery of outputs that would overwrite what is still to be read, and
+// tells whether there were any.
+bool lz_defer_unsafe_outputs(lz_planner *planner);
+
+// calls.c
+
+// Has a stored RESULT filled by its call.
+void lz_claim_result(lz_planner *planner, const lz_node *result);
+
+// Adds a call's group, if any result has been claimed, and has its operands put in memory.
+void lz_plan_call(lz_planner *planner, const lz_node *call);
+
+// A call's group as a step that stands alone, in `arena`.
+const lz_call *lz_extract_call(lz_arena *arena, const lz_planner *planner, const lz_group *group);
+
+// assign.c and lower.c
+
+int lz_new_temporary(lz_planner *planner, lz_dtype dtype, int64_t size);
+
+// Has some kernel of that level write the whole of a node, and returns the kernel.
+int lz_store_whole(lz_planner *planner, const lz_node *node, int level, lz_store_target to);
+
+void lz_assign_kernels(lz_planner *planner);
+void lz_lower(lz_planner *planner);
+
+// The address of an element of a leaf, as the caller has it.
+int lz_input_address(lz_planner *planner, const lz_node *leaf, const int *index);
+
+// extract.c and temporaries.c
+
+// Tables by instruction, loop and slot of the draft, all zero between kernels.
+typedef struct lz_numbering {
+    int *instructions, *loops, *slots;
+} lz_numbering;
+
+// A lowered group as a kernel that stands alone, in `arena`.
+const lz_kernel *lz_extract_kernel(lz_arena *arena, const lz_planner *planner,
+                                   const lz_group *group, lz_numbering numbering);
+
+// Sets the schedule's temporary offsets and bytes.
+void lz_allocate_temporaries(lz_arena *arena, const lz_planner *planner, lz_schedule *schedule);
+
+#endif

@@ -1,0 +1,45 @@
+// Rewrites a request's graph before it is scheduled, for changes that depend on the whole graph or
+// on the target, and so cannot be folds. A pass sees each node once, operands first. It may build
+// new nodes to stand for it, and otherwise the node is copied over its operands' stand-ins.
+#ifndef LZ_CODEGEN_SCHEDULE_REWRITE_H
+#define LZ_CODEGEN_SCHEDULE_REWRITE_H
+
+#include "codegen/schedule/scheduler.h"
+#include "graph/routines/call.h"
+
+typedef struct lz_rewriter {
+    lz_arena *arena;
+    lz_target target;
+    const int *readers; // by old position; see lz_count_readers
+    const bool *is_output;
+    lz_walk walk;        // the new one, so far
+    lz_node **stand_ins; // by old position
+} lz_rewriter;
+
+// The node of the new walk that stands for `old`, or NULL to have it copied.
+typedef lz_node *lz_rewrite_rule(lz_rewriter *rewriter, const lz_node *old, void *state);
+
+// Leaves are always kept, and in order. `positions` holds `count` positions in the old walk, which
+// are changed to those of their stand-ins.
+const lz_request *lz_rewrite(lz_arena *arena, const lz_request *request, lz_rewrite_rule *rule,
+                             void *state, int *positions, int count);
+
+static inline lz_node *lz_stand_in(const lz_rewriter *rewriter, const lz_node *old) {
+    return rewriter->stand_ins[old->position];
+}
+
+// Adds a copy of a node, whose operands are in the new walk, and copies its list of them.
+lz_node *lz_add_node(lz_rewriter *rewriter, lz_node node);
+
+// Adds a call that has one result, and gives that.
+lz_node *lz_add_call(lz_rewriter *rewriter, const lz_call_request *request);
+
+// By position: how many outputs, and operands of nodes that are needed, each node is. A rewrite may
+// leave nodes behind that have none.
+const int *lz_count_readers(lz_arena *arena, const lz_request *request);
+
+// twins.c: makes products that differ only by a transpose or a conjugate share one.
+const lz_request *lz_share_twins(lz_arena *arena, const lz_request *request, int *positions,
+                                 int count);
+
+#endif

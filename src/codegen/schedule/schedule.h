@@ -1,0 +1,83 @@
+// A schedule: the steps that compute some results, in order, and the memory between them.
+// It refers to no node and no address, so it can be cached and run on any memory of the same
+// layout.
+#ifndef LZ_CODEGEN_SCHEDULE_SCHEDULE_H
+#define LZ_CODEGEN_SCHEDULE_SCHEDULE_H
+
+#include "codegen/ir/ir.h"
+#include "codegen/target.h"
+#include "graph/routine.h"
+
+// Elements in one of the schedule's buffers, aligned to their dtype.
+typedef struct lz_operand {
+    int slot;       // LZ_NONE if it has no elements
+    int64_t offset; // in bytes
+    lz_dtype dtype;
+    int rank;
+    int64_t shape[LZ_MAX_RANK];
+    int64_t strides[LZ_MAX_RANK]; // in elements, a complex number being one
+    bool conjugate;
+} lz_operand;
+
+// One use of a routine, which each device runs in its own way. Operands lie as the routine's rule
+// accepts them. Results are row-major, and overlap nothing but the operand that the rule names as
+// overwritten.
+typedef struct lz_call {
+    lz_routine routine;
+    const lz_operand *operands, *results;
+    const int64_t *parameters;
+    int operand_count, result_count;
+} lz_call;
+
+static inline char *lz_operand_data(const lz_operand *operand, void *const *buffers) {
+    return operand->slot == LZ_NONE ? NULL : (char *)buffers[operand->slot] + operand->offset;
+}
+
+// One of kernel and call.
+typedef struct lz_step {
+    const lz_kernel *kernel;
+    const lz_call *call;
+} lz_step;
+
+// The least memory traffic that the step needs.
+int64_t lz_bytes_moved(const lz_step *step);
+
+// Slots number the buffers: the inputs, then the outputs, then the temporaries.
+typedef struct lz_schedule {
+    const lz_step *steps;
+    int step_count;
+    int input_count, output_count, slot_count;
+    const int64_t *temporary_offsets; // by slot: multiples of 256 in one block, reused by lifetime
+    int64_t temporary_bytes;
+    const bool *swapped; // by output: it goes to fresh memory, to be swapped with its target's
+    lz_target target;    // with its own copy of the tuning
+} lz_schedule;
+
+// Whether users see a step as a kernel or as a library call. Some routines are kernels of ours.
+bool lz_counts_as_kernel(const lz_step *step);
+
+typedef struct lz_summary {
+    int kernels, library_calls;
+    int64_t temporary_bytes, bytes_moved;
+} lz_summary;
+
+lz_summary lz_summarize(const lz_schedule *schedule, int64_t workspace_bytes);
+
+// One of the schedule's kernels as indented loops, for people.
+void lz_print_kernel(lz_text *text, lz_arena *scratch, const lz_schedule *schedule,
+                     const lz_kernel *kernel);
+
+// What a back end would do with a step, for lz_explain.
+typedef struct lz_step_report {
+    const char *form;        // a phrase, such as "row form, 128 threads a row"
+    const char *source;      // CUDA C or bytecode; NULL for a library's routine
+    int64_t workspace_bytes; // partial results, but not per-thread scratch that stays in cache
+} lz_step_report;
+
+lz_step_report lz_report_step(lz_arena *arena, const lz_step *step, lz_target target);
+
+// What that says of a kernel on each device.
+lz_step_report lz_cpu_report(lz_arena *arena, const lz_kernel *kernel, const lz_tuning *tuning);
+lz_step_report lz_cuda_report(lz_arena *arena, const lz_kernel *kernel, const lz_tuning *tuning);
+
+#endif

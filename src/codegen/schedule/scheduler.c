@@ -1,0 +1,161 @@
+// Runs the scheduler's phases, which planner.h describes, and puts their groups in order as steps.
+#include "base/numbers.h"
+#include "base/verify.h"
+#include "codegen/routines/rule.h"
+#include "codegen/schedule/planner.h"
+#include "codegen/schedule/verify.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+lz_layout lz_packed_layout(const lz_node *node) {
+    lz_layout layout = {.alignment = LZ_BEST_ALIGNMENT};
+    lz_row_major_strides(node->shape, node->rank, lz_reals_in(node->dtype), layout.strides);
+    return layout;
+}
+
+int64_t lz_view_strides(const lz_node *view, const int64_t *operand_strides, int64_t *strides) {
+    int64_t sums[LZ_MAX_RANK + 1] = {0};
+    for (int from = 0; from < view->operands[0]->rank; from++)
+        for (int i = 0; i <= view->rank; i++)
+            sums[i] += operand_strides[from] * lz_view_row(view, from)[i];
+    memcpy(strides, sums, (size_t)view->rank * sizeof *sums);
+    return sums[view->rank];
+}
+
+static void add_slot(lz_planner *planner, const lz_node *node, const lz_layout *layout) {
+    LZ_PUSH(planner->arena, planner->slots,
+            (lz_slot){.dtype = lz_dtypes[node->dtype].part, .alignment = layout->alignment});
+}
+
+static void start(lz_planner *planner, lz_arena *arena, const lz_request *request,
+                  lz_delivery *deliveries) {
+    *planner = (lz_planner){.arena = arena,
+                            .request = request,
+                            .tuning = &request->target.tuning->scheduler,
+                            .readers = lz_count_readers(arena, request),
+                            .nodes = LZ_NEW(arena, lz_node_plan, request->walk.count),
+                            .leaves = LZ_NEW(arena, const lz_node *, request->input_count),
+                            .input_slots = LZ_NEW(arena, int, request->input_count),
+                            .outputs = LZ_NEW(arena, lz_output_plan, request->output_count),
+                            .deliveries = deliveries,
+                            .demand_keys.arena = arena,
+                            .group_keys.arena = arena};
+    lz_draft_init(&planner->draft, arena);
+    for (int position = 0; position < request->walk.count; position++) {
+        const lz_node *node = request->walk.items[position];
+        const int input = planner->slots.count;
+        planner->nodes[position] = (lz_node_plan){.first_demand = LZ_NONE,
+                                                  .first_output = LZ_NONE,
+                                                  .input = input,
+                                                  .slot = LZ_NONE,
+                                                  .level = 1,
+                                                  .group = LZ_NONE};
+        if (node->op == LZ_OP_LEAF) {
+            planner->leaves[input] = node;
+            planner->input_slots[input] = input;
+            add_slot(planner, node, &request->inputs[input]);
+        }
+    }
+    for (int i = 0; i < request->output_count; i++)
+        add_slot(planner, request->outputs[i].value, &request->outputs[i].layout);
+}
+
+static int by_level(const void *a, const void *b) {
+    const lz_group *first = *(const lz_group *const *)a, *second = *(const lz_group *const *)b;
+    return first->level != second->level ? second->level - first->level : (int)(second - first);
+}
+
+// Returns each group's step.
+static const int *make_steps(lz_arena *arena, const lz_planner *planner, lz_schedule *schedule) {
+    lz_arena *scratch = planner->arena;
+    const int count = planner->groups.count;
+    const lz_group **order = LZ_NEW(scratch, const lz_group *, count);
+    for (int i = 0; i < count; i++)
+        order[i] = &planner->groups.items[i];
+    qsort(order, (size_t)count, sizeof(const lz_group *), by_level);
+
+    const lz_numbering numbering = {LZ_NEW(scratch, int, planner->draft.instructions.count),
+                                    LZ_NEW(scratch, int, planner->draft.loops.count),
+                                    LZ_NEW(scratch, int, planner->slots.count)};
+    int *step_of = LZ_NEW(scratch, int, count);
+    lz_step *steps = LZ_NEW(arena, lz_step, count);
+    for (int i = 0; i < count; i++) {
+        if (order[i]->call)
+            steps[i].call = lz_extract_call(arena, planner, order[i]);
+        else
+            steps[i].kernel = lz_extract_kernel(arena, planner, order[i], numbering);
+        step_of[order[i] - planner->groups.items] = i;
+    }
+    schedule->steps = steps;
+    schedule->step_count = count;
+    return step_of;
+}
+
+static void widen_to_cover(lz_extent *extent, const lz_node *node, const lz_layout *layout) {
+    const int64_t unit = lz_dtypes[lz_dtypes[node->dtype].part].size;
+    lz_extent own = {0, lz_dtypes[node->dtype].size};
+    for (int axis = 0; axis < node->rank && node->size; axis++) {
+        const int64_t reach = layout->strides[axis] * (node->shape[axis] - 1) * unit;
+        *(reach < 0 ? &own.low : &own.high) += reach;
+    }
+    *extent = (lz_extent){lz_lesser(extent->low, own.low), lz_larger(extent->high, own.high)};
+}
+
+static void verify(const lz_planner *planner, const lz_schedule *schedule) {
+    const lz_request *request = planner->request;
+    lz_extent *extents = LZ_NEW(planner->arena, lz_extent, schedule->slot_count);
+    for (int slot = 0; slot < schedule->slot_count; slot++)
+        extents[slot].high = planner->slots.items[slot].bytes;
+    for (int i = 0; i < request->input_count; i++) {
+        widen_to_cover(&extents[i], planner->leaves[i], &request->inputs[i]);
+        widen_to_cover(&extents[planner->input_slots[i]], planner->leaves[i], &request->inputs[i]);
+    }
+    for (int i = 0; i < request->output_count; i++)
+        widen_to_cover(&extents[request->input_count + i], request->outputs[i].value,
+                       &request->outputs[i].layout);
+    lz_assert_verified(lz_verify_schedule(planner->arena, schedule, extents));
+}
+
+const lz_schedule *lz_make_schedule(lz_arena *arena, lz_arena *scratch, const lz_request *request,
+                                    lz_decision *decisions) {
+    const int tracked = decisions ? request->walk.count : 0;
+    int *positions = LZ_NEW(scratch, int, tracked);
+    for (int i = 0; i < tracked; i++)
+        positions[i] = i;
+    request = lz_share_twins(scratch, request, positions, tracked);
+    request = lz_choose_routines(scratch, request, positions, tracked);
+
+    // Every output is first tried in place. Each new try has more of them out of harm's way.
+    lz_delivery *deliveries = LZ_NEW(scratch, lz_delivery, request->output_count);
+    lz_planner planner;
+    do {
+        start(&planner, scratch, request, deliveries);
+        lz_measure_nodes(&planner);
+        lz_plan_outputs(&planner);
+        lz_assign_kernels(&planner);
+    } while (lz_defer_unsafe_outputs(&planner));
+    lz_lower(&planner);
+
+    bool *swapped = LZ_NEW(arena, bool, request->output_count);
+    for (int i = 0; i < request->output_count; i++)
+        swapped[i] = deliveries[i] == LZ_SWAPPED;
+    lz_schedule *schedule = LZ_NEW(arena, lz_schedule, 1);
+    *schedule = (lz_schedule){.input_count = request->input_count,
+                              .output_count = request->output_count,
+                              .slot_count = planner.slots.count,
+                              .swapped = swapped,
+                              .target = request->target};
+    schedule->target.tuning = lz_arena_copy(arena, request->target.tuning, sizeof(lz_tuning));
+    const int *step_of = make_steps(arena, &planner, schedule);
+    lz_allocate_temporaries(arena, &planner, schedule);
+    if (request->target.tuning->verify)
+        verify(&planner, schedule);
+
+    for (int position = 0; position < tracked; position++) {
+        const lz_node_plan *plan = &planner.nodes[positions[position]];
+        decisions[position] =
+            (lz_decision){plan->group == LZ_NONE ? LZ_NONE : step_of[plan->group], plan->reason};
+    }
+    return schedule;
+}

@@ -1,0 +1,70 @@
+// Folds: rules that replace a node, as it is made, by something simpler. A rule looks a fixed
+// distance down the graph, and keeps shape, dtype and bits; docs/folds.md has the two exceptions.
+#ifndef LZ_GRAPH_FOLD_FOLD_H
+#define LZ_GRAPH_FOLD_FOLD_H
+
+#include "graph/build.h"
+
+// X(rule, the identity that lz_explain shows)
+#define LZ_FOLDS(X)                                                                       \
+    X(LZ_FOLD_CONSTANT_ELEMENTS, "f(constant) = constant")                                \
+    X(LZ_FOLD_CONSTANT_MOVED, "a rearranged constant = constant")                         \
+    X(LZ_FOLD_CONSTANT_REDUCED, "a reduced constant = constant")                          \
+    X(LZ_FOLD_CONSTANT_PRODUCT, "constant @ constant = constant")                         \
+    X(LZ_FOLD_CONSTANT_CONDITION, "where(constant, a, b) = a or b")                       \
+    X(LZ_FOLD_CONSTANT_INDEX, "x[constant] = a view of x")                                \
+    X(LZ_FOLD_TIMES_ONE, "x * 1 = x / 1 = x")                                             \
+    X(LZ_FOLD_TIMES_MINUS_ONE, "x * -1 = -x")                                             \
+    X(LZ_FOLD_PLUS_ZERO, "x - 0 = x + -0 = x")                                            \
+    X(LZ_FOLD_NEUTRAL_BITS, "x & ~0 = x | 0 = x ^ 0 = x << 0 = x")                        \
+    X(LZ_FOLD_ABSORBED, "x * 0 = x & 0 = 0 and x | ~0 = ~0, for integers")                \
+    X(LZ_FOLD_EXACT_RECIPROCAL, "x / 2^n = x * 2^-n")                                     \
+    X(LZ_FOLD_SMALL_POWER, "x ** n = x * ... * x")                                        \
+    X(LZ_FOLD_HALF_POWER, "x ** 0.5 = sqrt(x)")                                           \
+    X(LZ_FOLD_SAME_OPERANDS, "maximum(x, x) = x & x = where(c, x, x) = x")                \
+    X(LZ_FOLD_SELF_CANCELS, "x - x = x ^ x = 0, for integers")                            \
+    X(LZ_FOLD_INVOLUTION, "-(-x) = ~(~x) = x")                                            \
+    X(LZ_FOLD_SETTLED_BY_DTYPE, "floor(integer) = integer, imag(real) = 0, and the like") \
+    X(LZ_FOLD_ROUND_TRIP, "x cast to a dtype that holds it, and back = x")                \
+    X(LZ_FOLD_PARTS, "real(complex(a, b)) = a and imag(complex(a, b)) = b")               \
+    X(LZ_FOLD_CONJ_OF_REAL, "conj(x) = x, for real x")                                    \
+    X(LZ_FOLD_CONJ_TWICE, "conj(conj(x)) = x")                                            \
+    X(LZ_FOLD_CONJ_IGNORED, "abs(conj(x)) = abs(x) and real(conj(x)) = real(x)")          \
+    X(LZ_FOLD_CONJ_LIFTED, "f(conj(x)) = conj(f(x))")                                     \
+    X(LZ_FOLD_VIEWS_COMPOSE, "a view of a view = one view")                               \
+    X(LZ_FOLD_VIEWS_CANCEL, "a view of a view that undoes it = x")                        \
+    X(LZ_FOLD_RESHAPES_COMPOSE, "reshape(reshape(x)) = reshape(x)")                       \
+    X(LZ_FOLD_ALL_REPLACED, "x.at[:].set(v) = v")                                         \
+    X(LZ_FOLD_PRODUCT_TRANSPOSED, "(a @ b).mT = b.mT @ a.mT")                             \
+    X(LZ_FOLD_PRODUCT_ADJOINT, "(a @ b).H = b.H @ a.H")                                   \
+    X(LZ_FOLD_PRODUCT_CONJ, "conj(a) @ conj(b) = conj(a @ b)")
+
+typedef enum lz_fold_rule { LZ_FOLDS(LZ_AS_ENUMERATOR) LZ_FOLD_COUNT } lz_fold_rule;
+
+// What `candidate` can be replaced by, or NULL. It has operands and is not empty.
+lz_node *lz_fold(lz_graph *g, const lz_node *candidate);
+lz_node *lz_fold_elementwise(lz_graph *g, const lz_node *candidate);
+lz_node *lz_fold_view(lz_graph *g, const lz_node *candidate);
+lz_node *lz_fold_reshape(lz_graph *g, const lz_node *candidate);
+
+// x to the power of a 0-d constant of its dtype, or NULL. NumPy's special cases hold only for a 0-d
+// exponent, so this rule runs before that is broadcast.
+lz_node *lz_fold_scalar_power(lz_graph *g, lz_node *x, lz_scalar exponent);
+
+// Whether `view` reads each element of its operand from the same place, conjugated or not.
+bool lz_is_in_place(const lz_node *view);
+
+static inline bool lz_is_conjugated(const lz_node *x) {
+    return x->op == LZ_OP_VIEW && x->as.conjugate;
+}
+
+// Notes a rule for lz_explain.
+static inline void lz_note_fold(lz_graph *g, lz_fold_rule rule) {
+    g->op->folds |= (uint64_t)1 << rule;
+}
+
+// Gives result, and notes the rule if `candidate` reads one of the user's own tensors: what is
+// folded deep inside a composition would mean nothing to them.
+lz_node *lz_folded(lz_graph *g, const lz_node *candidate, lz_fold_rule rule, lz_node *result);
+
+#endif

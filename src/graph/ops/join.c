@@ -1,0 +1,151 @@
+// Ops that make a tensor of several pieces, or of several copies of one.
+#include "graph/ops/parts.h"
+#include "graph/ops/promote.h"
+#include "graph/ops/view.h"
+
+#include <lazuli/ops.h>
+
+static _Noreturn void too_long(lz_graph *g) {
+    lz_reject(g, LZ_ERROR_LIMIT, "the result is too large: its length must fit in int64");
+}
+
+static int64_t add_lengths(lz_graph *g, int64_t a, int64_t b) {
+    if (__builtin_add_overflow(a, b, &a))
+        too_long(g);
+    return a;
+}
+
+lz_node *lz_join(lz_graph *g, lz_node **pieces, int count, int axis) {
+    lz_dims dims = lz_dims_of(pieces[0]);
+    dims.shape[axis] = 0;
+    lz_node candidate = lz_like(LZ_OP_CONCAT, pieces[0], pieces, 0);
+    for (int i = 0; i < count; i++) {
+        dims.shape[axis] = add_lengths(g, dims.shape[axis], pieces[i]->shape[axis]);
+        if (pieces[i]->size > 0)
+            pieces[candidate.operand_count++] = pieces[i];
+    }
+    candidate.shape = dims.shape;
+    candidate.as.axis = axis;
+    return candidate.operand_count == 1 ? pieces[0] : lz_make(g, &candidate);
+}
+
+// The tensors in their common dtype. Their shapes must agree, except on `free_axis` if that is one.
+static lz_node **pieces_of(lz_graph *g, lz_tensor *const *tensors, int count, int free_axis) {
+    lz_node **pieces = LZ_NEW(&g->op->arena, lz_node *, count);
+    lz_dims dims = lz_dims_of(tensors[0]->node);
+    for (int i = 0; i < count; i++) {
+        pieces[i] = lz_typed(g, tensors[i]);
+        if (free_axis >= 0 && pieces[i]->rank == dims.rank)
+            dims.shape[free_axis] = pieces[i]->shape[free_axis];
+        if (!lz_has_shape(pieces[i], dims.shape, dims.rank))
+            lz_reject(g, LZ_ERROR_SHAPE, "the shape of tensor %d, %s, does not match the first", i,
+                      lz_type_of(pieces[i]).chars);
+    }
+    const lz_dtype dtype = lz_common_dtype(pieces, count);
+    for (int i = 0; i < count; i++)
+        pieces[i] = lz_cast(g, pieces[i], dtype);
+    return pieces;
+}
+
+static lz_tensor *join(const char *function, lz_tensor *const *tensors, int count, int axis,
+                       bool new_axis) {
+    lz_graph *const g = lz_graph_of_tensors(tensors, count);
+    LZ_BEGIN_WITH(g, function, tensors, count);
+    axis = lz_check_axis(g, axis, tensors[0]->node->rank + new_axis);
+    lz_node **pieces = pieces_of(g, tensors, count, new_axis ? -1 : axis);
+    for (int i = 0; new_axis && i < count; i++)
+        pieces[i] = lz_insert_axis(g, pieces[i], axis, 1);
+    return lz_end(g, lz_join(g, pieces, count, axis));
+}
+
+lz_tensor *lz_concat(lz_tensor *const *tensors, int count, int axis) {
+    return join(__func__, tensors, count, axis, false);
+}
+
+lz_tensor *lz_stack(lz_tensor *const *tensors, int count, int axis) {
+    return join(__func__, tensors, count, axis, true);
+}
+
+static lz_node *pad(lz_graph *g, lz_node *x, const int64_t *widths, lz_node *value) {
+    lz_dims dims = lz_dims_of(x);
+    int64_t numbers[2 * LZ_MAX_RANK];
+    for (int axis = 0; axis < x->rank; axis++, widths += 2) {
+        if (widths[0] < 0 || widths[1] < 0)
+            lz_reject(g, LZ_ERROR_VALUE, "a width for axis %d is negative", axis);
+        dims.shape[axis] = add_lengths(g, x->shape[axis], add_lengths(g, widths[0], widths[1]));
+        numbers[axis] = widths[0];
+        numbers[x->rank + axis] = 1;
+    }
+    lz_node *const operands[] = {lz_broadcast(g, value, dims.shape, dims.rank), x};
+    lz_node candidate = lz_like(LZ_OP_UPDATE, operands[0], operands, 2);
+    candidate.numbers = numbers;
+    candidate.number_count = 2 * x->rank;
+    return lz_make(g, &candidate);
+}
+
+lz_tensor *lz_pad(lz_tensor *x, const int64_t *widths, int count, lz_tensor *value) {
+    LZ_BEGIN(g, x, value);
+    lz_check_list(g, widths, count);
+    if (count != 2 * x->node->rank)
+        lz_reject(g, LZ_ERROR_SHAPE, "%d widths are needed, not %d", 2 * x->node->rank, count);
+    if (value->node->rank != 0)
+        lz_reject(g, LZ_ERROR_SHAPE, "the value must be 0-d");
+    return lz_end(g, pad(g, lz_typed(g, x), widths, lz_convert(g, value->node, x->node->dtype)));
+}
+
+// An axis made `count` times as long, by copies of each element or else of the whole: a broadcast
+// and a reshape, which the scheduler reads as one quotient or remainder.
+static lz_node *copies(lz_graph *g, lz_node *x, int axis, int64_t count, bool of_each) {
+    if (count < 0)
+        lz_reject(g, LZ_ERROR_VALUE, "the count %" PRId64 " is negative", count);
+    if (count == 1)
+        return x;
+    lz_dims dims = lz_dims_of(x);
+    if (__builtin_mul_overflow(x->shape[axis], count, &dims.shape[axis]))
+        too_long(g);
+    int place = axis + of_each;
+    if (x->rank == LZ_MAX_RANK) { // no room for another axis, so merge those on either side
+        int64_t sides[] = {1, 1};
+        for (int i = 0; i < x->rank; i++)
+            sides[i >= place] *= x->shape[i];
+        x = lz_reshaped(g, x, sides, 2);
+        place = 1;
+    }
+    return lz_reshaped(g, lz_insert_axis(g, x, place, count), dims.shape, dims.rank);
+}
+
+static lz_node *tile(lz_graph *g, lz_node *x, const int64_t *repetitions, int count) {
+    while (x->rank < count)
+        x = lz_insert_axis(g, x, 0, 1);
+    for (int i = 0; i < count; i++)
+        x = copies(g, x, x->rank - count + i, repetitions[i], false);
+    return x;
+}
+
+lz_tensor *lz_tile(lz_tensor *x, const int64_t *repetitions, int count) {
+    LZ_BEGIN(g, x);
+    lz_check_list(g, repetitions, count);
+    lz_check_rank(g, count);
+    return lz_end(g, tile(g, lz_typed(g, x), repetitions, count));
+}
+
+lz_tensor *lz_repeat(lz_tensor *x, int axis, int64_t repetitions) {
+    LZ_BEGIN(g, x);
+    axis = lz_check_axis(g, axis, x->node->rank);
+    return lz_end(g, copies(g, lz_typed(g, x), axis, repetitions, true));
+}
+
+// A slice of two copies.
+static lz_node *roll(lz_graph *g, lz_node *x, int axis, int64_t shift) {
+    const int64_t length = x->shape[axis];
+    if (x->op == LZ_OP_CONSTANT || shift % length == 0)
+        return x;
+    shift %= length;
+    return lz_narrow(g, copies(g, x, axis, 2, false), axis, shift < 0 ? -shift : length - shift,
+                     length, 1);
+}
+
+lz_tensor *lz_roll(lz_tensor *x, int axis, int64_t shift) {
+    LZ_BEGIN(g, x);
+    return lz_end(g, roll(g, lz_typed(g, x), lz_check_axis(g, axis, x->node->rank), shift));
+}

@@ -1,0 +1,34 @@
+// Any elementwise op on any dtype, as primitives. Complex values become pairs of reals, and narrow
+// dtypes are rounded or wrapped after each op. The builder either computes each primitive at once,
+// which is constant folding, or records it, which is lowering; so the two cannot disagree.
+#ifndef LZ_GRAPH_SCALAR_EXPAND_H
+#define LZ_GRAPH_SCALAR_EXPAND_H
+
+#include "graph/fault.h"
+#include "graph/scalar/primitive.h"
+
+// The builder's name for a value: the value itself, or the number of an instruction.
+typedef lz_word lz_ref;
+
+// im means nothing unless the dtype is complex.
+typedef struct lz_pair {
+    lz_ref re, im;
+} lz_pair;
+
+typedef struct lz_builder lz_builder;
+struct lz_builder {
+    lz_ref (*constant)(lz_builder *self, lz_dtype machine, lz_word value);
+    lz_ref (*apply)(lz_builder *self, lz_primitive primitive, const lz_ref operands[3]);
+    // Gives value, and raises the fault wherever the bool `ok` is false.
+    lz_ref (*guard)(lz_builder *self, lz_ref value, lz_ref ok, lz_fault fault);
+};
+
+// `from` is the dtype of the operands (a where's condition aside), and `to` that of the result.
+lz_pair lz_expand(lz_builder *builder, lz_op op, lz_dtype from, lz_dtype to,
+                  const lz_pair *operands);
+
+// lz_expand on values. Leaves *fault alone unless there is one.
+lz_scalar lz_expand_now(lz_op op, lz_dtype from, lz_dtype to, const lz_scalar *operands,
+                        lz_fault *fault);
+
+#endif
