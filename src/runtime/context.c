@@ -1,82 +1,17 @@
-// Opening and closing contexts, their options and their counters.
+// Opens and closes contexts. Takes a device's name and a configuration, and gives a context.
+//
+// Opening never gives NULL. If it fails, the context has no device and its graph holds the error,
+// which every later call reports. Closing has two parts, because exported memory may outlive
+// lz_close: lz_destroy_context runs only after the last export has ended (see export.c).
 #include "runtime/context.h"
 
 #include "runtime/cache.h"
 #include "runtime/cpu/machine.h"
-#include "runtime/memory.h"
 #include "runtime/storage.h"
 
 #include <lazuli/evaluate.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { MOST_THREADS = 4096 };
-
-void lz_tell_host(const lz_host *host, const char *format, ...) {
-    if (!host->config.log)
-        return;
-    lz_error line;
-    va_list values;
-    va_start(values, format);
-    lz_vfail(&line, LZ_OK, format, values);
-    va_end(values);
-    host->config.log(host->config.log_user, line.message);
-}
-
-lz_status lz_misuse(lz_graph *graph, const char *format, ...) {
-    if (graph->failure)
-        return lz_report(graph, graph->failure);
-    va_list values;
-    va_start(values, format);
-    lz_vfail(&graph->error, LZ_ERROR_ARGUMENT, format, values);
-    va_end(values);
-    return LZ_ERROR_ARGUMENT;
-}
-
-lz_status lz_attempt(lz_context *ctx, void (*body)(void *state), void *state) {
-    if (lz_try(&ctx->graph.heap, body, state))
-        return LZ_OK;
-    return lz_fail(&ctx->graph.error, LZ_ERROR_MEMORY, "out of memory while planning");
-}
-
-void lz_read_sized(void *ours, size_t our_size, const void *theirs) {
-    const size_t their_size = theirs ? *(const size_t *)theirs : 0;
-    memset(ours, 0, our_size);
-    if (their_size)
-        memcpy(ours, theirs, their_size < our_size ? their_size : our_size);
-}
-
-lz_status lz_enter(lz_context *ctx) {
-    lz_graph *graph = lz_graph_of(ctx);
-    const lz_status status =
-        graph->failure ? lz_report(graph, graph->failure) : ctx->device->enter(ctx->device);
-    if (!status && !ctx->entries++)
-        ctx->hosts_floats = lz_enter_default_float_state();
-    return status;
-}
-
-lz_status lz_leave(lz_context *ctx, lz_status status) {
-    if (!--ctx->entries)
-        lz_restore_float_state(ctx->hosts_floats);
-    ctx->device->leave(ctx->device);
-    return status;
-}
-
-lz_status lz_wait(lz_context *ctx) {
-    lz_fault fault = {0};
-    const lz_status status = ctx->device->wait(ctx->device, &fault);
-    if (status || !fault.kind)
-        return status;
-    return lz_fail(&ctx->graph.error, LZ_ERROR_VALUE, "%s: %s", fault.op,
-                   lz_describe_fault(fault).chars);
-}
-
-lz_target lz_target_of(const lz_context *ctx) {
-    return (lz_target){.gpu = !ctx->device->is_host,
-                       .fuse = ctx->fuse,
-                       .fast_math = ctx->fast_math,
-                       .tuning = ctx->tuning};
-}
 
 int lz_cuda_ordinal_in(const char *name) {
     if (!strcmp(name, "cuda"))
@@ -199,124 +134,4 @@ void lz_close(lz_context *ctx) {
     lz_graph_destroy(&ctx->graph);
     lz_arena_clear(&ctx->reply);
     lz_close_exports(ctx);
-}
-
-lz_status lz_context_status(lz_context *ctx) {
-    const lz_status status = lz_enter(ctx);
-    return status ? status : lz_leave(ctx, LZ_OK);
-}
-
-const char *lz_last_error(const lz_context *ctx) { return lz_graph_of(ctx)->error.message; }
-
-static bool has_failed(const lz_context *ctx) { return lz_graph_of(ctx)->failure != NULL; }
-
-const char *lz_device_name(const lz_context *ctx) {
-    return has_failed(ctx) ? "none" : ctx->device->name;
-}
-
-int lz_cuda_ordinal(const lz_context *ctx) {
-    return has_failed(ctx) || ctx->device->is_host ? -1 : ctx->device->cuda_ordinal;
-}
-
-lz_arena *lz_reply_arena(lz_context *ctx) {
-    lz_arena_clear(&ctx->reply);
-    return &ctx->reply;
-}
-
-typedef struct description {
-    lz_context *ctx;
-    lz_text text;
-} description;
-
-static void describe(void *state) {
-    description *d = state;
-    d->ctx->device->describe(d->ctx->device, &d->text);
-    if (*d->ctx->fallback)
-        lz_append(&d->text, "no CUDA: %s\n", d->ctx->fallback);
-}
-
-const char *lz_device_info(lz_context *ctx) {
-    if (lz_enter(ctx) != LZ_OK)
-        return lz_last_error(ctx);
-    description d = {ctx, {.arena = lz_reply_arena(ctx)}};
-    return lz_leave(ctx, lz_attempt(ctx, describe, &d)) ? lz_last_error(ctx) : d.text.chars;
-}
-
-static void set_memory_limit(lz_context *ctx, size_t limit) {
-    lz_heap *heap = &ctx->graph.heap;
-    heap->limit = limit;
-    lz_cache_trim(ctx);
-    while (limit && heap->held > limit && lz_heap_reclaim(heap))
-        continue;
-}
-
-lz_status lz_set_option(lz_context *ctx, lz_option option, int64_t value) {
-    if (lz_get_option(ctx, option) < 0)
-        return lz_misuse(lz_graph_of(ctx), "lz_set_option: there is no option %d", (int)option);
-    const int64_t most = option == LZ_OPTION_MEMORY_LIMIT ? INT64_MAX
-                         : option == LZ_OPTION_THREADS    ? MOST_THREADS
-                                                          : 1;
-    if (value < 0 || value > most)
-        return lz_misuse(&ctx->graph, "lz_set_option: %lld is not from 0 to %lld", (long long)value,
-                         (long long)most);
-    switch (option) {
-    case LZ_OPTION_FUSION: ctx->fuse = value; break;
-    case LZ_OPTION_FAST_MATH: ctx->fast_math = value; break;
-    case LZ_OPTION_THREADS: ctx->host.threads = (int)value; break;
-    case LZ_OPTION_MEMORY_LIMIT: set_memory_limit(ctx, (size_t)value); break;
-    }
-    return LZ_OK;
-}
-
-int64_t lz_get_option(const lz_context *ctx, lz_option option) {
-    if (has_failed(ctx))
-        return -1;
-    switch (option) {
-    case LZ_OPTION_FUSION: return ctx->fuse;
-    case LZ_OPTION_FAST_MATH: return ctx->fast_math;
-    case LZ_OPTION_THREADS: return ctx->host.threads;
-    case LZ_OPTION_MEMORY_LIMIT: return (int64_t)ctx->graph.heap.limit;
-    }
-    return -1;
-}
-
-int64_t lz_get_counter(const lz_context *ctx, lz_counter counter) {
-    if (has_failed(ctx) || (unsigned)counter >= LZ_COUNTER_COUNT)
-        return -1;
-    switch (counter) {
-    case LZ_COUNTER_ALLOCATIONS: return ctx->graph.heap.allocations;
-    case LZ_COUNTER_BYTES_ALLOCATED: return ctx->graph.heap.bytes_allocated;
-    case LZ_COUNTER_BYTES_HELD: return (int64_t)ctx->graph.heap.held;
-    default: return ctx->host.counters[counter];
-    }
-}
-
-lz_status lz_use_stream(lz_context *ctx, void *stream) {
-    lz_status status = lz_enter(ctx);
-    if (status)
-        return status;
-    if (!ctx->device->use_stream)
-        return lz_leave(ctx, lz_misuse(&ctx->graph, "lz_use_stream: the CPU has no streams"));
-    const bool before = ctx->on_hosts_stream;
-    if (!before) { // on our own stream still, since the host's may be in a capture
-        ctx->on_hosts_stream = true;
-        ctx->rebinds++;
-        lz_refresh_plans(ctx);
-    }
-    status = ctx->device->use_stream(ctx->device, stream);
-    ctx->on_hosts_stream = before || status == LZ_OK;
-    return lz_leave(ctx, status);
-}
-
-void lz_set_interrupt(lz_context *ctx, bool raised) {
-    if (!has_failed(ctx))
-        ctx->device->set_interrupt(ctx->device, raised);
-}
-
-lz_status lz_synchronize(lz_context *ctx) {
-    const lz_status status = lz_enter(ctx);
-    if (status)
-        return status;
-    lz_collect_exports(ctx);
-    return lz_leave(ctx, lz_wait(ctx));
 }

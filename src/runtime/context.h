@@ -37,6 +37,10 @@ struct lz_context {
 
 static inline lz_context *lz_context_from(lz_graph *graph) { return (lz_context *)graph; }
 
+static inline bool lz_has_failed(const lz_context *ctx) {
+    return lz_graph_of(ctx)->failure != NULL;
+}
+
 // Brackets any use of the device, in the default float state. lz_leave follows only a successful
 // lz_enter, and returns `status`.
 lz_status lz_enter(lz_context *ctx);
