@@ -1,10 +1,14 @@
+// The cache is a linked list in LRU order, bounded in entries and in bytes. It is short enough for
+// a linear search. A request is serialised into an array of 64-bit words, and that array is the
+// key. Keys are compared in full, so a hash collision cannot give the wrong schedule.
 #include "runtime/cache.h"
 
 #include "base/interner.h"
 
 #include <string.h>
 
-enum { MOST_ENTRIES = 128, MOST_BYTES = 16 << 20, SHARE_OF_LIMIT = 16 };
+// Under a memory limit, the cache also holds at most that limit divided by LIMIT_DIVISOR.
+enum { MOST_ENTRIES = 128, MOST_BYTES = 16 << 20, LIMIT_DIVISOR = 16 };
 
 typedef struct lookup {
     lz_arena scratch;
@@ -26,7 +30,8 @@ static void put_layout(lookup *l, const lz_layout *layout, int rank) {
 }
 
 static void put_target(lookup *l, lz_target target) {
-    // Listing the fields in order makes the compiler warn when one is added but not put here.
+    // This positional initialiser makes the compiler warn if lz_target gains a field that the key
+    // lacks.
     const lz_target known = {target.gpu, target.fuse, target.fast_math, target.compiled,
                              target.tuning};
     const bool tuned = known.tuning != &lz_default_tuning;
@@ -35,7 +40,8 @@ static void put_target(lookup *l, lz_target target) {
         put_all(l, (const int64_t *)known.tuning, sizeof(lz_tuning) / sizeof(int64_t));
 }
 
-// Each list follows something that gives its length, so different requests give different keys.
+// The encoding is unambiguous, because each list's length comes before it. The outputs need no
+// count, since they run to the end of the key.
 static void make_key(void *state) {
     lookup *l = state;
     const lz_request *request = l->request;
@@ -50,6 +56,7 @@ static void make_key(void *state) {
         if (node->op == LZ_OP_LEAF) {
             put_layout(l, &request->inputs[input++], node->rank);
         } else if (!lz_is_elementwise(node->op)) {
+            // `value` spans the whole union of attributes, so this covers those of every op.
             put_all(l, (int64_t[]){node->as.value.re.i64, node->as.value.im.i64}, 2);
             put(l, node->number_count);
             put_all(l, node->numbers, node->number_count);
@@ -86,7 +93,8 @@ static size_t bytes_of(const lz_context *ctx, const lz_prepared *prepared) {
     return sizeof *prepared + prepared->arena.bytes + ctx->device->footprint(prepared->executable);
 }
 
-// Keeps the most recently used entries that fit in `room` bytes.
+// Goes from the most recently used entry to the least, and evicts each one that does not fit in
+// what is left of `room` bytes.
 static void keep_within(lz_context *ctx, size_t room) {
     if (!ctx->cached)
         return;
@@ -109,11 +117,11 @@ static void keep_within(lz_context *ctx, size_t room) {
 void lz_cache_clear(lz_context *ctx) { keep_within(ctx, 0); }
 
 void lz_cache_trim(lz_context *ctx) {
-    const size_t share = ctx->graph.heap.limit / SHARE_OF_LIMIT;
+    const size_t share = ctx->graph.heap.limit / LIMIT_DIVISOR;
     keep_within(ctx, ctx->graph.heap.limit && share < MOST_BYTES ? share : MOST_BYTES);
 }
 
-// Takes the entry with the same key out of the list.
+// Unlinks and returns the entry that has the same key as `like`, or gives NULL.
 static lz_prepared *take(lz_context *ctx, const lz_prepared *like) {
     for (lz_prepared **link = &ctx->cached; *link; link = &(*link)->next) {
         lz_prepared *entry = *link;
@@ -133,11 +141,13 @@ static void make_schedule(void *state) {
     made->schedule = lz_make_schedule(&made->arena, &l->scratch, l->request, NULL);
 }
 
-static lz_status prepare(lz_context *ctx, lookup *l, const lz_prepared *blank) {
+// Handles a miss: runs the scheduler, has the device compile the schedule, and leaves the new entry
+// in l->made.
+static lz_status prepare(lz_context *ctx, lookup *l, const lz_prepared *unprepared) {
     lz_prepared *made = l->made = lz_allocate(&ctx->graph.heap, sizeof *made);
     if (!made)
         return lz_fail(&ctx->graph.error, LZ_ERROR_MEMORY, "out of memory while planning");
-    *made = *blank;
+    *made = *unprepared;
     lz_status status = lz_attempt(ctx, make_schedule, l);
     lz_arena_clear(&l->scratch);
     lz_executable *executable = NULL;
@@ -157,16 +167,16 @@ lz_status lz_cache_acquire(lz_context *ctx, const lz_request *request, lz_prepar
     bool is_new = false;
     if (!status) {
         const size_t size = (size_t)l.key.count * sizeof(int64_t);
-        const lz_prepared blank = {.arena.heap = &ctx->graph.heap,
-                                   .key = l.key.items,
-                                   .key_size = size,
-                                   .hash = lz_hash(l.key.items, size, 0),
-                                   .users = 1};
-        l.made = take(ctx, &blank);
+        const lz_prepared unprepared = {.arena.heap = &ctx->graph.heap,
+                                        .key = l.key.items,
+                                        .key_size = size,
+                                        .hash = lz_hash(l.key.items, size, 0),
+                                        .users = 1};
+        l.made = take(ctx, &unprepared);
         is_new = !l.made;
         ctx->host.counters[is_new ? LZ_COUNTER_PLANS : LZ_COUNTER_PLAN_HITS]++;
         if (is_new)
-            status = prepare(ctx, &l, &blank);
+            status = prepare(ctx, &l, &unprepared);
     }
     lz_arena_clear(&l.scratch);
     if (status)

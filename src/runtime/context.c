@@ -22,6 +22,8 @@ int lz_cuda_ordinal_in(const char *name) {
     return digits && digits < 9 && !name[5 + digits] ? (int)strtol(name + 5, NULL, 10) : -1;
 }
 
+// No name, or "auto", defers to LAZULI_DEVICE. If that does not choose either, the first GPU is
+// tried and then the CPU.
 static lz_status open_device(lz_context *ctx, const char *name) {
     const char *preferred = getenv("LAZULI_DEVICE"), *source = "";
     if (!name || !strcmp(name, "auto")) {
@@ -52,8 +54,9 @@ static void copy_settings(void *state) {
             lz_string(&ctx->settings, "%s", ctx->host.config.cache_folder);
 }
 
-// Runs inside an allocation, perhaps while an error is on its way out. Schedules cost the most to
-// make again, so they go only when nothing else is left.
+// The heap calls this when an allocation is about to fail. An error may be being reported at the
+// time, so its message is preserved. Cached schedules are the most expensive thing to rebuild, so
+// they are evicted only when nothing else frees memory.
 static void reclaim(void *owner) {
     lz_context *ctx = owner;
     if (!ctx->device)
@@ -64,18 +67,21 @@ static void reclaim(void *owner) {
     ctx->device->trim(ctx->device);
     if (ctx->graph.heap.held == held && ctx->cached) {
         lz_cache_clear(ctx);
-        ctx->device->trim(ctx->device); // the kernels that those schedules kept loaded
+        ctx->device->trim(ctx->device); // unloads the kernels that those schedules used
     }
     ctx->graph.error = pending;
 }
 
-static bool is_whole(const lz_allocator *hooks) { return !hooks->allocate == !hooks->release; }
+static bool has_both_or_neither(const lz_allocator *hooks) {
+    return !hooks->allocate == !hooks->release;
+}
 
 static lz_status start(lz_context *ctx, const char *device, const lz_config *given) {
     const lz_config *config = &ctx->host.config;
     if (given && given->size < sizeof given->size)
         return lz_misuse(&ctx->graph, "lz_open_with: set the config's size to sizeof(lz_config)");
-    if (!is_whole(&config->host_allocator) || !is_whole(&config->device_allocator))
+    if (!has_both_or_neither(&config->host_allocator) ||
+        !has_both_or_neither(&config->device_allocator))
         return lz_misuse(&ctx->graph, "lz_open_with: an allocator needs both of its functions");
     const lz_status status = lz_attempt(ctx, copy_settings, ctx);
     return status ? status : open_device(ctx, device);
@@ -85,7 +91,7 @@ lz_context *lz_open_with(const char *device, const lz_config *config) {
     lz_config ours;
     lz_read_sized(&ours, sizeof ours, config);
     lz_heap heap = {.measure_machine = lz_usable_memory};
-    if (is_whole(&ours.host_allocator))
+    if (has_both_or_neither(&ours.host_allocator))
         heap.hooks = ours.host_allocator;
     lz_context *ctx = lz_allocate(&heap, sizeof *ctx);
     if (!ctx)
@@ -119,12 +125,12 @@ void lz_destroy_context(lz_context *ctx) {
         device->close(device);
     lz_arena_clear(&ctx->settings);
     pthread_mutex_destroy(&ctx->exports.lock);
-    lz_heap heap = ctx->graph.heap;
+    lz_heap heap = ctx->graph.heap; // a copy, since the heap is inside the memory being freed
     lz_free(&heap, ctx, sizeof *ctx);
 }
 
 void lz_close(lz_context *ctx) {
-    if (!ctx || lz_graph_of(ctx)->heap.owner != ctx) // a static context has no heap
+    if (!ctx || lz_graph_of(ctx)->heap.owner != ctx) // a static failed context is never freed
         return;
     if (lz_enter(ctx) == LZ_OK)
         lz_leave(ctx, ctx->device->wait(ctx->device, NULL));

@@ -1,5 +1,9 @@
-// lz_custom. It lends the graph a record of the host's function as a leaf, builds a call whose
-// first operand is that leaf, and at run time reads the record back from that operand.
+// lz_custom takes a host's function and its operands, and gives tensors for its results.
+//
+// Schedules are cached and hold no addresses, so the function pointer cannot be part of one. It
+// travels as data instead: a `binding` is borrowed as a constant leaf, which becomes the call's
+// first operand, and lz_run_custom reads it back from there. The leaf's reference count also
+// decides when the host's user pointer is released.
 #include "runtime/custom.h"
 
 #include "graph/routines/call.h"
@@ -10,7 +14,7 @@
 #include <lazuli/tensor.h>
 
 typedef struct binding {
-    lz_heap *heap; // which it came from
+    lz_heap *heap; // that this struct was allocated from
     lz_custom_function *function;
     void (*release)(void *user);
     void *user;
@@ -42,7 +46,8 @@ lz_status lz_run_custom(const lz_call *call, lz_array *arrays, void *const *buff
                           .result_count = call->result_count,
                           .stream = stream,
                           .user = bound->user});
-    lz_enter_default_float_state(); // whatever the function left; lz_leave restores the host's own
+    // The function may have changed the state. lz_leave will restore the host's original one.
+    lz_enter_default_float_state();
     return failure ? lz_fail(error, LZ_ERROR_VALUE, "%s: %s", bound->name, failure) : LZ_OK;
 }
 
@@ -53,8 +58,9 @@ static void unbind(void *state) {
         bound.release(bound.user);
 }
 
-// Takes over the host's user pointer, even if it gives an error tensor. The leaf claims to be on
-// the device so that it is never copied there; no kernel reads it.
+// Makes the leaf for a binding. It takes ownership of the host's user pointer, even if it gives an
+// error tensor. The leaf claims to be on the device so that it is never copied there, which is safe
+// because no kernel reads it.
 static lz_tensor *bind(lz_context *ctx, const lz_custom_op *op) {
     lz_graph *graph = lz_graph_of(ctx);
     binding *bound = graph->failure ? NULL : lz_allocate(&graph->heap, sizeof *bound);
@@ -138,7 +144,7 @@ lz_status lz_custom(lz_context *ctx, const lz_custom_op *op, lz_tensor *const *o
     lz_node *call =
         lz_build(graph, __func__, build_call,
                  &(request){&ours, bound, operands, types, results, operand_count, result_count});
-    lz_retain(call); // since making each handle frees the nodes that nothing holds
+    lz_retain(call); // making a handle frees unreferenced nodes, so hold the call meanwhile
     lz_release(bound);
 
     lz_status status = lz_report(graph, call);
@@ -147,7 +153,8 @@ lz_status lz_custom(lz_context *ctx, const lz_custom_op *op, lz_tensor *const *o
         results[made] = result_of(graph, call, made);
         status = lz_check(results[made++]);
     }
-    // A failure may come late, for lack of memory. It leaves no result that holds the function.
+    // Memory can run out after some results were made. Replace them all by error tensors, so that
+    // none keeps the host's function alive.
     lz_node *error = made ? results[made - 1]->node : call;
     for (int i = 0; status && results && i < result_count; i++) {
         lz_tensor *failed = lz_wrap(graph, error);

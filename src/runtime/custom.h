@@ -1,4 +1,5 @@
-// What both devices share of the custom routine; see graph/routines/custom.h.
+// Runs a host's own function, given to lz_custom, as a step of a schedule. Both devices use this.
+// graph/routines/custom.h describes the routine.
 #ifndef LZ_RUNTIME_CUSTOM_H
 #define LZ_RUNTIME_CUSTOM_H
 
@@ -7,7 +8,8 @@
 
 #include <lazuli/custom.h>
 
-// The call's operands and then its results, as the host sees them, with no addresses yet.
+// Lists the call's operands and then its results in the form that the host's function takes. The
+// addresses are left for lz_run_custom.
 lz_array *lz_list_custom_arrays(lz_arena *arena, const lz_call *call);
 
 // Fills in the addresses, and calls the host's function.

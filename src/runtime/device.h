@@ -1,4 +1,8 @@
-// What the executor needs from a device. A function that fails says why in host->error.
+// The interface between the runtime and a device, which cpu/ and cuda/ each implement.
+//
+// A device takes a schedule and gives an executable (`prepare`). It then runs that executable on a
+// table of buffer addresses (`run`). It also owns the memory that kernels use. A function that
+// fails says why in host->error.
 #ifndef LZ_RUNTIME_DEVICE_H
 #define LZ_RUNTIME_DEVICE_H
 
@@ -11,12 +15,13 @@ enum { LZ_COUNTER_COUNT = LZ_COUNTER_BYTES_COPIED + 1 };
 typedef struct lz_host {
     lz_heap *heap; // device memory is charged to it too
     lz_error *error;
-    lz_config config; // as the user gave it: defaults are the device's business
+    lz_config config; // as the user gave it; the device supplies the defaults
     int threads;      // LZ_OPTION_THREADS, which may change between calls
-    // A device counts compilations and kernel cache hits; the executor counts the rest.
+    // A device counts compilations and kernel cache hits; the runtime counts the rest.
     int64_t counters[LZ_COUNTER_COUNT];
 } lz_host;
 
+// Sends a line to the host's log callback, if it has one.
 LZ_PRINTF(2, 3) void lz_tell_host(const lz_host *host, const char *format, ...);
 
 static inline lz_status lz_fail_interrupted(const lz_host *host) {
@@ -27,39 +32,44 @@ static inline lz_status lz_fail_interrupted(const lz_host *host) {
 // A schedule made ready to run on one device.
 typedef struct lz_executable lz_executable;
 
-// The first member of each device's own state. Every call but close lies between enter and leave,
-// which may nest. A call that touches only device memory may just enqueue its work.
+// A table of methods, which is the first member of each device's own state. Calls lie between enter
+// and leave, which may nest, except where noted. A call that touches only device memory may be
+// asynchronous.
 typedef struct lz_device lz_device;
 struct lz_device {
     char name[16];
     bool is_host;     // its memory is the host's, and its work is done when `run` returns
     int cuda_ordinal; // of a CUDA device
 
-    // Fails for good after a fatal error, and in a forked child that cannot use the device. leave
-    // follows only a successful enter.
+    // Fails permanently after a fatal error, and in a forked child that cannot use the device. Call
+    // leave only if enter succeeded.
     lz_status (*enter)(lz_device *self);
     void (*leave)(lz_device *self);
-    // Gives up what only running needs, such as threads, once every executable has been discarded.
-    // Afterwards the device can still wait, release and trim. Like close, it needs no enter.
+    // Frees what is needed only for running, such as threads. Every executable must have been
+    // discarded. Afterwards the device can still wait, release and trim. Neither stop nor close
+    // needs enter.
     void (*stop)(lz_device *self);
     void (*close)(lz_device *self);
     void (*describe)(lz_device *self, lz_text *text);
 
-    // Aligned to 64 bytes or more. Memory may be released while enqueued work still uses it, and
-    // also, like discard and trim, after enter has failed.
+    // Memory is aligned to 64 bytes or more, and may be released while enqueued work still uses it.
+    // release, discard and trim may be called even after enter has failed.
     lz_status (*allocate)(lz_device *self, size_t bytes, void **memory);
     void (*release)(lz_device *self, void *memory, size_t bytes);
     void (*trim)(lz_device *self); // gives back pooled memory; may be called inside any allocation
 
-    // In order with other work, and done with the host's memory on returning.
+    // These copies are ordered with other work. They have finished with the host's memory when they
+    // return.
     lz_status (*upload)(lz_device *self, void *to, const void *from, size_t bytes);
     lz_status (*download)(lz_device *self, void *to, const void *from, size_t bytes);
 
-    // Does all that can fail for lack of memory, a library or a compiler. The schedule outlives the
-    // executable. *workspace_bytes is the device memory that a run needs besides the buffers.
+    // Compiles a schedule. Everything that can fail for lack of memory, a library or a compiler
+    // happens here and not in run. The schedule must outlive the executable. *workspace_bytes is
+    // set to the scratch memory that a run needs besides its buffers.
     lz_status (*prepare)(lz_device *self, const lz_schedule *schedule, lz_executable **executable,
                          size_t *workspace_bytes);
-    // Tells that the executable will be run many times, first on these addresses.
+    // Announces that the executable will run many times, starting on these addresses, so that the
+    // device can do its one-time setup now.
     lz_status (*rehearse)(lz_device *self, lz_executable *executable, void *const *buffers,
                           void *workspace);
     // buffers holds an address for each slot. Allocates nothing.
@@ -69,14 +79,15 @@ struct lz_device {
     // How much of the heap the executable holds.
     size_t (*footprint)(const lz_executable *executable);
 
-    // Waits for all work. With `fault`, also takes and clears any fault found since the last.
+    // Waits for all enqueued work. If `fault` is not NULL, also fetches and clears the pending
+    // fault.
     lz_status (*wait)(lz_device *self, lz_fault *fault);
 
-    // While it is raised, prepare, run and wait may fail through lz_fail_interrupted. This one call
-    // needs no enter, and may come from any thread or from a signal handler.
+    // While the flag is raised, prepare, run and wait may fail through lz_fail_interrupted. This
+    // call needs no enter, and may come from any thread or from a signal handler.
     void (*set_interrupt)(lz_device *self, bool raised);
 
-    // Seconds of the device's time between the two calls; the second waits.
+    // These measure the device's time between the two calls. stop_clock waits for the device.
     lz_status (*start_clock)(lz_device *self);
     lz_status (*stop_clock)(lz_device *self, double *seconds);
 
@@ -86,8 +97,8 @@ struct lz_device {
 
 lz_status lz_cpu_open(lz_host *host, lz_device **device);
 
-// LZ_ERROR_UNAVAILABLE, naming what is missing, without a Toolkit at build time, a driver, that
-// device or NVRTC.
+// Gives LZ_ERROR_UNAVAILABLE if lazuli was built without the CUDA Toolkit, or if the driver, that
+// GPU or NVRTC is missing. The message says which.
 lz_status lz_cuda_open(lz_host *host, int ordinal, lz_device **device);
 
 #endif

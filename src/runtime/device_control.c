@@ -49,9 +49,11 @@ lz_status lz_use_stream(lz_context *ctx, void *stream) {
     if (!ctx->device->use_stream)
         return lz_leave(ctx, lz_misuse(&ctx->graph, "lz_use_stream: the CPU has no streams"));
     const bool before = ctx->on_hosts_stream;
-    if (!before) { // on our own stream still, since the host's may be in a capture
+    // Plans that swap buffers must be prepared again. Do that before changing streams, since the
+    // host's stream may be in the middle of a capture.
+    if (!before) {
         ctx->on_hosts_stream = true;
-        ctx->rebinds++;
+        ctx->memory_version++;
         lz_refresh_plans(ctx);
     }
     status = ctx->device->use_stream(ctx->device, stream);

@@ -12,13 +12,13 @@ lz_status lz_enter(lz_context *ctx) {
     lz_graph *graph = lz_graph_of(ctx);
     const lz_status status =
         graph->failure ? lz_report(graph, graph->failure) : ctx->device->enter(ctx->device);
-    if (!status && !ctx->entries++)
+    if (!status && !ctx->enter_depth++)
         ctx->hosts_floats = lz_enter_default_float_state();
     return status;
 }
 
 lz_status lz_leave(lz_context *ctx, lz_status status) {
-    if (!--ctx->entries)
+    if (!--ctx->enter_depth)
         lz_restore_float_state(ctx->hosts_floats);
     ctx->device->leave(ctx->device);
     return status;

@@ -1,4 +1,8 @@
-// Evaluating once: into the caller's memory, into new values, or into a new variable.
+// One-off evaluation. Takes tensors, and computes them into the caller's memory (lz_read), into
+// constant leaves (lz_eval, lz_snapshot) or into a new variable (lz_variable).
+//
+// Each function makes a storage for every result, runs one job that fills them, and discards the
+// job. The schedule stays in the cache, so repeating an evaluation does not schedule it again.
 #include "runtime/evaluate.h"
 
 #include "runtime/job.h"
@@ -24,12 +28,12 @@ static bool only_selects(const lz_node *node) {
            node->op == LZ_OP_IMAG;
 }
 
-// A longer run is worth computing, or a loop that reshapes and evaluates would keep all its
-// history.
-enum { LONGEST_RUN_OF_VIEWS = 32 };
+// lz_eval leaves a view of constant memory as it is. Without this bound, a loop that reshapes and
+// evaluates would never compute anything, and its graph would grow for ever.
+enum { MOST_VIEWS_SKIPPED = 32 };
 
 const lz_node *lz_base_of(const lz_node *node) {
-    for (int passed = 0; passed < LONGEST_RUN_OF_VIEWS && only_selects(node); passed++)
+    for (int skipped = 0; skipped < MOST_VIEWS_SKIPPED && only_selects(node); skipped++)
         node = node->operands[0];
     return node;
 }
@@ -59,6 +63,7 @@ static lz_status read_into(lz_graph *graph, lz_node *value, void *out, lz_dtype 
         return lz_misuse(graph, "lz_read: out is NULL");
 
     lz_context *ctx = lz_context_from(graph);
+    // The caller's buffer is borrowed just for this job, so its storage can live on the stack.
     lz_region region;
     lz_region_init(&region, dtype, value->shape, value->rank, NULL);
     region.start = out;
@@ -75,7 +80,7 @@ lz_status lz_read(lz_tensor *t, void *out, lz_dtype dtype, int64_t count) {
     return status;
 }
 
-// Fills targets with new storages, or leaves none.
+// Computes each value into a new storage, which goes in `targets`. A failure frees them all.
 static lz_status materialize_all(lz_context *ctx, lz_node **values, lz_storage **targets, int count,
                                  lz_access access) {
     lz_status status = lz_enter(ctx);
@@ -105,7 +110,8 @@ static bool never_changes(const lz_node *node) {
            (base->op == LZ_OP_LEAF && base->as.storage->access == LZ_ACCESS_CONSTANT);
 }
 
-// A new handle, for a leaf that holds what t comes to now.
+// Gives a new handle for a leaf that holds t's current value. A snapshot of a value that never
+// changes needs no copy.
 static lz_tensor *computed_leaf(const char *function, lz_tensor *t, lz_access access) {
     lz_graph *graph = lz_graph_of_tensors(&t, 1);
     lz_node *value = lz_node_of(graph, function, t);
@@ -125,8 +131,9 @@ lz_tensor *lz_variable(lz_tensor *initial) {
 
 lz_tensor *lz_snapshot(lz_tensor *t) { return computed_leaf(__func__, t, LZ_ACCESS_CONSTANT); }
 
-// The handles of an lz_eval that need computing.
-typedef struct freezing {
+// The state of one lz_eval. `handles` are the tensors that need computing, and `nodes` and
+// `storages` are parallel to it.
+typedef struct evaluation {
     lz_arena arena;
     lz_graph *graph;
     lz_tensor *const *tensors;
@@ -134,33 +141,34 @@ typedef struct freezing {
     LZ_ARRAY(lz_tensor *) handles;
     LZ_ARRAY(lz_node *) nodes;
     lz_storage **storages;
-} freezing;
+} evaluation;
 
-static void choose(void *state) {
-    freezing *f = state;
-    for (int i = 0; i < f->tensor_count; i++) {
-        lz_node *node = lz_node_of(f->graph, "lz_eval", f->tensors[i]);
-        if (!f->tensors[i]->is_variable && !never_changes(node)) {
-            LZ_PUSH(&f->arena, f->handles, f->tensors[i]);
-            LZ_PUSH(&f->arena, f->nodes, node);
+static void select_handles(void *state) {
+    evaluation *e = state;
+    for (int i = 0; i < e->tensor_count; i++) {
+        lz_node *node = lz_node_of(e->graph, "lz_eval", e->tensors[i]);
+        if (!e->tensors[i]->is_variable && !never_changes(node)) {
+            LZ_PUSH(&e->arena, e->handles, e->tensors[i]);
+            LZ_PUSH(&e->arena, e->nodes, node);
         }
     }
-    f->storages = LZ_NEW(&f->arena, lz_storage *, f->nodes.count);
+    e->storages = LZ_NEW(&e->arena, lz_storage *, e->nodes.count);
 }
 
-// Changes every handle or none.
-static lz_status freeze(freezing *f) {
-    const int count = f->nodes.count;
-    lz_status status = materialize_all(lz_context_from(f->graph), f->nodes.items, f->storages,
+// Computes the nodes, and points each handle at a leaf that holds its result. All the leaves are
+// made first, so a failure changes no handle.
+static lz_status compute_and_repoint(evaluation *e) {
+    const int count = e->nodes.count;
+    lz_status status = materialize_all(lz_context_from(e->graph), e->nodes.items, e->storages,
                                        count, LZ_ACCESS_CONSTANT);
     if (status)
         return status;
     for (int i = 0; i < count; i++) {
-        f->nodes.items[i] = lz_leaf_of(f->storages[i]);
-        status = status ? status : lz_report(f->graph, f->nodes.items[i]);
+        e->nodes.items[i] = lz_leaf_of(e->storages[i]);
+        status = status ? status : lz_report(e->graph, e->nodes.items[i]);
     }
     for (int i = 0; i < count && !status; i++)
-        lz_repoint(f->handles.items[i], f->nodes.items[i]);
+        lz_repoint(e->handles.items[i], e->nodes.items[i]);
     return status;
 }
 
@@ -168,14 +176,14 @@ lz_status lz_eval(lz_tensor *const *tensors, int count) {
     if (!count)
         return LZ_OK;
     lz_graph *graph = lz_graph_of_list(tensors, count);
-    freezing f = {
+    evaluation e = {
         .arena.heap = &graph->heap, .graph = graph, .tensors = tensors, .tensor_count = count};
     lz_status status = lz_report_list(graph, __func__, tensors, count);
     if (!status)
-        status = lz_attempt(lz_context_from(graph), choose, &f);
-    if (!status && f.nodes.count)
-        status = freeze(&f);
-    lz_arena_clear(&f.arena);
+        status = lz_attempt(lz_context_from(graph), select_handles, &e);
+    if (!status && e.nodes.count)
+        status = compute_and_repoint(&e);
+    lz_arena_clear(&e.arena);
     lz_collect_nodes(graph);
     return status;
 }

@@ -1,5 +1,9 @@
-// lz_explain: plans as lz_eval would, and says what came of it. No text of the user's reaches the
-// output, so nothing here needs escaping.
+// lz_explain takes tensors and gives a description of how they would be computed, as text, JSON, a
+// Graphviz graph or kernel source.
+//
+// It runs the scheduler as lz_eval would, and asks the back end what it would do with each step. It
+// bypasses the cache and the device, so it can describe CUDA kernels without a GPU. No text from
+// the user reaches the output, so nothing needs escaping.
 #include "base/numbers.h"
 #include "runtime/evaluate.h"
 #include "runtime/job.h"
@@ -15,14 +19,14 @@ typedef struct explanation {
     lz_graph *graph;
     lz_tensor *const *tensors;
     int count;
-    lz_explanation form;
+    lz_explanation format;
 
     lz_request request;
     const lz_schedule *schedule;
-    lz_decision *decisions;
-    lz_step_report *reports;
+    lz_decision *decisions;  // by position in the walk
+    lz_step_report *reports; // by step
     lines folds, widenings;
-    lines *stops; // by step: what it stores, and why
+    lines *stored; // by step: what it stores, and why
     lz_summary summary;
     lz_text text;
 } explanation;
@@ -37,6 +41,7 @@ static const char *describe_node(lz_arena *arena, const lz_node *node) {
     return lz_string(arena, "%s %s", name, lz_type_of(node).chars);
 }
 
+// Whether a node casts narrower floats to double precision, which is slow and often unintended.
 static bool widens(const lz_node *node) {
     if (node->op != LZ_OP_CAST || !lz_is_kind(node->operands[0]->dtype, LZ_INEXACT))
         return false;
@@ -44,7 +49,7 @@ static bool widens(const lz_node *node) {
            lz_dtypes[node->operands[0]->dtype].part != LZ_FLOAT64;
 }
 
-static void make_plan(explanation *e) {
+static void schedule_and_report(explanation *e) {
     lz_arena *arena = &e->arena;
     LZ_ARRAY(lz_node *) values = {0};
     for (int i = 0; i < e->count; i++) {
@@ -60,11 +65,12 @@ static void make_plan(explanation *e) {
     int64_t workspace = 0;
     e->reports = LZ_NEW(arena, lz_step_report, e->schedule->step_count);
     for (int i = 0; i < e->schedule->step_count; i++) {
-        // A back end's working data for every kernel of a huge graph would not fit in memory.
+        // The reply arena is emptied for each step and used as scratch. Keeping the back end's
+        // working data for every kernel of a huge graph would take too much memory.
         lz_arena *scratch = lz_reply_arena(lz_context_from(e->graph));
         const lz_step_report report = lz_report_step(scratch, &e->schedule->steps[i], target);
         e->reports[i].form = lz_string(arena, "%s", report.form);
-        if (report.source && e->form == LZ_EXPLAIN_SOURCE)
+        if (report.source && e->format == LZ_EXPLAIN_SOURCE)
             e->reports[i].source = lz_string(arena, "%s", report.source);
         workspace = lz_larger(workspace, report.workspace_bytes);
     }
@@ -80,18 +86,18 @@ static void gather_notes(explanation *e) {
         if (folds >> n & 1)
             LZ_PUSH(arena, e->folds, lz_fold_name(n));
 
-    e->stops = LZ_NEW(arena, lines, e->schedule->step_count);
+    e->stored = LZ_NEW(arena, lines, e->schedule->step_count);
     for (int position = 0; position < e->request.walk.count; position++) {
         const lz_node *node = e->request.walk.items[position];
-        const lz_decision *at = &e->decisions[position];
+        const lz_decision *decision = &e->decisions[position];
         if (widens(node))
             LZ_PUSH(arena, e->widenings,
                     lz_string(arena, "%s becomes %s", lz_type_of(node->operands[0]).chars,
                               lz_dtypes[node->dtype].name));
-        if (at->reason && at->step != LZ_NONE)
-            LZ_PUSH(arena, e->stops[at->step],
+        if (decision->reason && decision->step != LZ_NONE)
+            LZ_PUSH(arena, e->stored[decision->step],
                     lz_string(arena, "%s is stored because %s", describe_node(arena, node),
-                              lz_reason_text(at->reason)));
+                              lz_reason_text(decision->reason)));
     }
 }
 
@@ -130,7 +136,7 @@ static void write_text(explanation *e) {
                   size_text(&e->arena, lz_bytes_moved(step)));
         if (step->kernel)
             lz_print_kernel(text, &e->arena, e->schedule, step->kernel);
-        write_lines(text, "  ", e->stops[i]);
+        write_lines(text, "  ", e->stored[i]);
     }
 }
 
@@ -156,7 +162,7 @@ static void write_json(explanation *e) {
         const lz_step *step = &e->schedule->steps[i];
         lz_append(text, "%s\n    {\"kind\": \"%s\", \"form\": \"%s\", \"bytes\": %" PRId64 ", ",
                   i ? "," : "", kind_of(step), e->reports[i].form, lz_bytes_moved(step));
-        write_json_list(text, "stored", e->stops[i]);
+        write_json_list(text, "stored", e->stored[i]);
         lz_append(text, "}");
     }
     lz_append(text, "\n  ]\n}\n");
@@ -168,15 +174,15 @@ static void write_dot(explanation *e) {
     for (int i = 0; i < e->schedule->step_count; i++)
         lz_append(text, "  subgraph cluster_%d { label=\"%s %d\"; }\n", i + 1,
                   kind_of(&e->schedule->steps[i]), i + 1);
-    // Graphviz joins subgraphs of one name, so each node can name its own.
+    // Graphviz merges subgraphs that share a name, so each node can reopen its step's cluster.
     const lz_walk *walk = &e->request.walk;
     for (int position = 0; position < walk->count; position++) {
         const lz_node *node = walk->items[position];
-        const lz_decision *at = &e->decisions[position];
+        const lz_decision *decision = &e->decisions[position];
         lz_append(text, "  n%d [label=\"%s\"%s];\n", position, describe_node(&e->arena, node),
-                  at->reason || node->op == LZ_OP_LEAF ? ", style=filled" : "");
-        if (at->step != LZ_NONE && node->op != LZ_OP_LEAF)
-            lz_append(text, "  subgraph cluster_%d { n%d; }\n", at->step + 1, position);
+                  decision->reason || node->op == LZ_OP_LEAF ? ", style=filled" : "");
+        if (decision->step != LZ_NONE && node->op != LZ_OP_LEAF)
+            lz_append(text, "  subgraph cluster_%d { n%d; }\n", decision->step + 1, position);
         for (int i = 0; i < node->operand_count; i++)
             lz_append(text, "  n%d -> n%d;\n", node->operands[i]->position, position);
     }
@@ -193,10 +199,10 @@ static void write_source(explanation *e) {
 
 static void explain(void *state) {
     explanation *e = state;
-    make_plan(e);
+    schedule_and_report(e);
     gather_notes(e);
     e->text.arena = lz_reply_arena(lz_context_from(e->graph));
-    switch (e->form) {
+    switch (e->format) {
     case LZ_EXPLAIN_TEXT: write_text(e); break;
     case LZ_EXPLAIN_JSON: write_json(e); break;
     case LZ_EXPLAIN_DOT: write_dot(e); break;
@@ -218,7 +224,7 @@ static lz_status choose_target(lz_context *ctx, const char *device, lz_target *t
 lz_status lz_explain(lz_tensor *const *tensors, int count, const char *device, lz_explanation form,
                      const char **text) {
     lz_graph *graph = lz_graph_of_list(tensors, count);
-    explanation e = {{.heap = &graph->heap}, graph, tensors, count, .form = form};
+    explanation e = {{.heap = &graph->heap}, graph, tensors, count, .format = form};
     lz_status status = lz_report_list(graph, __func__, tensors, count);
     if (!status && (graph->failure || !text || (unsigned)form > LZ_EXPLAIN_SOURCE))
         status = lz_misuse(graph, "lz_explain: %s", text ? "unknown form" : "text is NULL");

@@ -1,14 +1,16 @@
-// Lends a tensor's memory to another library. An export holds a storage, and so the context behind
-// it. The borrower may end it on any thread, but only one thread at a time may touch the context.
-// So an ended export is queued. While the context is open, its own calls empty the queue; after it
-// has closed, whoever ends an export does.
+// Takes a tensor and lends its value's memory to another library, as DLPack needs.
+//
+// An export holds a reference to a storage, and so keeps that storage's context alive. The borrower
+// may end the export on any thread, but only one thread at a time may use a context. So ending an
+// export only puts it on a queue. While the context is open, its own calls empty the queue. After
+// it has closed, the thread that ends an export does so, and the last one destroys the context.
 #include "runtime/evaluate.h"
 #include "runtime/memory.h"
 
 #include <string.h>
 
 typedef struct lz_lent_export {
-    lz_export export;
+    lz_export export; // first, so that lz_end_export can cast back
     lz_storage *storage;
     struct lz_lent_export *next;
 } lz_lent_export;
@@ -28,8 +30,10 @@ static void describe(lz_export *export, const lz_node *node, const lz_storage *s
     }
 }
 
-// The storage that a node is a plain view of, if other programs can use that view as it is.
-static lz_storage *shareable(const lz_node *node) {
+// Gives the storage under a leaf or a view of one, if it can be lent without a copy, or else NULL.
+// It must be constant, on the device and aligned, and its strides must be whole, non-negative
+// numbers of elements.
+static lz_storage *shareable_storage(const lz_node *node) {
     const bool is_view = node->op == LZ_OP_VIEW && !node->as.conjugate;
     const lz_node *leaf = is_view ? node->operands[0] : node;
     if (leaf->op != LZ_OP_LEAF)
@@ -50,12 +54,13 @@ static lz_storage *shareable(const lz_node *node) {
 }
 
 static lz_status lend(lz_context *ctx, lz_node *node, bool may_share, lz_lent_export *lent) {
+    // A stand-in leaf that describes the copy, if one is made.
     lz_node fresh = {.op = LZ_OP_LEAF,
                      .dtype = node->dtype,
                      .rank = node->rank,
                      .shape = node->shape,
                      .size = node->size};
-    lz_storage *shared = may_share ? shareable(node) : NULL;
+    lz_storage *shared = may_share ? shareable_storage(node) : NULL;
     if (shared)
         shared->holders++;
     lent->storage = shared ? shared : lz_materialize(ctx, node, LZ_ACCESS_CONSTANT);
@@ -101,8 +106,8 @@ lz_status lz_begin_export(lz_tensor *t, bool may_share, lz_export **export) {
     return status;
 }
 
-// Freeing one export can end another, if its memory was imported from that one. So the lock is not
-// held meanwhile, and the queue is read again each time.
+// Empties the queue. The lock is held on entry and on return, but released around each export:
+// freeing one can end another, if the first one's memory was imported from the second.
 static void free_ended_while_locked(lz_context *ctx) {
     lz_exports *exports = &ctx->exports;
     while (exports->ended) {

@@ -1,10 +1,18 @@
+// Preparing describes the job to the scheduler (its graph, its layouts, and which inputs alias a
+// target), gets a schedule from the cache, and allocates memory. Running fills the inputs' mirrors,
+// runs the schedule on a table of addresses, and copies mirrored targets back.
+//
+// A variable that cannot be updated in place is double-buffered: the schedule writes to a spare
+// buffer, which is swapped with the variable's own after the run.
 #include "runtime/job.h"
 
 #include "base/numbers.h"
 
 enum { WORKSPACE_ALIGNMENT = 256 };
 
-// Mirrors are filled before any target is written, so only memory used in place can alias.
+// Whether a kernel's write to one storage can change what it reads from the other. Two different
+// storages can alias only if both are borrowed and neither is mirrored, since a mirror is a private
+// copy.
 static bool shares_memory(const lz_storage *a, const lz_storage *b) {
     return a == b || (a->borrowed && b->borrowed && !a->mirrored && !b->mirrored &&
                       lz_regions_overlap(&a->region, &b->region));
@@ -15,20 +23,23 @@ static lz_alias alias_of(const lz_storage *target, const lz_storage *source, int
                                  target->region.dtype == source->region.dtype};
 }
 
+// Only our own memory can change its address, and only while no stream capture can record it.
 static bool is_swappable(const lz_storage *target) {
     return !target->borrowed && !target->ctx->on_hosts_stream;
 }
 
-// For a list whose storages have been told their places.
-static int place_in(lz_storage *const *list, int count, const lz_storage *storage) {
-    return storage->place < count && list[storage->place] == storage ? storage->place : LZ_NONE;
+// The index of a storage in a list, or LZ_NONE, in constant time. Each storage in the list must
+// have its list_index set. As in a sparse set, a stale index is harmless because it is checked.
+static int index_in(lz_storage *const *list, int count, const lz_storage *storage) {
+    return storage->list_index < count && list[storage->list_index] == storage ? storage->list_index
+                                                                               : LZ_NONE;
 }
 
 static void describe_target(lz_arena *arena, lz_output *output, const lz_storage *target,
                             lz_storage *const *inputs, int input_count) {
     output->layout = lz_storage_layout(target);
     output->swappable = is_swappable(target);
-    output->leaf = place_in(inputs, input_count, target);
+    output->leaf = index_in(inputs, input_count, target);
     if (!target->borrowed && output->leaf != LZ_NONE)
         LZ_PUSH(arena, output->aliases, alias_of(target, target, output->leaf));
     for (int i = 0; target->borrowed && i < input_count; i++)
@@ -48,7 +59,7 @@ lz_storage **lz_describe_job(lz_arena *arena, lz_node *const *values, lz_storage
     lz_layout *inputs = LZ_NEW(arena, lz_layout, input_count);
     for (int i = 0; i < input_count; i++) {
         inputs[i] = lz_storage_layout(storages.items[i]);
-        storages.items[i]->place = i;
+        storages.items[i]->list_index = i;
     }
 
     lz_output *outputs = LZ_NEW(arena, lz_output, count);
@@ -72,12 +83,13 @@ static void describe(void *state) {
         lz_describe_job(&job->arena, job->values, job->targets, job->count, &job->request);
 }
 
-// An earlier target that overlaps target `o`, or LZ_NONE. Ask about the targets in order.
-static int clashing_target(const lz_job *job, int o) {
+// An earlier target that overlaps target `o`, or LZ_NONE. Call this for the targets in order, since
+// it sets the list_index that later calls rely on.
+static int overlapping_target(const lz_job *job, int o) {
     lz_storage *target = job->targets[o];
-    if (place_in(job->targets, o, target) != LZ_NONE)
-        return target->place;
-    target->place = o;
+    if (index_in(job->targets, o, target) != LZ_NONE)
+        return target->list_index;
+    target->list_index = o;
     for (int before = 0; target->borrowed && before < o; before++) {
         const lz_storage *other = job->targets[before];
         if (other->borrowed && lz_regions_overlap(&other->region, &target->region))
@@ -86,7 +98,8 @@ static int clashing_target(const lz_job *job, int o) {
     return LZ_NONE;
 }
 
-static lz_status take_memory(lz_job *job) {
+// Allocates the workspace and temporaries, the spare buffers of swapped outputs, and the mirrors.
+static lz_status allocate_memory(lz_job *job) {
     lz_device *device = job->ctx->device;
     const lz_schedule *schedule = job->prepared->schedule;
     const int first_temporary = schedule->input_count + schedule->output_count;
@@ -122,18 +135,20 @@ lz_status lz_job_prepare(lz_job *job) {
     lz_context *ctx = job->ctx;
     lz_collect_exports(ctx);
     for (int o = 0; o < job->count; o++)
-        if (clashing_target(job, o) != LZ_NONE)
-            return lz_misuse(&ctx->graph, "targets %d and %d overlap", clashing_target(job, o), o);
+        if (overlapping_target(job, o) != LZ_NONE)
+            return lz_misuse(&ctx->graph, "targets %d and %d overlap", overlapping_target(job, o),
+                             o);
     job->arena.heap = &ctx->graph.heap;
-    job->rebinds_seen = ctx->rebinds;
+    job->checked_version = ctx->memory_version;
     lz_status status = lz_attempt(ctx, describe, job);
     if (!status)
         status = lz_cache_acquire(ctx, &job->request, &job->prepared);
     if (!status)
         status = lz_attempt(ctx, make_buffer_table, job);
-    return status ? status : take_memory(job);
+    return status ? status : allocate_memory(job);
 }
 
+// Whether a target still has the alignment, swappability and aliases that the schedule assumes.
 static bool output_is_current(const lz_job *job, int o) {
     const lz_output *output = &job->request.outputs[o];
     const lz_storage *target = job->targets[o];
@@ -151,13 +166,13 @@ static bool output_is_current(const lz_job *job, int o) {
             output->aliases.items[found++].same_start != now.same_start)
             return false;
     }
-    return found == output->aliases.count && clashing_target(job, o) == LZ_NONE;
+    return found == output->aliases.count && overlapping_target(job, o) == LZ_NONE;
 }
 
 bool lz_job_is_current(lz_job *job) {
     if (!job->prepared)
         return false;
-    if (job->rebinds_seen == job->ctx->rebinds)
+    if (job->checked_version == job->ctx->memory_version)
         return true;
     for (int i = 0; i < job->request.input_count; i++)
         if (lz_storage_alignment(job->storages[i]) < job->request.inputs[i].alignment)
@@ -165,11 +180,12 @@ bool lz_job_is_current(lz_job *job) {
     for (int o = 0; o < job->count; o++)
         if (!output_is_current(job, o))
             return false;
-    job->rebinds_seen = job->ctx->rebinds;
+    job->checked_version = job->ctx->memory_version;
     return true;
 }
 
-static void find_buffers(lz_job *job) {
+// Reads the addresses of the inputs and targets again, since rebinding and swapping change them.
+static void update_addresses(lz_job *job) {
     const lz_schedule *schedule = job->prepared->schedule;
     for (int slot = 0; slot < schedule->input_count + job->count; slot++)
         if (slot < schedule->input_count || !schedule->swapped[slot - schedule->input_count])
@@ -185,7 +201,7 @@ lz_status lz_job_rehearse(lz_job *job) {
         if (status)
             return status;
     }
-    find_buffers(job);
+    update_addresses(job);
     lz_device *device = job->ctx->device;
     return device->rehearse(device, job->prepared->executable, job->buffers, job->block);
 }
@@ -207,12 +223,14 @@ lz_status lz_job_run(lz_job *job) {
     lz_status status = fill_inputs(job);
     if (status)
         return status;
-    find_buffers(job);
+    update_addresses(job);
     status = ctx->device->run(ctx->device, job->prepared->executable, job->buffers, job->block);
     if (status)
         return status;
     ctx->host.counters[LZ_COUNTER_LAUNCHES] += schedule->step_count;
 
+    // If the work is known to be done, lz_wait costs nothing and reports any fault now. Otherwise a
+    // fault surfaces at a later wait.
     bool waited = ctx->device->is_host;
     for (int o = 0; o < job->count; o++) {
         lz_storage *target = job->targets[o];

@@ -1,13 +1,15 @@
-// A job writes some values into some storages. Every evaluation is one, and a plan is one that is
-// kept. The device must have been entered.
+// A job computes some values into some storages, its targets. Its life is prepare, run and finish.
+// A one-off evaluation runs its job once; a plan keeps its job and runs it many times.
+//
+// The device must have been entered for all the functions that take a job.
 #ifndef LZ_RUNTIME_JOB_H
 #define LZ_RUNTIME_JOB_H
 
 #include "runtime/cache.h"
 #include "runtime/storage.h"
 
-// Starts with the first four fields and request.target set. Its caller keeps the values and targets
-// alive.
+// The caller sets the first four fields and request.target, and zeroes the rest. It must keep the
+// values and targets alive.
 typedef struct lz_job {
     lz_context *ctx;
     lz_node **values;
@@ -16,30 +18,32 @@ typedef struct lz_job {
 
     lz_arena arena;
     lz_request request;
-    uint64_t rebinds_seen;
-    lz_storage **storages; // by slot: the inputs and then the targets
-    int mirrors_acquired;  // how many of those
+    uint64_t checked_version; // ctx->memory_version when the job was last known to be current
+    lz_storage **storages;    // by slot: the inputs and then the targets
+    int mirrors_acquired;     // how many of `storages` have been through lz_mirror_acquire
     lz_prepared *prepared;
-    void **buffers; // by slot; a swapped output's is its spare memory
-    void *block;    // the workspace, and then the temporaries
+    void **buffers; // addresses by slot; for a swapped output, its spare buffer
+    void *block;    // one allocation for the workspace and then the temporaries
     size_t block_bytes;
 } lz_job;
 
-// Fills in the request for some values, given the storages that they go to. With no targets, they
-// go to fresh memory. Needs lz_try, and returns the storages by slot.
+// Fills in the scheduler's request for computing values into targets, and returns the storages by
+// slot. If `targets` is NULL, the values go to new row-major memory. Must run inside lz_try.
 lz_storage **lz_describe_job(lz_arena *arena, lz_node *const *values, lz_storage *const *targets,
                              int count, lz_request *request);
 
-// Does all that can fail for lack of memory or in compilation. Finish the job even if this fails.
+// Gets the schedule and allocates the memory that a run needs. Everything that can fail for lack of
+// memory or in compilation happens here. Call lz_job_finish even if this fails.
 lz_status lz_job_prepare(lz_job *job);
 
-// Prepares a job for being run many times.
+// Does the one-time setup for a prepared job that will run many times.
 lz_status lz_job_rehearse(lz_job *job);
 
-// Whether the job is prepared, and its memory still as it was planned for.
+// Whether the job is prepared and its schedule is still valid. Rebinding a leaf can change the
+// alignment and the aliasing that the schedule assumes.
 bool lz_job_is_current(lz_job *job);
 
-// Allocates nothing. Waits only if the host needs a result.
+// Allocates nothing. On a GPU it only enqueues the work, unless a target is in host memory.
 lz_status lz_job_run(lz_job *job);
 
 // Frees what preparing took. The job can be prepared again.

@@ -1,4 +1,9 @@
-// The leaves that come from the caller's memory.
+// Takes the caller's memory and gives a leaf for it.
+//
+// lz_from_data copies the data to the device. The lz_borrow functions copy nothing: they check the
+// terms of the loan and wrap the memory in a storage. A placeholder is a borrowed leaf that has no
+// address yet, and lz_rebind gives a borrowed leaf a new one. Each check returns an error node, or
+// NULL if all is well.
 #include "runtime/leaves.h"
 
 lz_node *lz_error_node(lz_context *ctx) {
@@ -23,7 +28,7 @@ static lz_node *copy_in(lz_context *ctx, const void *data, lz_dtype dtype, const
                         int rank) {
     if (lz_enter(ctx) != LZ_OK)
         return lz_error_node(ctx);
-    lz_collect_exports(ctx); // whose memory this may reuse
+    lz_collect_exports(ctx); // so that the new storage can reuse their memory
     lz_storage *storage = lz_storage_new(ctx, dtype, shape, rank, LZ_ACCESS_CONSTANT);
     if (storage && lz_upload(ctx, storage->region.start, data, (size_t)storage->region.high)) {
         lz_storage_drop(storage);
@@ -55,7 +60,7 @@ static bool gpu_can_use(const lz_region *region) {
     return bits % (uintptr_t)lz_dtypes[lz_dtypes[region->dtype].part].size == 0;
 }
 
-static const char *objection_to(const lz_context *ctx, const lz_region *region,
+static const char *loan_problem(const lz_context *ctx, const lz_region *region,
                                 const lz_loan *loan) {
     if (loan->size < sizeof loan->size)
         return "set the loan's size to sizeof(lz_loan)";
@@ -78,9 +83,9 @@ static lz_node *accept_loan(lz_context *ctx, const char *function, const void *d
         return lz_refuse(&ctx->graph, LZ_ERROR_LIMIT, "%s: the strides span more than 2^63 bytes",
                          function);
     region.start = (char *)data;
-    const char *objection = objection_to(ctx, &region, loan);
-    if (objection)
-        return lz_refuse(&ctx->graph, LZ_ERROR_ARGUMENT, "%s: %s", function, objection);
+    const char *problem = loan_problem(ctx, &region, loan);
+    if (problem)
+        return lz_refuse(&ctx->graph, LZ_ERROR_ARGUMENT, "%s: %s", function, problem);
     *storage = lz_allocate(&ctx->graph.heap, sizeof **storage);
     if (!*storage)
         return lz_refuse(&ctx->graph, LZ_ERROR_MEMORY, "%s: out of memory", function);
@@ -88,6 +93,7 @@ static lz_node *accept_loan(lz_context *ctx, const char *function, const void *d
     return NULL;
 }
 
+// `data` points to the address, or is NULL for a placeholder. The loan is released on failure too.
 static lz_tensor *borrow(lz_context *ctx, const char *function, const void *const *data,
                          lz_dtype dtype, const int64_t *shape, int rank, const lz_loan *loan) {
     lz_graph *graph = lz_graph_of(ctx);
@@ -142,7 +148,7 @@ static lz_status rebind(lz_graph *graph, const lz_node *leaf, const void *data) 
         storage->region.start = before;
         return lz_misuse(graph, "lz_rebind: GPU memory must be aligned to its dtype");
     }
-    storage->ctx->rebinds++;
+    storage->ctx->memory_version++;
     return LZ_OK;
 }
 

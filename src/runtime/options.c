@@ -24,12 +24,12 @@ static void set_memory_limit(lz_context *ctx, size_t limit) {
 lz_status lz_set_option(lz_context *ctx, lz_option option, int64_t value) {
     if (lz_get_option(ctx, option) < 0)
         return lz_misuse(lz_graph_of(ctx), "lz_set_option: there is no option %d", (int)option);
-    const int64_t most = option == LZ_OPTION_MEMORY_LIMIT ? INT64_MAX
-                         : option == LZ_OPTION_THREADS    ? MOST_THREADS
-                                                          : 1;
-    if (value < 0 || value > most)
+    const int64_t maximum = option == LZ_OPTION_MEMORY_LIMIT ? INT64_MAX
+                            : option == LZ_OPTION_THREADS    ? MOST_THREADS
+                                                             : 1;
+    if (value < 0 || value > maximum)
         return lz_misuse(&ctx->graph, "lz_set_option: %lld is not from 0 to %lld", (long long)value,
-                         (long long)most);
+                         (long long)maximum);
     switch (option) {
     case LZ_OPTION_FUSION: ctx->fuse = value; break;
     case LZ_OPTION_FAST_MATH: ctx->fast_math = value; break;

@@ -1,4 +1,9 @@
-// Assignments: a job that holds on to its graph, run once by lz_assign or many times as a plan.
+// Assignment. Takes targets and values, and writes the values into the targets, either once
+// (lz_assign) or each time that a plan is run (lz_compile, lz_run).
+//
+// A plan is a job together with references that keep its nodes alive. lz_assign uses a plan on the
+// stack. Before each run, a plan checks that its schedule still suits its memory, and prepares the
+// job again if not. lz_compile never gives NULL: a failed plan holds its status and message.
 #include "runtime/evaluate.h"
 #include "runtime/job.h"
 
@@ -9,22 +14,22 @@ struct lz_plan {
     lz_node **leaves; // of the job's targets
     lz_summary summary;
     lz_arena arena;
-    lz_plan *next, **link; // among the context's
+    lz_plan *next, **link; // the context's list; `link` is the pointer that points to this plan
 };
 
-// Failed plans that belong to no context, for when there is none or it has no memory for one.
-static const lz_plan orphans[] = {
+// lz_compile returns one of these when the context has failed, or has no memory for a plan.
+static const lz_plan static_failures[] = {
     {.status = LZ_ERROR_ARGUMENT},
     {.status = LZ_ERROR_MEMORY},
     {.status = LZ_ERROR_UNAVAILABLE},
     {.status = LZ_ERROR_DEVICE},
 };
 
-static lz_plan *orphan(lz_status status) {
-    int i = LZ_COUNT_OF(orphans) - 1;
-    while (i && orphans[i].status != status)
+static lz_plan *static_failure(lz_status status) {
+    int i = LZ_COUNT_OF(static_failures) - 1;
+    while (i && static_failures[i].status != status)
         i--;
-    return (lz_plan *)&orphans[i];
+    return (lz_plan *)&static_failures[i];
 }
 
 typedef struct assignment {
@@ -59,8 +64,9 @@ static lz_status add_pair(const assignment *a, int i) {
     return LZ_OK;
 }
 
-// Checks an assignment and makes a plan hold it. End the plan even if this fails.
-static lz_status begin(lz_graph *graph, assignment *a) {
+// Checks an assignment, and initialises its plan with references to the targets and values. Call
+// end_plan even if this fails.
+static lz_status begin_plan(lz_graph *graph, assignment *a) {
     lz_context *ctx = lz_context_from(graph);
     *a->plan =
         (lz_plan){.job = {ctx, .request.target = lz_target_of(ctx)}, .arena.heap = &graph->heap};
@@ -75,9 +81,9 @@ static lz_status begin(lz_graph *graph, assignment *a) {
     return status;
 }
 
-static void end(lz_plan *plan) {
+static void end_plan(lz_plan *plan) {
     lz_context *ctx = plan->job.ctx;
-    if (plan->job.arena.heap) {
+    if (plan->job.arena.heap) { // lz_job_prepare has run
         const bool entered = lz_enter(ctx) == LZ_OK;
         lz_job_finish(&plan->job);
         if (entered)
@@ -90,6 +96,7 @@ static void end(lz_plan *plan) {
     lz_arena_clear(&plan->arena);
 }
 
+// The targets' graph, or the values' if no target belongs to a context.
 static lz_graph *graph_of_pairs(lz_tensor *const *targets, lz_tensor *const *values, int count) {
     lz_graph *graph = lz_graph_of_list(targets, count);
     return graph == lz_graph_of(NULL) ? lz_graph_of_list(values, count) : graph;
@@ -104,16 +111,16 @@ lz_status lz_assign(lz_tensor *const *targets, lz_tensor *const *values, int cou
     if (status)
         return status;
     lz_plan plan;
-    status = begin(graph, &(assignment){&plan, __func__, targets, values, count});
+    status = begin_plan(graph, &(assignment){&plan, __func__, targets, values, count});
     if (!status)
         status = lz_job_prepare(&plan.job);
     if (!status)
         status = lz_job_run(&plan.job);
-    end(&plan);
+    end_plan(&plan);
     return lz_leave(ctx, status);
 }
 
-// Plans afresh for the memory as it is now.
+// Drops any earlier schedule, and prepares the job for its memory as it is now.
 static lz_status prepare(lz_plan *plan) {
     lz_job *job = &plan->job;
     lz_job_finish(job);
@@ -137,17 +144,17 @@ static void keep_message(void *state) {
 lz_plan *lz_compile(lz_tensor *const *targets, lz_tensor *const *values, int count) {
     lz_graph *graph = graph_of_pairs(targets, values, count);
     if (graph->failure)
-        return orphan(lz_report(graph, graph->failure));
+        return static_failure(lz_report(graph, graph->failure));
     lz_context *ctx = lz_context_from(graph);
     lz_plan *plan = lz_allocate(&graph->heap, sizeof *plan);
     if (!plan)
-        return orphan(lz_fail(&graph->error, LZ_ERROR_MEMORY, "lz_compile: out of memory"));
+        return static_failure(lz_fail(&graph->error, LZ_ERROR_MEMORY, "lz_compile: out of memory"));
 
-    lz_status status = begin(graph, &(assignment){plan, __func__, targets, values, count});
+    lz_status status = begin_plan(graph, &(assignment){plan, __func__, targets, values, count});
     if (!status && !(status = lz_enter(ctx)))
         status = lz_leave(ctx, prepare(plan));
     if (status) {
-        end(plan);
+        end_plan(plan);
         plan->status = status;
         if (!lz_try(&graph->heap, keep_message, plan))
             plan->message = lz_status_name(status);
@@ -229,6 +236,6 @@ void lz_plan_free(lz_plan *plan) {
     *plan->link = plan->next;
     if (plan->next)
         plan->next->link = plan->link;
-    end(plan);
+    end_plan(plan);
     lz_free(&plan->job.ctx->graph.heap, plan, sizeof *plan);
 }

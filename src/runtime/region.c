@@ -1,3 +1,6 @@
+// An exact overlap test is a bounded Diophantine problem, so two cheap tests stand in for it.
+// Regions are disjoint if their address ranges are, or if their addresses differ modulo some
+// stride, much as in the GCD test of dependence analysis.
 #include "runtime/region.h"
 
 #include "base/numbers.h"
@@ -28,7 +31,7 @@ bool lz_region_init(lz_region *region, lz_dtype dtype, const int64_t *shape, int
     return true;
 }
 
-// The axes that move through memory, the one with the shortest steps first.
+// Lists the axes whose stride is not zero, by increasing magnitude of stride. Gives their count.
 static int order_axes(const lz_region *region, int *axes) {
     int count = 0;
     for (int axis = region->rank - 1; axis >= 0; axis--) {
@@ -54,6 +57,7 @@ lz_region lz_region_compacted(const lz_region *region) {
     return compact;
 }
 
+// Elements are distinct if each stride steps over everything that the smaller strides span.
 bool lz_region_overlaps_itself(const lz_region *region) {
     for (int axis = 0; axis < region->rank; axis++)
         if (region->high && region->shape[axis] > 1 && !region->strides[axis])
@@ -61,16 +65,17 @@ bool lz_region_overlaps_itself(const lz_region *region) {
     int axes[LZ_MAX_RANK];
     int64_t covered = lz_dtypes[region->dtype].size;
     for (int i = 0, count = order_axes(region, axes); i < count; i++) {
-        const int64_t step = llabs(region->strides[axes[i]]);
-        if (step < covered)
+        const int64_t stride = llabs(region->strides[axes[i]]);
+        if (stride < covered)
             return true;
-        covered += step * (region->shape[axes[i]] - 1);
+        covered += stride * (region->shape[axes[i]] - 1);
     }
     return false;
 }
 
-// The bytes that a region covers in every stretch of `period`, as a first and a count.
-static uint64_t fold(const lz_region *region, int64_t period, uint64_t *first) {
+// Bounds a region's addresses modulo `period` by an interval, which may wrap around. Gives its
+// length, and its start in *first. An axis whose stride is a multiple of the period adds nothing.
+static uint64_t bytes_modulo(const lz_region *region, int64_t period, uint64_t *first) {
     uint64_t count = (uint64_t)lz_dtypes[region->dtype].size;
     uintptr_t start = (uintptr_t)region->start;
     for (int axis = 0; axis < region->rank; axis++)
@@ -83,16 +88,18 @@ static uint64_t fold(const lz_region *region, int64_t period, uint64_t *first) {
     return count;
 }
 
-// Interleaved channels, and columns of one matrix, keep to their own bytes of each of a's steps.
+// Whether the regions are disjoint modulo one of a's strides, as two columns of a matrix are. For
+// example, the even and odd elements of a float32 array occupy bytes 0-3 and 4-7 modulo 8.
 static bool interleave(const lz_region *a, const lz_region *b) {
     for (int axis = 0; axis < a->rank; axis++) {
         const int64_t period = llabs(a->strides[axis]);
         if (!period)
             continue;
         uint64_t a_first, b_first;
-        const uint64_t a_count = fold(a, period, &a_first), b_count = fold(b, period, &b_first);
-        const uint64_t lead = (b_first + (uint64_t)period - a_first) % (uint64_t)period;
-        if (a_count <= lead && b_count <= (uint64_t)period - lead)
+        const uint64_t a_count = bytes_modulo(a, period, &a_first),
+                       b_count = bytes_modulo(b, period, &b_first);
+        const uint64_t distance = (b_first + (uint64_t)period - a_first) % (uint64_t)period;
+        if (a_count <= distance && b_count <= (uint64_t)period - distance)
             return true;
     }
     return false;
@@ -105,6 +112,8 @@ bool lz_regions_overlap(const lz_region *a, const lz_region *b) {
            !interleave(b, a);
 }
 
+// The inner axes that are contiguous in both regions become one memcpy of `run` bytes. The other
+// axes are counted through like an odometer.
 void lz_region_copy(const lz_region *to, const lz_region *from) {
     int axes[LZ_MAX_RANK], first = 0;
     const int count = order_axes(to, axes);

@@ -1,4 +1,8 @@
-// Strided memory as its owner sees it, and the geometry of such regions.
+// A region describes a strided array in memory. These functions measure regions, test them for
+// overlap, and copy between them.
+//
+// For example, three float32 values in reverse order have the stride -4. `start` is the address of
+// the last one in memory, so `low` is -8 and `high` is 4. An empty region has a `high` of 0.
 #ifndef LZ_RUNTIME_REGION_H
 #define LZ_RUNTIME_REGION_H
 
@@ -13,18 +17,21 @@ typedef struct lz_region {
     int64_t low, high;            // its bytes lie in [start + low, start + high)
 } lz_region;
 
-// strides may be NULL for row-major. False if the region's size does not fit in an int64_t.
+// Sets all but `start`. `strides` may be NULL for row-major order. Gives false if the region's
+// extent in bytes does not fit in an int64_t.
 bool lz_region_init(lz_region *region, lz_dtype dtype, const int64_t *shape, int rank,
                     const int64_t *strides);
 
-// The same axes in the same order in memory, with no gaps and none reversed. Broadcasts stay.
+// The layout for a dense copy. The axes keep their order in memory, but there are no gaps and no
+// negative strides. A broadcast axis keeps its stride of zero.
 lz_region lz_region_compacted(const lz_region *region);
 
-// These two may answer yes for exotic interleavings that do not really meet.
+// These tests are conservative: false is certain, but unusual interleavings of disjoint elements
+// may give true.
 bool lz_regions_overlap(const lz_region *a, const lz_region *b);
 bool lz_region_overlaps_itself(const lz_region *region);
 
-// Between host regions of one shape and dtype.
+// Copies between two regions of host memory that have the same shape and dtype.
 void lz_region_copy(const lz_region *to, const lz_region *from);
 
 #endif

@@ -1,7 +1,12 @@
+// Storages and their mirrors are reference-counted. Filling a mirror takes up to two copies: the
+// host packs the region into its compact layout, and then uploads that. The CPU packs straight into
+// the mirror, and a GPU skips the packing if the region is compact already. Flushing is the
+// reverse.
 #include "runtime/storage.h"
 
 #include <string.h>
 
+// The size of an element, or of one part of a complex element.
 static int real_size(const lz_region *region) {
     return lz_dtypes[lz_dtypes[region->dtype].part].size;
 }
@@ -53,6 +58,7 @@ void lz_storage_drop(lz_storage *storage) {
         lz_mirror_release(storage);
     if (!storage->borrowed && storage->region.start)
         device->release(device, storage->region.start, (size_t)storage->region.high);
+    // Enqueued kernels may still use the memory that the lender is about to get back.
     if (entered && storage->release && !storage->mirrored)
         device->wait(device, NULL);
     if (entered)
@@ -63,6 +69,7 @@ void lz_storage_drop(lz_storage *storage) {
     lz_free(&ctx->graph.heap, storage, sizeof *storage);
 }
 
+// The largest power of two that divides the address, up to LZ_BEST_ALIGNMENT.
 int lz_storage_alignment(const lz_storage *storage) {
     const uintptr_t bits =
         (storage->mirrored ? 0 : (uintptr_t)storage->region.start) | LZ_BEST_ALIGNMENT;
@@ -91,8 +98,8 @@ lz_status lz_mirror_acquire(lz_storage *storage) {
     lz_status status = ctx->device->allocate(ctx->device, (size_t)compact.high, &mirror);
     storage->mirror = status ? NULL : mirror;
     if (!status && !ctx->device->is_host && !is_compact(&storage->region, &compact)) {
-        storage->staging = lz_allocate(&ctx->graph.heap, (size_t)compact.high);
-        if (!storage->staging)
+        storage->host_copy = lz_allocate(&ctx->graph.heap, (size_t)compact.high);
+        if (!storage->host_copy)
             status =
                 lz_fail(&ctx->graph.error, LZ_ERROR_MEMORY,
                         "out of memory for %lld bytes of strided data", (long long)compact.high);
@@ -102,9 +109,9 @@ lz_status lz_mirror_acquire(lz_storage *storage) {
     return status;
 }
 
-static void free_staging(lz_storage *storage, size_t bytes) {
-    lz_free(&storage->ctx->graph.heap, storage->staging, bytes);
-    storage->staging = NULL;
+static void free_host_copy(lz_storage *storage, size_t bytes) {
+    lz_free(&storage->ctx->graph.heap, storage->host_copy, bytes);
+    storage->host_copy = NULL;
 }
 
 void lz_mirror_release(lz_storage *storage) {
@@ -114,7 +121,7 @@ void lz_mirror_release(lz_storage *storage) {
     if (storage->mirror)
         storage->ctx->device->release(storage->ctx->device, storage->mirror, bytes);
     storage->mirror = NULL;
-    free_staging(storage, bytes);
+    free_host_copy(storage, bytes);
 }
 
 lz_status lz_upload(lz_context *ctx, void *to, const void *from, size_t bytes) {
@@ -122,29 +129,32 @@ lz_status lz_upload(lz_context *ctx, void *to, const void *from, size_t bytes) {
     return bytes ? ctx->device->upload(ctx->device, to, from, bytes) : LZ_OK;
 }
 
-// The compact form where the host can reach it, which may be the owner's own memory.
-static lz_region on_host(const lz_storage *storage) {
+// Where the compact layout lies in host memory: in the mirror on the CPU, and otherwise in
+// host_copy, or in the owner's memory if that is compact already.
+static lz_region compact_on_host(const lz_storage *storage) {
     lz_region compact = lz_region_compacted(&storage->region);
     if (storage->ctx->device->is_host)
         compact.start = storage->mirror;
-    else if (storage->staging)
-        compact.start = storage->staging;
+    else if (storage->host_copy)
+        compact.start = storage->host_copy;
     return compact;
 }
 
 lz_status lz_mirror_fill(lz_storage *storage) {
     if (!storage->mirrored || storage->mirror_is_final)
         return LZ_OK;
-    const lz_region compact = on_host(storage);
+    const lz_region compact = compact_on_host(storage);
     if (compact.start != storage->region.start)
         lz_region_copy(&compact, &storage->region);
     lz_status status = LZ_OK;
     if (compact.start != storage->mirror)
         status = lz_upload(storage->ctx, storage->mirror, compact.start, (size_t)compact.high);
+    // A constant is copied only once. An extra reference keeps its mirror until the storage is
+    // freed.
     if (!status && storage->access == LZ_ACCESS_CONSTANT) {
         storage->mirror_is_final = true;
         storage->mirror_users++;
-        free_staging(storage, (size_t)compact.high);
+        free_host_copy(storage, (size_t)compact.high);
     }
     return status;
 }
@@ -153,7 +163,7 @@ lz_status lz_mirror_flush(lz_storage *storage) {
     if (!storage->mirrored)
         return LZ_OK;
     lz_context *ctx = storage->ctx;
-    const lz_region compact = on_host(storage);
+    const lz_region compact = compact_on_host(storage);
     if (compact.start != storage->mirror) {
         ctx->host.counters[LZ_COUNTER_BYTES_COPIED] += compact.high;
         const lz_status status = ctx->device->download(ctx->device, compact.start, storage->mirror,

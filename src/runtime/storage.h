@@ -1,6 +1,9 @@
-// A leaf's memory. Kernels use it where it lies if they can. Otherwise they use a *mirror*, a
-// compact copy on the device: for host memory on a GPU, and for strides that split elements on the
-// CPU.
+// A storage is the memory behind a leaf. It is either ours, allocated on the device, or borrowed
+// from the caller.
+//
+// Kernels use borrowed memory directly if they can. Otherwise they use a *mirror*, a compact copy
+// on the device. A GPU needs one for host memory. The CPU needs one if a stride is not a whole
+// number of reals, which is the unit that kernels index in.
 #ifndef LZ_RUNTIME_STORAGE_H
 #define LZ_RUNTIME_STORAGE_H
 
@@ -14,43 +17,45 @@ struct lz_storage {
     lz_region region;
     lz_access access;
     bool borrowed, on_device, mirrored;
-    int holders; // its leaf, and exports
-    int place;   // in the last list that a job made, which spares a search; may be stale
-    void (*release)(void *user);
+    int holders;    // a reference count: its leaf, and exports
+    int list_index; // its index in the last list that a job put it in; see index_in in job.c
+    void (*release)(void *user); // tells the lender that the loan has ended
     void *user;
 
     char *mirror;
-    char *staging; // the mirror's bytes on the host, if the region itself is not compact
-    int mirror_users;
-    bool mirror_is_final; // a constant's, which is filled once
+    char *host_copy;  // where a region that is not compact is packed, on its way to or from a GPU
+    int mirror_users; // a reference count
+    bool mirror_is_final; // the data is constant and has been copied, so the mirror is kept
 };
 
-// Memory of our own, on the device and row-major, or NULL with the context's error set.
+// Allocates a row-major storage on the device, or gives NULL with the context's error set.
 lz_storage *lz_storage_new(lz_context *ctx, lz_dtype dtype, const int64_t *shape, int rank,
                            lz_access access);
 
-// Describes the caller's memory, in a storage that the caller provides.
+// Initialises *storage to describe borrowed memory. It allocates nothing.
 void lz_storage_borrow(lz_storage *storage, lz_context *ctx, const lz_region *region,
                        const lz_loan *loan);
 
+// Drops one reference. The last one frees our memory, or ends the loan.
 void lz_storage_drop(lz_storage *storage);
 
-// As kernels see it.
+// The address, alignment and layout that kernels see, which are the mirror's if there is one.
 static inline void *lz_storage_address(const lz_storage *storage) {
     return storage->mirrored ? storage->mirror : storage->region.start;
 }
 int lz_storage_alignment(const lz_storage *storage);
 lz_layout lz_storage_layout(const lz_storage *storage);
 
-// A mirror exists between these two, which do nothing for a storage that needs none.
+// The first acquire allocates the mirror, and the last release frees it. Both do nothing for a
+// storage that is not mirrored.
 lz_status lz_mirror_acquire(lz_storage *storage);
 void lz_mirror_release(lz_storage *storage);
 
-// From the owner's memory to the mirror, and back.
+// Filling copies the owner's memory to the mirror, and flushing copies it back.
 lz_status lz_mirror_fill(lz_storage *storage);
 lz_status lz_mirror_flush(lz_storage *storage);
 
-// Copies to the device, and counts it.
+// Copies to the device. On a GPU, the bytes count towards LZ_COUNTER_BYTES_COPIED.
 lz_status lz_upload(lz_context *ctx, void *to, const void *from, size_t bytes);
 
 #endif
