@@ -1,3 +1,5 @@
+// Symbolic links are followed one at a time, so that a save replaces the file and not the link.
+// Files and folders are compared by device and inode, since one may have many paths.
 #include "formats/destination.h"
 
 #include "base/replace.h"
@@ -40,8 +42,8 @@ static int follow_links(char path[PATH_MAX], bool *is_descriptor) {
     return ELOOP;
 }
 
-// Linux would reopen /dev/stdin for writing, and so alter the file that was given as input. The
-// permissions of the link itself tell how the descriptor was opened.
+// Opening a link in /proc reopens its file with any access. Saving to /dev/stdin would thus alter
+// the file that was given as input. The link's own permissions tell how the descriptor was opened.
 static bool is_open_for_writing(const char *descriptor) {
     struct stat link;
     return !lstat(descriptor, &link) && link.st_mode & S_IWUSR;

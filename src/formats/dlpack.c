@@ -1,4 +1,9 @@
-// DLPack's structs in terms of loans and exports.
+// Converts between DLPack's managed tensors and lazuli's tensors, in both directions.
+//
+// An import borrows the memory, and calls the producer's deleter when the loan ends. An export
+// wraps an lz_export (runtime/memory.h), and its deleter ends that export. Each comes in DLPack's
+// legacy and versioned variants, and a stub reports the error where the build lacks the header for
+// one.
 #include "graph/graph.h"
 #include "runtime/memory.h"
 
@@ -27,7 +32,7 @@ static bool find_dtype(DLDataType type, lz_dtype *dtype) {
     return false;
 }
 
-// A loan's release is the one way in which a taken tensor is given back.
+// An import owns the managed tensor even when it fails, so this calls the deleter too.
 LZ_PRINTF(4, 5)
 static lz_tensor *refuse(lz_context *ctx, const lz_loan *loan, lz_status status, const char *format,
                          ...) {
@@ -114,7 +119,7 @@ lz_tensor *lz_from_dlpack(lz_context *ctx, DLManagedTensor *managed, lz_access a
 lz_status lz_to_dlpack(lz_tensor *t, DLManagedTensor **managed) {
     lz_export *e = NULL;
     _Static_assert(sizeof **managed <= sizeof e->room, "the header lives inside the export");
-    // This form cannot tell its receiver not to write, so it shares nothing.
+    // The legacy struct has no read-only flag, so its consumer always gets a copy.
     const lz_status status = begin_export(t, managed != NULL, false, &e);
     if (managed)
         *managed = e ? (DLManagedTensor *)e->room : NULL;
@@ -139,7 +144,7 @@ static void end_versioned_export(struct DLManagedTensorVersioned *managed) {
 lz_tensor *lz_from_dlpack_versioned(lz_context *ctx, struct DLManagedTensorVersioned *managed,
                                     lz_access access) {
     const lz_loan loan = loan_of(managed, give_back_versioned, access);
-    // Another major version promises nothing but the deleter's place.
+    // In another major version, only the version and the deleter are safe to use.
     if (managed && managed->version.major != DLPACK_MAJOR_VERSION)
         return refuse(ctx, &loan, LZ_ERROR_ARGUMENT, "the tensor is of DLPack version %u, not %d",
                       managed->version.major, DLPACK_MAJOR_VERSION);

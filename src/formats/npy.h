@@ -1,4 +1,9 @@
 // NumPy's .npy format, read from any stream of bytes and written to memory.
+//
+// A file holds the magic string, two bytes of version, the header's length (little-endian: two
+// bytes in version 1, and four later), the header, and then the raw elements. The header is text:
+//
+//     {'descr': '<f4', 'fortran_order': False, 'shape': (3, 4), }
 #ifndef LZ_FORMATS_NPY_H
 #define LZ_FORMATS_NPY_H
 
@@ -10,12 +15,14 @@ enum { LZ_NPY_MAGIC_BYTES = 6, LZ_MAX_NPY_HEADER_BYTES = 1 << 20 };
 
 typedef struct lz_npy_header {
     lz_dtype dtype;
-    bool swapped, fortran_order;
+    bool swapped;       // the data's byte order is not the native one
+    bool fortran_order; // column-major
     int rank;
     int64_t shape[LZ_MAX_RANK];
 } lz_npy_header;
 
-// Reads the dictionary in a header, which ends at a NUL. A message does not name the file.
+// Parses a header's NUL-terminated text. An error's message does not name the file, so that the
+// caller can.
 lz_status lz_parse_npy_header(const char *text, lz_npy_header *header, lz_error *error);
 
 // The letter for a dtype's kind in a header, or 0 if NumPy has no such dtype.
@@ -29,7 +36,8 @@ typedef struct lz_byte_stream {
     void *state;
 } lz_byte_stream;
 
-// A constant leaf that owns the data, or an error tensor. The context must not have failed.
+// Reads one array, and gives a constant leaf that owns its data, or an error tensor. The context
+// must not have failed.
 lz_tensor *lz_read_npy(lz_context *ctx, lz_byte_stream source);
 
 // All the bytes of a .npy file.
@@ -38,8 +46,8 @@ typedef struct lz_npy_image {
     size_t bytes;
 } lz_npy_image;
 
-// Evaluates t, whose dtype must have a letter. The image is on the heap of t's context, and the
-// caller frees it even after a failure.
+// Evaluates t into an image. NumPy must have t's dtype (see lz_npy_letter). The image is on the
+// heap of t's context, and the caller frees it even after a failure.
 lz_status lz_encode_npy(lz_tensor *t, lz_npy_image *image);
 
 #endif

@@ -1,5 +1,8 @@
-// The header of a .npy file is a Python dictionary. NumPy evaluates it, so other writers get away
-// with any spelling that Python allows, and those spellings are taken here too.
+// Takes the text of a .npy header, and gives its dtype, byte order, memory order and shape.
+//
+// The header is a Python dictionary, which NumPy evaluates, so other writers vary its quotes,
+// spacing, key order and dtype names. This recursive-descent parser accepts those variations. Each
+// `take` function advances the cursor *at past what it reads.
 #include "base/span.h"
 #include "formats/npy.h"
 
@@ -15,7 +18,7 @@ static bool take(const char **at, const char *word) {
 }
 
 static bool take_string(const char **at, lz_span *string) {
-    take(at, "u"); // Python 2
+    take(at, "u"); // Python 2's prefix for Unicode strings
     const char quote = **at;
     const char *end = quote == '\'' || quote == '"' ? strchr(*at + 1, quote) : NULL;
     if (!end)
@@ -25,7 +28,7 @@ static bool take_string(const char **at, lz_span *string) {
     return true;
 }
 
-// Quotes the header, as far as it is plain text.
+// The printable ASCII that starts at `at`, up to `most` bytes, for quoting safely in a message.
 static lz_span printable(const char *at, size_t most) {
     lz_span span = {at, 0};
     while ((size_t)span.length < most && at[span.length] >= ' ' && at[span.length] <= '~')
@@ -52,8 +55,8 @@ char lz_npy_letter(lz_dtype dtype) {
     }
 }
 
-// NumPy's names for the types of C and Python, each with its one-character code. Their sizes
-// are this machine's, as they are to NumPy. Some of the names are known only to NumPy 1.
+// NumPy's names for the types of C and Python, each with its one-character code. As in NumPy,
+// their sizes are those of the reader's platform. Some of the names are known only to NumPy 1.
 static const struct {
     const char *name;
     char code, letter;
@@ -91,8 +94,9 @@ static const struct {
     {"complex_", 'D', 'c', 16},
 };
 
-// Whether a type without its byte order means dtype: "f4", "float32", "single" or "f".
-static bool means(lz_span type, lz_dtype dtype) {
+// Whether a type, without its byte order, is a name of dtype. float32 is "f4", "float32", "single"
+// or "f".
+static bool names_dtype(lz_span type, lz_dtype dtype) {
     const char letter = lz_npy_letter(dtype);
     const size_t size = lz_dtype_size(dtype);
     if (!letter || !type.length)
@@ -107,7 +111,7 @@ static bool means(lz_span type, lz_dtype dtype) {
     return sized || lz_spells(type, lz_dtype_name(dtype));
 }
 
-static const char *contents(lz_span type) {
+static const char *describe_unsupported(lz_span type) {
     switch (type.length ? *type.chars : 0) {
     case 'S':
     case 'a':
@@ -122,8 +126,8 @@ static const char *contents(lz_span type) {
     }
 }
 
-// Takes the byte order off a type. NumPy also allows the empty shape on either side of that, with
-// spaces around it, as in "()<f4".
+// Removes the byte-order mark from a type, and tells whether that order is foreign. NumPy also
+// allows an empty subarray shape and spaces on either side of the mark, as in "()<f4".
 static lz_span strip_order(lz_span descr, bool *swapped) {
     const char *start = descr.chars + strspn(descr.chars, "<>|=() ");
     const char *end = descr.chars + descr.length;
@@ -146,11 +150,11 @@ static lz_status take_dtype(const char **at, lz_npy_header *header, lz_error *er
         return damaged(error, *at);
     const lz_span type = strip_order(descr, &header->swapped);
     for (header->dtype = LZ_BOOL; lz_dtype_name(header->dtype); header->dtype++)
-        if (means(type, header->dtype))
+        if (names_dtype(type, header->dtype))
             return LZ_OK;
     descr = printable(descr.chars, (size_t)descr.length);
     return lz_fail(error, LZ_ERROR_FILE, "it holds %s ('%.*s'), which lazuli has no dtype for",
-                   contents(type), LZ_QUOTE(descr));
+                   describe_unsupported(type), LZ_QUOTE(descr));
 }
 
 static lz_status take_order(const char **at, lz_npy_header *header, lz_error *error) {
@@ -172,7 +176,7 @@ static lz_status take_shape(const char **at, lz_npy_header *header, lz_error *er
         if (length > INT64_MAX)
             return lz_fail(error, LZ_ERROR_LIMIT, "a length in its shape does not fit in int64");
         header->shape[header->rank++] = (int64_t)length;
-        *at = end + (*end == 'L'); // Python 2
+        *at = end + (*end == 'L'); // Python 2's suffix for long integers
     }
     return LZ_OK;
 }

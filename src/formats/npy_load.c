@@ -1,4 +1,8 @@
-// Loads .npy data. It is read once, into the memory that the leaf then borrows.
+// Takes a stream of bytes or a path, and gives a constant leaf that holds the .npy file's array.
+//
+// The data is read into one block, which the leaf borrows and later frees, so the host makes no
+// second copy. Foreign byte order is swapped in place. Column-major data stays as it is, and the
+// leaf gets column-major strides.
 #include "base/numbers.h"
 #include "formats/npy.h"
 
@@ -17,7 +21,7 @@ typedef struct reader {
     lz_error error;
 } reader;
 
-// The data, behind what is needed to free it.
+// The array's data, after a header that lets the loan's release function free it.
 typedef struct block {
     lz_heap *heap;
     size_t bytes;
@@ -29,7 +33,7 @@ static void free_block(void *memory) {
     lz_free(b->heap, b, b->bytes);
 }
 
-// How many bytes came before the end, or -1.
+// Reads until it has `bytes` or the stream ends. Gives how many it read, or -1 on an error.
 static int64_t read_some(reader *r, void *out, int64_t bytes) {
     int64_t done = 0;
     for (int64_t got = 1; got && done < bytes; done += got) {
@@ -121,7 +125,8 @@ static lz_status read_data(reader *r, const lz_npy_header *header, block **data)
         bytes = lz_capped_product(bytes, header->shape[i]);
     if (bytes > INT64_MAX - (int64_t)sizeof(block))
         return lz_fail(&r->error, LZ_ERROR_LIMIT, "its size in bytes does not fit in int64");
-    // Checked first, so that a damaged shape asks for no memory.
+    // Check the stream's length before allocating, so that a damaged shape cannot cause a huge
+    // allocation.
     if (r->source.bytes >= 0 && r->source.bytes - r->position < bytes)
         return truncated(r, header, bytes, r->source.bytes - r->position);
 

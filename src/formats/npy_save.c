@@ -1,5 +1,6 @@
-// Turns a tensor into the bytes of a version 1.0 .npy file, row-major and in the machine's byte
-// order.
+// Takes a tensor and gives the bytes of a version 1.0 .npy file, row-major and in native byte
+// order. The header is padded so that the data is aligned, and the tensor is evaluated straight
+// into the image.
 #include "base/numbers.h"
 #include "formats/npy.h"
 
@@ -9,7 +10,7 @@
 
 enum { PREAMBLE_BYTES = LZ_NPY_MAGIC_BYTES + 4, DATA_ALIGNMENT = 64, HEADER_ROOM = 512 };
 
-// Everything before the data. Gives its length.
+// Writes everything that comes before the data, and gives its length.
 static size_t write_header(char out[HEADER_ROOM], const lz_tensor *t) {
     const lz_dtype dtype = lz_dtype_of(t);
     const int size = lz_dtypes[dtype].size, rank = lz_rank(t);

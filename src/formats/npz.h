@@ -1,4 +1,5 @@
-// A .npz file is a zip archive of .npy files, which libzip reads and writes.
+// A .npz file is a zip archive of .npy files, which libzip reads and writes. An array's key is its
+// entry's name without ".npy".
 #ifndef LZ_FORMATS_NPZ_H
 #define LZ_FORMATS_NPZ_H
 
@@ -22,7 +23,8 @@ lz_status lz_write_npz(int old_file, int64_t old_bytes, int new_file, lz_npz_arr
 #ifdef LZ_HAVE_LIBZIP
 #include <zip.h>
 
-// The index of the entry for a key, or for NULL that of the only one; otherwise -1.
+// The index of the entry for a key, or -1. A NULL key finds the archive's only array, and gives -1
+// if there are several.
 zip_int64_t lz_find_npz_entry(zip_t *archive, const char *key);
 
 // Records one of libzip's errors. The message does not name the file.

@@ -1,4 +1,5 @@
-// Finds an array in a .npz archive by its key, and streams it from libzip to the .npy reader.
+// Takes a .npz archive's path and a key, and gives that array as a constant leaf. It finds the
+// entry, streams it from libzip to the .npy reader, and then verifies its checksum.
 #include "base/span.h"
 #include "formats/npz.h"
 
@@ -18,8 +19,8 @@ static lz_tensor *refuse(lz_graph *graph, lz_status status, const char *path, co
 
 #ifdef LZ_HAVE_LIBZIP
 
-// An entry's key is its name without ".npy". Empty for what is no array, such as a folder or the
-// resource forks that macOS adds to an archive.
+// An entry's key is its name without ".npy". It is empty for an entry that cannot be an array: a
+// folder, or one of the resource forks that macOS adds to an archive.
 static lz_span key_of(zip_t *archive, zip_int64_t index) {
     const char *name = zip_get_name(archive, (zip_uint64_t)index, 0);
     lz_span key = lz_span_of(name ? name : "");
@@ -74,13 +75,13 @@ static lz_tensor *refuse_zip(lz_graph *graph, const char *path, zip_error_t *cau
 }
 
 static int64_t read_entry(void *entry, void *out, size_t bytes, const char **failure) {
-    // libzip hands a request to zlib whole, and zlib counts in 32 bits.
+    // libzip passes the size on to zlib, which counts in 32 bits, so read at most 1 GiB at a time.
     const zip_int64_t got = zip_fread(entry, out, bytes < 1U << 30 ? bytes : 1U << 30);
     *failure = got < 0 ? zip_file_strerror(entry) : NULL;
     return got;
 }
 
-// libzip compares an entry's checksum on reaching its end.
+// libzip verifies an entry's checksum only at its end, so read whatever is left.
 static bool is_intact(zip_file_t *entry) {
     char rest[512];
     zip_int64_t got;

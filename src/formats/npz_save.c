@@ -12,8 +12,8 @@
 
 enum { DEFLATE_LEVEL = 6 }; // NumPy's; libzip's default of 9 is many times slower
 
-// Given a path, libzip would put the new archive in place by itself, before the other files of the
-// same save are known to be good. So it gets a source that reads one file and writes another.
+// Given a path, libzip would replace the file itself, before the other files of the same save are
+// known to be good. So it gets a custom zip source that reads one file and writes another.
 typedef struct file_pair {
     int old_file, new_file;
     zip_uint64_t old_bytes, read_offset;
@@ -21,15 +21,15 @@ typedef struct file_pair {
 } file_pair;
 
 // Passes on the result of a system call, and keeps the reason if it failed.
-static zip_int64_t noted(file_pair *files, zip_int64_t result, int code) {
+static zip_int64_t check_errno(file_pair *files, zip_int64_t result, int code) {
     if (result < 0)
         zip_error_set(&files->error, code, errno);
     return result;
 }
 
 static zip_int64_t read_old(file_pair *files, void *out, zip_uint64_t bytes) {
-    const zip_int64_t got =
-        noted(files, pread(files->old_file, out, bytes, (off_t)files->read_offset), ZIP_ER_READ);
+    const zip_int64_t got = check_errno(
+        files, pread(files->old_file, out, bytes, (off_t)files->read_offset), ZIP_ER_READ);
     files->read_offset += got > 0 ? (zip_uint64_t)got : 0;
     return got;
 }
@@ -52,14 +52,16 @@ static zip_int64_t describe_old(const file_pair *files, zip_stat_t *about) {
 
 static zip_int64_t write_new(file_pair *files, const void *data, zip_uint64_t bytes) {
     errno = lz_write_all(files->new_file, data, bytes);
-    return noted(files, errno ? -1 : (zip_int64_t)bytes, ZIP_ER_WRITE);
+    return check_errno(files, errno ? -1 : (zip_int64_t)bytes, ZIP_ER_WRITE);
 }
 
 static zip_int64_t seek_new(file_pair *files, const zip_source_args_seek_t *to) {
-    return noted(files, lseek(files->new_file, to->offset, to->whence) < 0 ? -1 : 0, ZIP_ER_SEEK);
+    return check_errno(files, lseek(files->new_file, to->offset, to->whence) < 0 ? -1 : 0,
+                       ZIP_ER_SEEK);
 }
 
-static zip_int64_t serve(void *state, void *data, zip_uint64_t bytes, zip_source_cmd_t command) {
+static zip_int64_t source_callback(void *state, void *data, zip_uint64_t bytes,
+                                   zip_source_cmd_t command) {
     file_pair *files = state;
     switch (command) {
     case ZIP_SOURCE_SUPPORTS: return ZIP_SOURCE_SUPPORTS_WRITABLE;
@@ -71,11 +73,12 @@ static zip_int64_t serve(void *state, void *data, zip_uint64_t bytes, zip_source
     case ZIP_SOURCE_WRITE: return write_new(files, data, bytes);
     case ZIP_SOURCE_SEEK_WRITE: return seek_new(files, data);
     case ZIP_SOURCE_TELL_WRITE:
-        return noted(files, lseek(files->new_file, 0, SEEK_CUR), ZIP_ER_TELL);
+        return check_errno(files, lseek(files->new_file, 0, SEEK_CUR), ZIP_ER_TELL);
     default: return 0; // our caller opens, closes, commits and removes the files
     }
 }
 
+// An archive may hold other files too, and a save must not overwrite one of those.
 static lz_status check_holds_array(zip_t *archive, const lz_npz_array *array, lz_error *error) {
     zip_file_t *entry = zip_fopen_index(archive, (zip_uint64_t)array->entry, 0);
     if (!entry)
@@ -130,6 +133,7 @@ static lz_status put_array(zip_t *archive, lz_npz_array *array, bool compressed,
     return LZ_OK;
 }
 
+// A replaced entry stays compressed or uncompressed. A new one is compressed if any entry is.
 static lz_status put_arrays(zip_t *archive, lz_npz_array *arrays, int count, lz_error *error) {
     const bool compress_new = has_compressed_entry(archive);
     for (int i = 0; i < count; i++) {
@@ -151,7 +155,7 @@ static lz_status put_arrays(zip_t *archive, lz_npz_array *arrays, int count, lz_
 static zip_t *open_archive(file_pair *files, lz_error *error) {
     zip_error_t cause;
     zip_error_init(&cause);
-    zip_source_t *source = zip_source_function_create(serve, files, &cause);
+    zip_source_t *source = zip_source_function_create(source_callback, files, &cause);
     zip_t *archive =
         source ? zip_open_from_source(source, files->old_bytes ? 0 : ZIP_TRUNCATE, &cause) : NULL;
     if (!archive) {

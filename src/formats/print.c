@@ -1,5 +1,8 @@
-// Lays an array out as NumPy's print does with its default options.
-#include "formats/words.h"
+// lz_to_text takes a tensor and gives the text that NumPy's print would, with its default options.
+//
+// A large array is first cut down to its edges in the graph, so only the elements that are shown
+// are read. element_text.c formats those, and this file adds the brackets, line breaks and "...".
+#include "formats/element_text.h"
 #include "graph/graph.h"
 #include "runtime/memory.h"
 
@@ -14,10 +17,10 @@ enum {
 
 typedef struct printer {
     lz_tensor *shown;
-    bool cut[LZ_MAX_RANK]; // which axes have lost their middle
+    bool cut[LZ_MAX_RANK]; // the axes whose middle is shown as "..."
     lz_status status;
     lz_arena scratch;
-    const char **next_word;
+    const char **next_element;
     lz_text text;
     const char *reply;
 } printer;
@@ -38,19 +41,20 @@ static lz_tensor *edges_of(lz_tensor *t, bool *cut) {
 }
 
 static void print_row(printer *p, int axis) {
-    const int indent = axis + 1, room = LINE_WIDTH - indent; // as many brackets may close the line
+    // NumPy leaves room at the end of the line for as many closing brackets as are open.
+    const int indent = axis + 1, room = LINE_WIDTH - indent;
     const int64_t count = lz_shape(p->shown)[axis] + p->cut[axis];
     int column = indent;
     for (int64_t i = 0; i < count; i++) {
-        const char *word = p->cut[axis] && i == EDGE ? "..." : *p->next_word++;
-        if (i && column + (int)strlen(word) > room) {
+        const char *element = p->cut[axis] && i == EDGE ? "..." : *p->next_element++;
+        if (i && column + (int)strlen(element) > room) {
             while (p->text.chars[p->text.length - 1] == ' ')
                 p->text.length--;
             lz_append(&p->text, "\n%*s", indent, "");
             column = indent;
         }
-        lz_append(&p->text, "%s%s", word, i + 1 < count ? " " : "");
-        column += (int)strlen(word) + 1;
+        lz_append(&p->text, "%s%s", element, i + 1 < count ? " " : "");
+        column += (int)strlen(element) + 1;
     }
 }
 
@@ -86,9 +90,9 @@ static void print(void *state) {
     if (!count) {
         lz_append(&p->text, "[]");
     } else if (!lz_rank(p->shown)) {
-        lz_append(&p->text, "%s", lz_scalar_word(&p->scratch, elements, dtype));
+        lz_append(&p->text, "%s", lz_format_scalar(&p->scratch, elements, dtype));
     } else {
-        p->next_word = lz_array_words(&p->scratch, elements, count, dtype);
+        p->next_element = lz_format_elements(&p->scratch, elements, count, dtype);
         print_axis(p, 0);
     }
     p->reply =

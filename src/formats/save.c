@@ -1,8 +1,8 @@
-// Saves tensors to .npy files and into .npz archives, all of them or none.
+// Takes tensors and paths, and saves them to .npy files and into .npz archives, all or none.
 //
-// Every path is examined first. Then each file is written in full as a draft, and only when all the
-// drafts are good are they renamed into place. Streams cannot be taken back, so they are written
-// after the drafts and before the renames.
+// This is a two-phase commit. Every path is examined, and each file is written in full as a
+// temporary file (base/replace.h). Only when all of those are good are they renamed over their
+// targets. A write to a stream cannot be undone, so streams are written last before the renames.
 #include "base/replace.h"
 #include "formats/destination.h"
 #include "formats/npz.h"
@@ -18,7 +18,7 @@ typedef struct output {
     lz_tensor *tensor;
     const char *path, *key; // key is NULL for a .npy file
     lz_destination destination;
-    // The arrays that go into one archive make a list, whose first output writes the file.
+    // The outputs that go into one archive form a linked list. Its first writes the whole file.
     struct output *next_in_archive;
     bool follows_in_archive;
     lz_replacement replacement;
@@ -36,7 +36,7 @@ static lz_status refuse(const output *o, lz_status status, const char *format, .
     return lz_fail(&graph_of(o)->error, status, "cannot save %.1000s: %s", o->path, reason.message);
 }
 
-// Takes 0 or an errno.
+// Turns 0 or an errno into a status.
 static lz_status check(const output *o, int failure) {
     return failure ? refuse(o, LZ_ERROR_FILE, "%s", strerror(failure)) : LZ_OK;
 }
@@ -44,9 +44,10 @@ static lz_status check(const output *o, int failure) {
 static bool is_stream(const output *o) { return o->destination.kind == LZ_DESTINATION_STREAM; }
 static bool file_exists(const output *o) { return o->destination.kind == LZ_DESTINATION_FILE; }
 static bool has_contents(const output *o) { return file_exists(o) && o->destination.file.st_size; }
-static bool needs_draft(const output *o) { return !is_stream(o) && !o->follows_in_archive; }
+static bool replaces_file(const output *o) { return !is_stream(o) && !o->follows_in_archive; }
 
-// A file's kind is known by its first bytes, whatever its name.
+// Refuses to replace a file of another format. The format is told by the magic number, not the
+// name.
 static lz_status check_kind(const output *o) {
     char start[LZ_NPY_MAGIC_BYTES] = {0};
     const int file = open(o->destination.path, O_RDONLY | O_CLOEXEC);
@@ -88,8 +89,9 @@ static lz_status examine(output *o) {
     return has_contents(o) ? check_kind(o) : LZ_OK;
 }
 
-// Only the arrays of one archive may share a file.
-static lz_status join_earlier(output *outputs, int index) {
+// If an earlier output goes to the same file, adds this one to its list. That is an error unless
+// both go into an archive.
+static lz_status link_to_archive(output *outputs, int index) {
     output *o = &outputs[index];
     for (int i = index - 1; i >= 0; i--) {
         output *earlier = &outputs[i];
@@ -154,8 +156,8 @@ static lz_status write_archive(const output *first) {
     return status;
 }
 
-static lz_status write_draft(output *o) {
-    // The draft of an existing file stays private until it gets that file's permissions.
+static lz_status write_temporary(output *o) {
+    // The replacement for an existing file stays private until it gets that file's permissions.
     const struct stat *old = file_exists(o) ? &o->destination.file : NULL;
     lz_status status =
         check(o, lz_begin_replacement(&o->replacement, o->destination.path, old ? 0600 : 0666));
@@ -173,7 +175,7 @@ static lz_status write_stream(const output *o) {
 }
 
 static lz_status commit(output *o, bool undoably) {
-    // The draft of an archive would drop an array that someone else has added in the meantime.
+    // Our copy of the archive would lose an array that someone else has added in the meantime.
     if (o->key && lz_destination_has_changed(&o->destination))
         return refuse(o, LZ_ERROR_FILE, "something else changed it while it was being saved");
     return check(o, undoably ? lz_commit_undoably(&o->replacement, file_exists(o))
@@ -185,14 +187,14 @@ static lz_status save(output *outputs, int count) {
     for (int i = 0; i < count && !status; i++) {
         status = examine(&outputs[i]);
         if (!status)
-            status = join_earlier(outputs, i);
+            status = link_to_archive(outputs, i);
     }
     for (int i = 0; i < count && !status; i++)
-        status = needs_draft(&outputs[i]) ? write_draft(&outputs[i]) : LZ_OK;
+        status = replaces_file(&outputs[i]) ? write_temporary(&outputs[i]) : LZ_OK;
     for (int i = 0; i < count && !status; i++)
         status = is_stream(&outputs[i]) ? write_stream(&outputs[i]) : LZ_OK;
     for (int i = 0; i < count && !status; i++)
-        status = needs_draft(&outputs[i]) ? commit(&outputs[i], count > 1) : LZ_OK;
+        status = replaces_file(&outputs[i]) ? commit(&outputs[i], count > 1) : LZ_OK;
     for (int i = 0; i < count; i++) {
         if (status)
             lz_undo_replacement(&outputs[i].replacement);

@@ -43,7 +43,7 @@ lz_status lz_job_rehearse(lz_job *job);
 // alignment and the aliasing that the schedule assumes.
 bool lz_job_is_current(lz_job *job);
 
-// Allocates nothing. On a GPU it only enqueues the work, unless a target is in host memory.
+// Allocates nothing. On a GPU, it waits for the work only if a target is in host memory.
 lz_status lz_job_run(lz_job *job);
 
 // Frees what preparing took. The job can be prepared again.

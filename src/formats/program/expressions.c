@@ -81,12 +81,13 @@ static void refuse_unsupported(lz_parser *p) {
                         unsupported[i].word, unsupported[i].advice);
 }
 
-void lz_expected(lz_parser *p, const char *wanted) {
+void lz_expected(lz_parser *p, const char *expected) {
     const lz_span found = p->token.text;
     refuse_unsupported(p);
     if (p->token.kind == LZ_TOKEN_END || p->token.kind == LZ_TOKEN_NEWLINE)
-        lz_py_raise(p->np, found.chars, LZ_ERROR_SYNTAX, "expected %s, but the line ends", wanted);
-    lz_py_raise(p->np, found.chars, LZ_ERROR_SYNTAX, "expected %s, not '%.*s'", wanted,
+        lz_py_raise(p->np, found.chars, LZ_ERROR_SYNTAX, "expected %s, but the line ends",
+                    expected);
+    lz_py_raise(p->np, found.chars, LZ_ERROR_SYNTAX, "expected %s, not '%.*s'", expected,
                 LZ_QUOTE(found));
 }
 
@@ -242,7 +243,8 @@ static void single_token(lz_parser *p) {
     lz_next_token(p, &p->token);
 }
 
-static void atom(lz_parser *p) {
+// Reads a name, a literal, or something in brackets.
+static void primary(lz_parser *p) {
     const int first = p->operands.count;
     const char *at = p->token.text.chars;
     if (lz_accept(p, "(")) {
@@ -257,9 +259,9 @@ static void atom(lz_parser *p) {
     }
 }
 
-// Reads an atom, and the calls, subscripts and attributes that follow it.
-static void primary(lz_parser *p) {
-    atom(p);
+// Reads a primary expression, and the calls, subscripts and attributes that follow it.
+static void postfix_expression(lz_parser *p) {
+    primary(p);
     for (;;) {
         const char *at = p->token.text.chars;
         if (lz_accept(p, "("))
@@ -281,12 +283,12 @@ static void defer(lz_parser *p, const lz_operator *what) {
 // Applies the waiting operators that bind at least as tightly as `next`, or all if that is NULL.
 // Those below index `first` belong to an enclosing expression, and are left alone.
 static void apply_pending(lz_parser *p, int first, const lz_operator *next) {
-    const int binding = next ? next->precedence : 0;
-    while (p->operators.count > first && binding != POWER) { // powers group from the right
+    const int precedence = next ? next->precedence : 0;
+    while (p->operators.count > first && precedence != POWER) { // powers group from the right
         const lz_pending_operator last = p->operators.items[p->operators.count - 1];
-        if (last.what->precedence < binding)
+        if (last.what->precedence < precedence)
             return;
-        if (last.what->precedence == COMPARISON && binding == COMPARISON)
+        if (last.what->precedence == COMPARISON && precedence == COMPARISON)
             lz_py_raise(p->np, p->token.text.chars, LZ_ERROR_SYNTAX,
                         "comparisons do not chain; write (a < b) & (b < c), with the brackets");
         p->operators.count--;
@@ -303,7 +305,7 @@ static void expression(lz_parser *p) {
         next = operator_among(prefixes, LZ_COUNT_OF(prefixes), p->token.text);
         if (next)
             continue;
-        primary(p);
+        postfix_expression(p);
         next = lz_infix_operator(p->token.text);
         apply_pending(p, first, next);
         if (!next)

@@ -12,7 +12,7 @@ static const char *const long_symbols[] = {
 };
 static const char short_symbols[] = "+-*/%@&|^~<>=()[],:;.";
 
-// What word processors and web pages put in place of plain characters.
+// What word processors and web pages substitute for plain characters.
 static const struct {
     int32_t first, last;
     const char *advice;

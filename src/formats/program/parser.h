@@ -4,8 +4,8 @@
 // NumPy front end (numpy/numpy.h), which says what it means and gives its value. So this folder
 // holds only syntax and the program's variables.
 //
-// The origin of every value is a pointer to its place in the text. The first error, whether the
-// parser or the front end raises it, ends the pass, and report.c then quotes that place.
+// The origin of every value is its source location, as a pointer into the text. The first error,
+// whether the parser or the front end raises it, ends the pass, and report.c quotes its location.
 #ifndef LZ_FORMATS_PROGRAM_PARSER_H
 #define LZ_FORMATS_PROGRAM_PARSER_H
 
@@ -74,8 +74,8 @@ bool lz_is_identifier(lz_span name);
 bool lz_looking_at(const lz_parser *p, const char *text);
 bool lz_accept(lz_parser *p, const char *text);
 
-// Raises "expected WANTED, not ..." at p->token.
-_Noreturn void lz_expected(lz_parser *p, const char *wanted);
+// Raises "expected EXPECTED, not ..." at p->token.
+_Noreturn void lz_expected(lz_parser *p, const char *expected);
 
 // Reads one expression, or a tuple of several without brackets.
 lz_py_value lz_read_expressions(lz_parser *p);
@@ -100,7 +100,8 @@ static inline lz_py_name lz_name_at(lz_span word) { return (lz_py_name){word, wo
 
 // report.c
 
-// Adds a place's line and column to an error's message, then quotes the line with a caret under it.
-void lz_locate_error(lz_error *error, const char *text, const char *place);
+// Adds a location's line and column to an error's message, then quotes the line with a caret under
+// it.
+void lz_locate_error(lz_error *error, const char *text, const char *location);
 
 #endif

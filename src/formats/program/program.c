@@ -16,7 +16,7 @@ typedef struct request {
     int result_count;
 } request;
 
-// A bad input has no place in the text, so its error has no origin.
+// A bad input has no location in the text, so its error has no origin.
 static void define_input(const request *r, lz_parser *p, int i) {
     lz_graph *graph = p->np->graph;
     const lz_status status = lz_report(graph, lz_node_of(graph, r->function, r->inputs[i]));
@@ -60,7 +60,8 @@ static lz_status check(const request *r, lz_graph *graph) {
     return LZ_OK;
 }
 
-// Ends the scope, and gives the results new handles outside it: all of them or none.
+// Ends the scope, and gives the results new handles outside it: all of them or none. The results'
+// nodes are retained meanwhile, since ending the scope releases their old handles.
 static lz_status hand_over(const request *r, lz_scope scope, lz_tensor **results) {
     lz_graph *graph = lz_graph_of(scope.context);
     for (int i = 0; i < r->result_count; i++)

@@ -1,5 +1,5 @@
-// Takes an error and its place in the text, and gives the message that the user reads: the line and
-// column, then the line itself with a caret under the place.
+// Takes an error and its location in the text, and gives the message that the user reads: the line
+// and column, then the line itself with a caret under that location.
 //
 // A long line is cut to the part near the caret. To keep the caret aligned, the excerpt is measured
 // in terminal columns rather than in bytes.
@@ -17,9 +17,9 @@ typedef struct excerpt {
 
 static bool ends_line(const char *at) { return *at == '\n' || (*at == '\r' && at[1] != '\n'); }
 
-// How many columns a terminal gives a character, where that is not one. wcwidth would do, but it
-// answers only in the host's locale. One that could garble the terminal or move the caret is
-// UNSAFE, and is shown as a question mark.
+// The characters that a terminal does not show as one column. wcwidth is no use, because it depends
+// on the host's locale. A character that could garble the terminal or move the caret is UNSAFE, and
+// is shown as a question mark.
 enum { UNSAFE = -1 };
 static const struct {
     int32_t first, last;
@@ -60,34 +60,34 @@ static char *show_character(char *out, const char *at, lz_character c) {
     return out + 1;
 }
 
-static excerpt excerpt_at(const char *text, const char *place) {
+static excerpt excerpt_at(const char *text, const char *location) {
     excerpt e = {.line = 1, .column = 1};
     const char *at = text;
-    for (const char *scan = text; scan < place; scan++)
+    for (const char *scan = text; scan < location; scan++)
         if (ends_line(scan)) {
             e.line++;
             at = scan + 1;
         }
-    for (; place - at > REACH; at += lz_character_at(at).length)
+    for (; location - at > REACH; at += lz_character_at(at).length)
         e.column++;
     char *out = stpcpy(e.shown, e.column > 1 ? "..." : "");
     e.caret = (int)(out - e.shown);
     for (lz_character c; *at && *at != '\n' && *at != '\r'; at += c.length) {
-        if (at - place > REACH) {
+        if (at - location > REACH) {
             stpcpy(out, "...");
             break;
         }
         c = lz_character_at(at);
         out = show_character(out, at, c);
         const int columns = columns_of(c.code);
-        e.caret += at < place ? (columns == UNSAFE ? 1 : columns) : 0;
-        e.column += at < place;
+        e.caret += at < location ? (columns == UNSAFE ? 1 : columns) : 0;
+        e.column += at < location;
     }
     return e;
 }
 
-void lz_locate_error(lz_error *error, const char *text, const char *place) {
-    const excerpt e = excerpt_at(text, place);
+void lz_locate_error(lz_error *error, const char *text, const char *location) {
+    const excerpt e = excerpt_at(text, location);
     lz_fail(error, error->status, "line %d, column %d: %.1600s\n    %s\n    %*s^", e.line, e.column,
             error->message, e.shown, e.caret, "");
 }

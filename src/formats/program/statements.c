@@ -39,7 +39,8 @@ static void import_modules(lz_parser *p) {
     } while (lz_accept(p, ","));
 }
 
-// NumPy's names are in reach without any import, so only a module's own need defining.
+// `from module import *`. NumPy's names are visible without any import, so this defines only the
+// names that mean something else in the module.
 static void import_all(lz_parser *p, lz_py_value module) {
     for (int i = 0; lz_py_own_name(module, i); i++) {
         const lz_py_name name = {.text = lz_span_of(lz_py_own_name(module, i))};
@@ -191,8 +192,9 @@ typedef struct line {
     bool ends_in_comma;
 } line;
 
-// Python refuses every change of indentation here. Only one that could be a wrapped line is
-// refused, since a program that is quoted in a shell script is often indented unevenly.
+// Python refuses every change of indentation here, but a program that is quoted in a shell script
+// is often indented unevenly. So a change is refused only if the line looks like a continuation,
+// such as `+ b` under `y = a`, which would otherwise be taken silently as a new statement.
 static void check_not_wrapped(lz_parser *p, line previous, lz_span indentation) {
     const bool could_continue =
         previous.ends_in_comma || (p->token.kind == LZ_TOKEN_SYMBOL && !lz_looking_at(p, "~"));

@@ -12,7 +12,7 @@ void lz_define(lz_parser *p, lz_span name, lz_py_value v) {
 }
 
 static _Noreturn void reject_unknown(lz_parser *p, lz_span name) {
-    lz_guess guess = {.wanted = name};
+    lz_guess guess = {.misspelt = name};
     for (int i = 0; i < p->variables.count; i++) {
         const lz_interned *variable = &p->names.entries.items[i];
         lz_consider(&guess, (lz_span){variable->key, (int)variable->size});

@@ -1,8 +1,8 @@
-// Takes an array's elements and gives the text of each, as NumPy prints them.
-//
-// Floats take two passes. The first chooses positional or scientific notation for the whole array,
-// and measures the widest part on each side of the point. The second writes each to those widths.
-#include "formats/words.h"
+// Integers and bools are right-aligned to the widest. Floats take two passes. The first chooses
+// positional or scientific notation for the whole array, and measures the widest part on each side
+// of the point. The second writes each float to those widths. So 1.5 and 10.25 become " 1.5 " and
+// "10.25".
+#include "formats/element_text.h"
 
 #include "base/numbers.h"
 #include "base/text.h"
@@ -59,7 +59,8 @@ static numeral positional(lz_decimal d, const char *sign) {
     return n;
 }
 
-// Where positional notation would show more digits than the dtype has.
+// NumPy switches to scientific notation at this magnitude, so as not to show more digits than the
+// dtype has. Its limit for float64 differs between arrays and scalars.
 static double positional_limit(lz_dtype dtype, double for_float64) {
     return dtype == LZ_FLOAT64 ? for_float64 : dtype == LZ_FLOAT32 ? 1e6 : 1e3;
 }
@@ -69,7 +70,7 @@ typedef struct column {
     const lz_word *elements;
     int64_t count, stride;
     lz_dtype dtype;
-    const char *plus;
+    const char *plus; // the sign of a positive number: "" or "+"
 
     bool scientific;
     int left, fraction, exponent; // widths
@@ -136,13 +137,13 @@ static void append_float(lz_text *text, const column *c, int64_t i, const char *
         lz_append(text, "%*s.%s%s%*s", c->left, n.whole, n.fraction, suffix, missing, "");
         return;
     }
-    if (missing) // filled with the value's own digits, not with zeros
+    if (missing) // NumPy pads with more of the value's own digits, not with zeros
         n = scientific(lz_rounded_decimal(fabs(x), 1 + c->fraction), sign_of(x, c->plus));
     lz_append(text, "%*s.%se%+0*d%s", c->left, n.whole, n.fraction, 1 + c->exponent, n.exponent,
               suffix);
 }
 
-static void float_words(lz_arena *arena, const char **words, column re, bool with_imaginary) {
+static void format_floats(lz_arena *arena, const char **texts, column re, bool with_imaginary) {
     column im = re;
     im.elements++;
     im.plus = "+";
@@ -154,27 +155,28 @@ static void float_words(lz_arena *arena, const char **words, column re, bool wit
         append_float(&text, &re, i, "");
         if (with_imaginary)
             append_float(&text, &im, i, "j");
-        words[i] = text.chars;
+        texts[i] = text.chars;
     }
 }
 
-const char **lz_array_words(lz_arena *arena, const lz_word *elements, int64_t count,
-                            lz_dtype dtype) {
-    const char **words = LZ_NEW(arena, const char *, count);
+const char **lz_format_elements(lz_arena *arena, const lz_word *elements, int64_t count,
+                                lz_dtype dtype) {
+    const char **texts = LZ_NEW(arena, const char *, count);
     if (lz_is_kind(dtype, LZ_INEXACT)) {
         const bool pairs = lz_is_kind(dtype, LZ_KIND_COMPLEX);
-        float_words(arena, words,
-                    (column){elements, count, 1 + pairs, lz_dtypes[dtype].part, .plus = ""}, pairs);
-        return words;
+        format_floats(arena, texts,
+                      (column){elements, count, 1 + pairs, lz_dtypes[dtype].part, .plus = ""},
+                      pairs);
+        return texts;
     }
     int width = dtype == LZ_BOOL ? (int)strlen("False") : 0;
     for (int64_t i = 0; i < count; i++) {
-        words[i] = lz_scalar_word(arena, &elements[i], dtype);
-        width = (int)lz_larger(width, (int)strlen(words[i]));
+        texts[i] = lz_format_scalar(arena, &elements[i], dtype);
+        width = (int)lz_larger(width, (int)strlen(texts[i]));
     }
     for (int64_t i = 0; i < count; i++)
-        words[i] = lz_string(arena, "%*s", width, words[i]);
-    return words;
+        texts[i] = lz_string(arena, "%*s", width, texts[i]);
+    return texts;
 }
 
 // `if_whole` follows a whole number in positional notation.
@@ -199,7 +201,7 @@ static const char *lone_complex(lz_arena *arena, double re, double im, lz_dtype 
                      lone_float(arena, im, part, "+", ""));
 }
 
-const char *lz_scalar_word(lz_arena *arena, const lz_word *element, lz_dtype dtype) {
+const char *lz_format_scalar(lz_arena *arena, const lz_word *element, lz_dtype dtype) {
     switch (lz_dtypes[dtype].kind) {
     case LZ_KIND_BOOL: return element->u64 ? "True" : "False";
     case LZ_KIND_SIGNED: return lz_string(arena, "%" PRId64, element->i64);
