@@ -1,19 +1,21 @@
-// Makes `x += y` reach every name and view that shares x's memory, although tensors never change.
+// Emulates NumPy's aliasing: `x += y` must reach every view of x's memory, though tensors never
+// change.
 //
-// This file takes an array and gives its current contents, or replaces them. An lz_py_array stands
-// for one NumPy array, and holds a tensor of its contents. Views form a tree under the array that
-// owns the memory. An update replaces one array's tensor and marks all the others out of date. When
-// one of those is read, the update is written back up the tree, and the view is taken again on the
-// way down. So code that updates nothing pays for none of this.
+// An lz_py_array is a mutable cell that holds the tensor for one NumPy array's current contents.
+// Views form a tree under the array that owns the memory. An update replaces one array's tensor and
+// bumps the owner's version, which makes all the others stale. Reading a stale array writes the
+// update back up to the owner, and recomputes the views on the way down. After `v = x[2:4]; v +=
+// 1`, for example, reading x gives x.at[2:4].set(v). Code that updates nothing pays for none of
+// this.
 //
-// An update cannot be followed through every view: whether NumPy's reshape copies, for example,
-// depends on strides. The arrays on the far side of such a view are lost, and reading one is
-// refused.
+// An update cannot pass through an opaque view: whether NumPy's reshape copies, for example,
+// depends on strides. The arrays on the far side of such a view are lost, and reading one is an
+// error.
 #include "numpy/internal.h"
 
 struct lz_py_array {
     lz_tensor *tensor; // NULL once it is lost
-    int64_t version;   // the owner's `updates` when the tensor was last right
+    int64_t version;   // the owner's `updates` when the tensor was last up to date
     lz_py_array *owner, *base;
     lz_py_view view; // how this array is taken from its base
 
@@ -40,7 +42,7 @@ lz_py_value lz_py_new_view(lz_numpy *np, lz_py_value base, lz_tensor *t, lz_py_v
     return v;
 }
 
-// A view's contents, given its base's. NULL if they cannot be told.
+// A view's contents, given its base's. NULL if they are lost.
 static lz_tensor *taken_again(lz_numpy *np, lz_py_origin origin, lz_py_view view,
                               lz_tensor *whole) {
     if (whole && view.path)
@@ -48,7 +50,7 @@ static lz_tensor *taken_again(lz_numpy *np, lz_py_origin origin, lz_py_view view
     return whole && view.transpose ? lz_py_checked(np, origin, view.transpose(whole)) : NULL;
 }
 
-// A base's contents once a view of it holds `part`. NULL if they cannot be told.
+// A base's contents once a view of it holds `part`. NULL if they are lost.
 static lz_tensor *written_back(lz_numpy *np, lz_py_origin origin, lz_py_view view, lz_tensor *whole,
                                lz_tensor *part) {
     if (whole && part && view.path)
@@ -96,8 +98,8 @@ lz_tensor *lz_py_contents(lz_numpy *np, lz_py_value v) {
 void lz_py_overwrite(lz_numpy *np, lz_py_value v, lz_tensor *t) {
     if (v.array->view.read_only)
         lz_py_raise(np, v.origin, LZ_ERROR_VALUE, "this view is read-only; write a = a + b");
-    // An earlier update that is still to be written back is at or above this array, since reading
-    // any other would have written it back. So it goes up the tree with this one.
+    // Any earlier update that is still pending is at this array or an ancestor, since reading any
+    // other array would have written it back. So writing back this update covers that one too.
     lz_py_array *owner = v.array->owner;
     v.array->tensor = t;
     v.array->version = ++owner->updates;

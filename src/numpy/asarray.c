@@ -83,7 +83,7 @@ static lz_wide whole_for(lz_numpy *np, lz_py_value v, lz_dtype dtype) {
     return whole;
 }
 
-// Python numbers go into one leaf, in a 64-bit dtype from which `dtype` is a plain conversion.
+// Copies Python numbers into one leaf of a 64-bit dtype, and casts that to `dtype`.
 static lz_tensor *pack(lz_numpy *np, const flat_lists *n, lz_dtype dtype) {
     const bool integers = lz_is_kind(dtype, LZ_INTEGERS);
     lz_word *words = LZ_NEW(&np->arena, lz_word, n->elements.count);

@@ -52,11 +52,11 @@ static lz_py_value property(lz_numpy *np, lz_py_origin origin, lz_py_value owner
     if (op != lz_real && op != lz_imag)
         return lz_py_new_view(np, owner, t, (lz_py_view){.transpose = op});
     if (lz_is_kind(lz_dtype_of(owner.tensor), LZ_KIND_COMPLEX))
-        return lz_py_new_view(np, owner, t, (lz_py_view){.read_only = false});
+        return lz_py_new_view(np, owner, t, (lz_py_view){.read_only = false}); // an opaque view
     return op == lz_real ? owner : lz_py_new_array(np, origin, t);
 }
 
-// This and the next give None if there is no such attribute.
+// This and own_attribute give None if there is no such attribute.
 static lz_py_value array_attribute(lz_numpy *np, lz_py_value owner, lz_py_name name,
                                    lz_guess *guess) {
     lz_py_origin origin = name.origin;
@@ -100,7 +100,7 @@ lz_py_value lz_py_attribute(lz_numpy *np, lz_py_value owner, lz_py_name name) {
     if (owner.kind == LZ_PY_TENSOR && lz_py_find_function(name.text, NULL))
         lz_py_raise(np, name.origin, LZ_ERROR_SYNTAX, "'%.*s' is not a method; write %.*s(x)",
                     LZ_QUOTE(name.text), LZ_QUOTE(name.text));
-    lz_guess guess = {.wanted = name.text};
+    lz_guess guess = {.misspelt = name.text};
     own_attribute(np, owner, name, &guess);
     lz_py_raise(np, name.origin, LZ_ERROR_SYNTAX, "%s has no attribute '%.*s'%s",
                 lz_py_describe(np, owner), LZ_QUOTE(name.text), lz_suggestion(&np->arena, &guess));

@@ -92,12 +92,14 @@ static bool python_min(const builtin_call *call, lz_py_value *result) {
 
 // The rounding error of a + b. Python's sum of floats collects these and adds them back at the end,
 // which is Neumaier's compensated summation.
-static double lost_in_sum(double a, double b) {
+static double rounding_error(double a, double b) {
     return fabs(a) >= fabs(b) ? (a - (a + b)) + b : (b - (a + b)) + a;
 }
 
-static lz_py_value with_lost(lz_py_value total, double lost) {
-    return lost != 0 && isfinite(lost) ? lz_py_float(total.origin, total.real + lost) : total;
+static lz_py_value compensated(lz_py_value total, double compensation) {
+    return compensation != 0 && isfinite(compensation)
+               ? lz_py_float(total.origin, total.real + compensation)
+               : total;
 }
 
 static bool python_sum(const builtin_call *call, lz_py_value *result) {
@@ -112,18 +114,18 @@ static bool python_sum(const builtin_call *call, lz_py_value *result) {
         lz_py_raise(call->np, total.origin, LZ_ERROR_SYNTAX,
                     "this is Python's start and NumPy's axis; write start= or axis=");
     lz_py_count_items(call->np, call->origin, all.count);
-    double lost = 0;
+    double compensation = 0;
     for (int i = 0; i < all.count; i++) {
         const lz_py_value item = all.items[i];
         if (total.kind == LZ_PY_FLOAT && item.kind == LZ_PY_FLOAT) {
-            lost += lost_in_sum(total.real, item.real);
+            compensation += rounding_error(total.real, item.real);
         } else if (!lz_py_is_real(item)) {
-            total = with_lost(total, lost);
-            lost = 0;
+            total = compensated(total, compensation);
+            compensation = 0;
         }
         total = operate(call, LZ_OP_ADD, total, item);
     }
-    *result = with_lost(total, lost);
+    *result = compensated(total, compensation);
     return true;
 }
 
@@ -168,11 +170,11 @@ static bool python_pow(const builtin_call *call, lz_py_value *result) {
     return true;
 }
 
-// The multiple of 10^places that is nearest to v, with ties to even. It is found exactly, in
+// The multiple of 10^power that is nearest to v, with ties to even. It is found exactly, in
 // integers.
-static lz_py_value round_to_tens(const builtin_call *call, lz_py_value v, lz_wide places) {
+static lz_py_value round_to_tens(const builtin_call *call, lz_py_value v, lz_wide power) {
     const lz_py_value unit =
-        operate(call, LZ_OP_POW, lz_py_int(v.origin, 10), lz_py_int(v.origin, places));
+        operate(call, LZ_OP_POW, lz_py_int(v.origin, 10), lz_py_int(v.origin, power));
     const lz_py_value whole =
         lz_py_is_whole(v) ? v : lz_py_truncate(call->np, lz_py_float(v.origin, floor(v.real)));
     const bool fraction = v.kind == LZ_PY_FLOAT && v.real != floor(v.real);
@@ -182,13 +184,13 @@ static lz_py_value round_to_tens(const builtin_call *call, lz_py_value v, lz_wid
     return operate(call, LZ_OP_MULTIPLY, lz_py_int(v.origin, below + up), unit);
 }
 
-// Python rounds the exact decimal value, as printf does. NumPy rounds x * 10^places instead.
-static double round_to_decimals(lz_numpy *np, double x, lz_wide places) {
-    enum { MOST_PLACES = 324, MOST_WHOLE_DIGITS = 309 };
-    char digits[MOST_WHOLE_DIGITS + MOST_PLACES + 16];
-    if (places > MOST_PLACES)
+// Python rounds the exact decimal value, as printf does. NumPy rounds x * 10^decimals instead.
+static double round_to_decimals(lz_numpy *np, double x, lz_wide decimals) {
+    enum { MOST_DECIMALS = 324, MOST_WHOLE_DIGITS = 309 };
+    char digits[MOST_WHOLE_DIGITS + MOST_DECIMALS + 16];
+    if (decimals > MOST_DECIMALS)
         return x;
-    const int length = lz_print(digits, sizeof digits, "%.*f", (int)places, x);
+    const int length = lz_print(digits, sizeof digits, "%.*f", (int)decimals, x);
     return lz_py_float_from_digits(np, NULL, (lz_span){digits, length}).real;
 }
 
@@ -197,18 +199,18 @@ static bool python_round(const builtin_call *call, lz_py_value *result) {
     if (call->count > 2 || !lz_py_is_real(v))
         return false;
     const bool to_int = call->count == 1 || lz_py_is_none(call->values[1]);
-    const lz_wide places = to_int ? 0 : lz_py_as_integer(call->np, call->values[1]);
+    const lz_wide decimals = to_int ? 0 : lz_py_as_integer(call->np, call->values[1]);
     if (lz_py_is_whole(v))
-        *result = places < 0 ? round_to_tens(call, v, -places) : lz_py_int(v.origin, v.whole);
+        *result = decimals < 0 ? round_to_tens(call, v, -decimals) : lz_py_int(v.origin, v.whole);
     else if (to_int)
         *result = lz_py_truncate(call->np, lz_py_float(v.origin, nearbyint(v.real)));
     else if (!isfinite(v.real))
         *result = v;
-    else if (places >= 0)
-        *result = lz_py_float(v.origin, round_to_decimals(call->np, v.real, places));
+    else if (decimals >= 0)
+        *result = lz_py_float(v.origin, round_to_decimals(call->np, v.real, decimals));
     else
-        *result =
-            lz_py_float(v.origin, copysign((double)round_to_tens(call, v, -places).whole, v.real));
+        *result = lz_py_float(v.origin,
+                              copysign((double)round_to_tens(call, v, -decimals).whole, v.real));
     return true;
 }
 

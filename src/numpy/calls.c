@@ -15,7 +15,7 @@ typedef struct parameter {
 typedef struct signature {
     parameter parameters[LZ_PY_MAX_PARAMETERS];
     int count, positional; // how many there are, and how many can be given by position
-    bool gathers;          // the last positional parameter is a `*name`
+    bool variadic;         // the last positional parameter is a `*name`
 } signature;
 
 // If `mark` comes next, moves past it and gives the word that follows. Otherwise gives no text.
@@ -28,12 +28,13 @@ static lz_span word_after(const char **cursor, const char *mark) {
     return word;
 }
 
+// Parses a signature such as "a|x, axis=None, *, keepdims=False". functions.h gives the syntax.
 static signature read_signature(const char *cursor) {
     signature s = {.positional = -1};
     for (; *cursor; cursor += strspn(cursor, ", ")) {
         if (*cursor == '*') {
-            s.gathers = *++cursor != ',';
-            s.positional = s.count + s.gathers;
+            s.variadic = *++cursor != ',';
+            s.positional = s.count + s.variadic;
             continue;
         }
         assert(s.count < LZ_PY_MAX_PARAMETERS);
@@ -69,10 +70,10 @@ static void give(lz_py_call *call, signature *s, int position, lz_py_value v) {
 // Binds positional arguments to the parameters from `first` on.
 static void bind_positions(lz_py_call *call, signature *s, int first, const lz_py_value *values,
                            int count) {
-    const int single = s->positional - s->gathers - first;
+    const int single = s->positional - s->variadic - first;
     for (int i = 0; i < count && i < single; i++)
         give(call, s, first + i, values[i]);
-    if (count > single && !s->gathers)
+    if (count > single && !s->variadic)
         misuse(call, values[single].origin, "has too many arguments");
     if (count > single)
         give(call, s, first + single,
@@ -92,7 +93,7 @@ static void bind_keyword(lz_py_call *call, signature *s, lz_py_name keyword, lz_
         give(call, s, i, v);
         return;
     }
-    lz_guess guess = {.wanted = keyword.text};
+    lz_guess guess = {.misspelt = keyword.text};
     for (int i = 0; i < s->count; i++) {
         lz_consider(&guess, s->parameters[i].name);
         lz_consider(&guess, s->parameters[i].other_name);

@@ -8,14 +8,14 @@
 #include <inttypes.h>
 #include <limits.h>
 
-// v as a real Python number. `wanted` is what the message asks for if it is not one.
-static lz_py_value number(lz_numpy *np, lz_py_value v, const char *wanted) {
+// v as a real Python number. `expected` is what the message asks for if it is not one.
+static lz_py_value number(lz_numpy *np, lz_py_value v, const char *expected) {
     v = lz_py_unwrap_constant(np, v);
     if (v.kind == LZ_PY_TENSOR && !lz_rank(v.tensor) && lz_is_kind(lz_dtype_of(v.tensor), LZ_REALS))
         lz_py_raise(np, v.origin, LZ_ERROR_SYNTAX, "expected %s that does not depend on data",
-                    wanted);
+                    expected);
     if (!lz_py_is_real(v))
-        lz_py_raise_expected(np, v, wanted);
+        lz_py_raise_expected(np, v, expected);
     return v;
 }
 
@@ -41,7 +41,7 @@ bool lz_py_as_flag(lz_numpy *np, lz_py_value v) {
 }
 
 int lz_py_as_axis(lz_numpy *np, lz_py_value v) {
-    if (v.kind == LZ_PY_BOOL) // most likely a keepdims in the wrong place
+    if (v.kind == LZ_PY_BOOL) // most likely a keepdims in the wrong position
         lz_py_raise_expected(np, v, "an axis");
     const int64_t axis = lz_py_as_integer(np, v);
     if (axis < INT_MIN || axis > INT_MAX)

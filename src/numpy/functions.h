@@ -37,7 +37,7 @@ typedef struct lz_py_function {
         lz_tensor *(*spread)(lz_tensor *x, const int *axes, int count, bool keepdims, double ddof);
         lz_tensor *(*scan)(lz_tensor *x, int axis, bool include_initial);
         int fill;
-        // A function whose result is not a tensor has this in place of a body.
+        // A function whose result is not a tensor has this instead of a body.
         lz_py_value (*value_body)(const lz_py_call *call);
     };
 } lz_py_function;
@@ -58,7 +58,7 @@ extern const lz_py_function lz_py_linalg_functions[];
 // The methods that differ from the function of the same name, or for which there is no function.
 extern const lz_py_function lz_py_shaping_methods[];
 
-// namespace.c. A search shows `guess`, unless that is NULL, each name that it tries.
+// namespace.c. Unless `guess` is NULL, it considers each name that a search tries.
 
 const lz_py_function *lz_py_find_function(lz_span name, lz_guess *guess);
 const lz_py_function *lz_py_find_in_table(const lz_py_function *table, lz_span name,

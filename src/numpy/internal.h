@@ -25,12 +25,11 @@ typedef struct lz_py_list {
     bool is_item; // a tuple or another list holds it
 } lz_py_list;
 
-// Completes a sequence whose kind and origin are set, and gives its items for the caller to fill
-// in.
+// Allocates the items of a sequence whose kind and origin are set. The caller fills them in.
 lz_py_value *lz_py_new_items(lz_numpy *np, lz_py_value *sequence, lz_wide count);
 
-// The value for an op's result, which is checked. As in NumPy, it is a new array, or a scalar if t
-// has no axes. A weak t gives a Python number.
+// Turns an op's result into a value, and raises if it is an error. As in NumPy, the value is a new
+// array, or a scalar if t has no axes. A weak t gives a Python number.
 lz_py_value lz_py_wrap(lz_numpy *np, lz_py_origin origin, lz_tensor *t);
 
 // Turns a real 0-d constant into a Python number, and gives any other value as it is.
@@ -42,8 +41,8 @@ lz_py_value lz_py_truncate(lz_numpy *np, lz_py_value v);
 // Words for a message, such as "a tuple" or "an array of float32[3,4]".
 const char *lz_py_describe(lz_numpy *np, lz_py_value v);
 
-// Raises "expected WANTED, not ...".
-_Noreturn void lz_py_raise_expected(lz_numpy *np, lz_py_value v, const char *wanted);
+// Raises "expected EXPECTED, not ...".
+_Noreturn void lz_py_raise_expected(lz_numpy *np, lz_py_value v, const char *expected);
 
 static inline bool lz_py_is_weak(const lz_tensor *t) { return t->node->weak; }
 
@@ -59,7 +58,8 @@ double lz_py_as_real(lz_numpy *np, lz_py_value v);
 bool lz_py_as_flag(lz_numpy *np, lz_py_value v);
 lz_dtype lz_py_as_dtype(lz_numpy *np, lz_py_value v, lz_dtype if_none);
 
-// The first gives an axis as it was written. The second checks it, and counts it from the front.
+// The first gives an axis as it was written. The second checks it against a rank, and makes it
+// non-negative.
 int lz_py_as_axis(lz_numpy *np, lz_py_value v);
 int lz_py_as_axis_of(lz_numpy *np, lz_py_value v, int rank);
 
@@ -81,13 +81,13 @@ lz_py_axes lz_py_as_axes(lz_numpy *np, lz_py_value v);
 lz_tensor *lz_py_as_array(lz_numpy *np, lz_py_value v);
 lz_tensor *lz_py_as_array_of(lz_numpy *np, lz_py_value v, lz_dtype dtype);
 
-// lz_py_as_operand for one of an op's two operands, which may be an int past 64 bits if the other
-// is a float.
+// Like lz_py_as_operand, for one of an op's two operands. If `other` is float or complex, v may be
+// a Python int that is too large for 64 bits.
 lz_tensor *lz_py_as_operand_beside(lz_numpy *np, lz_py_value v, lz_py_value other);
 
 // subscripts.c
 
-// A subscript, broken into steps that each act on one axis.
+// A subscript, broken into selectors that each act on one axis.
 typedef struct lz_py_path lz_py_path;
 
 // For a path without index arrays, these give the part of x that it names, and a copy of x with
@@ -105,23 +105,23 @@ lz_tensor *lz_py_set_at(lz_numpy *np, lz_py_value target, lz_py_value values);
 
 typedef struct lz_py_array lz_py_array;
 
-// How a view is taken from its base. If it has neither a path nor a transpose, updates cannot be
-// followed through it.
+// How a view is taken from its base. With neither a path nor a transpose it is opaque, and updates
+// cannot be propagated through it.
 typedef struct lz_py_view {
     const lz_py_path *path;
     lz_tensor *(*transpose)(lz_tensor *x); // must be its own inverse
     bool read_only;
 } lz_py_view;
 
-// An array that holds t, even if t is 0-d. The first owns its memory. The second shares that of
-// `base`, whose contents must just have been read.
+// These make an array that holds t, even if t is 0-d. The first owns its memory. The second aliases
+// `base`, which must be up to date: call lz_py_contents on it first.
 lz_py_value lz_py_new_array(lz_numpy *np, lz_py_origin origin, lz_tensor *t);
 lz_py_value lz_py_new_view(lz_numpy *np, lz_py_value base, lz_tensor *t, lz_py_view view);
 
 // What an array or scalar holds now.
 lz_tensor *lz_py_contents(lz_numpy *np, lz_py_value v);
 
-// Replaces an array's contents, which must just have been read, by t of the same dtype and shape.
+// Replaces an array's contents by t, of the same dtype and shape. The array must be up to date.
 void lz_py_overwrite(lz_numpy *np, lz_py_value v, lz_tensor *t);
 
 // operators.c

@@ -56,9 +56,9 @@ void lz_py_note_arithmetic(lz_numpy *np, lz_op op, lz_tensor *a, lz_tensor *b, l
     record(np, result, form);
 }
 
-// For some data, Python's slice would not have the full length. It counts each negative bound from
-// the end, so i - 1:i is empty for i = 0, and a narrow integer can wrap between the two bounds. In
-// those cases this moves the start out of range, so that the run reports an error.
+// For some data, Python's slice would be shorter than `length`. Negative bounds count from the end,
+// so i - 1:i is empty for i = 0, and a narrow integer can wrap between the two bounds. In those
+// cases this gives a start that is out of range, so that the run reports a fault.
 static lz_tensor *checked_start(lz_numpy *np, lz_tensor *start, lz_tensor *stop, int64_t length) {
     lz_tensor *is_full = lz_not_equal(stop, lz_int(np->ctx, 0));
     start = lz_astype(start, lz_dtype_of(start) == LZ_UINT64 ? LZ_UINT64 : LZ_INT64);

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-// The order matters for `round`, which is in both of the first two.
+// The first match wins. That matters for `round`, whose row with `decimals` hides the plain op.
 static const lz_py_function *const tables[] = {
     lz_py_elementwise_functions, lz_py_op_functions,      lz_py_reducing_functions,
     lz_py_product_functions,     lz_py_shaping_functions, lz_py_joining_functions,
@@ -124,7 +124,7 @@ lz_py_value lz_py_member(lz_numpy *np, lz_py_value module, lz_py_name name) {
         module.is_linalg ? lz_py_find_in_table(lz_py_linalg_functions, name.text, NULL) : NULL;
     lz_py_value v = {LZ_PY_FUNCTION, .function = own};
     if (!own && !lz_py_find_name(name.text, NULL, &v)) {
-        lz_guess guess = {.wanted = name.text};
+        lz_guess guess = {.misspelt = name.text};
         lz_py_find_name(name.text, &guess, &v);
         lz_py_raise(np, name.origin, LZ_ERROR_SYNTAX, "unknown name '%.*s'%s", LZ_QUOTE(name.text),
                     lz_suggestion(&np->arena, &guess));

@@ -31,7 +31,7 @@ typedef struct lz_numpy {
     lz_context *ctx;
     lz_graph *graph;
     lz_arena arena;       // the caller may allocate from it too
-    lz_py_origin culprit; // what the last error was about
+    lz_py_origin culprit; // the origin of what caused the last error
 
     // The rest is private to this folder.
     jmp_buf *escape;
@@ -58,8 +58,9 @@ LZ_PRINTF(4, 5)
 _Noreturn void lz_py_raise(lz_numpy *np, lz_py_origin culprit, lz_status status, const char *format,
                            ...);
 
-// Counts items of tuples and lists, and links in chains of views, as they are made or walked, and
-// raises past the limit. Repeating a = a + a could otherwise take any amount of memory or time.
+// Charges work to the environment's budget, and raises once that is spent. The unit is an item of a
+// tuple or list, or a view whose contents are refreshed. Without a budget, repeating a = a + a
+// could take any amount of memory or time.
 enum { LZ_PY_MAX_ITEMS = 1 << 24 };
 void lz_py_count_items(lz_numpy *np, lz_py_origin origin, lz_wide count);
 
@@ -76,7 +77,7 @@ lz_py_value lz_py_float_from_digits(lz_numpy *np, lz_py_origin origin, lz_span d
 lz_py_value lz_py_collect(lz_numpy *np, lz_py_origin origin, lz_py_kind kind,
                           const lz_py_value *items, int count);
 
-// A value that the caller has stored, as it is now: `+=` may have grown a list since.
+// Brings a stored value up to date. Only a list can be stale, if `+=` has grown it since.
 lz_py_value lz_py_refresh(const lz_numpy *np, lz_py_value v);
 
 // The tensor for an array, a number or nested lists. It is weak for a Python number.
@@ -94,11 +95,12 @@ typedef struct lz_py_name {
     lz_py_origin origin;
 } lz_py_name;
 
-// Finds np.name: a function, constant, dtype or module. `guess` may be NULL; otherwise it is shown
-// each name that is tried.
+// Finds np.name: a function, constant, dtype or module. Unless `guess` is NULL, it considers each
+// name that is tried (see spelling.h).
 bool lz_py_find_name(lz_span name, lz_guess *guess, lz_py_value *found);
 
-// Given np.name, gives the bare name's meaning, which is Python's built-in if there is one.
+// What a name means without the np. prefix: Python's built-in if there is one, and otherwise
+// `numpys`, the value of np.name.
 lz_py_value lz_py_prefer_builtin(lz_span name, lz_py_value numpys);
 
 // Finds a module by its full name, such as "numpy.linalg".

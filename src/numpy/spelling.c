@@ -7,8 +7,8 @@
 
 enum { LONGEST_GUESS = 32 };
 
-// Counts the insertions, deletions, replacements and swaps of neighbours that turn a into b. Case
-// is ignored.
+// The restricted Damerau-Levenshtein distance: how many insertions, deletions, replacements and
+// swaps of neighbours turn a into b. A change of case is free.
 static int edit_distance(lz_span a, lz_span b) {
     int64_t d[LONGEST_GUESS + 1][LONGEST_GUESS + 1];
     for (int i = 0; i <= a.length; i++)
@@ -27,19 +27,19 @@ static int edit_distance(lz_span a, lz_span b) {
 }
 
 // Breaks ties in favour of edits at the end of the name, so that sinn suggests sin and not sign.
-static int remoteness(lz_span wanted, lz_span candidate, int edits) {
-    const int64_t shorter = lz_lesser(wanted.length, candidate.length);
-    return 2 * edits + (memcmp(wanted.chars, candidate.chars, (size_t)shorter) != 0);
+static int remoteness(lz_span misspelt, lz_span candidate, int edits) {
+    const int64_t shorter = lz_lesser(misspelt.length, candidate.length);
+    return 2 * edits + (memcmp(misspelt.chars, candidate.chars, (size_t)shorter) != 0);
 }
 
 void lz_consider(lz_guess *guess, lz_span candidate) {
-    const lz_span wanted = guess->wanted;
-    if (wanted.length > LONGEST_GUESS || candidate.length > LONGEST_GUESS)
+    const lz_span misspelt = guess->misspelt;
+    if (misspelt.length > LONGEST_GUESS || candidate.length > LONGEST_GUESS)
         return;
-    const int edits = edit_distance(wanted, candidate);
-    const int distance = remoteness(wanted, candidate, edits);
-    if (edits <= (wanted.length + 1) / 3 && (!guess->best.chars || distance < guess->distance))
-        *guess = (lz_guess){wanted, candidate, distance};
+    const int edits = edit_distance(misspelt, candidate);
+    const int distance = remoteness(misspelt, candidate, edits);
+    if (edits <= (misspelt.length + 1) / 3 && (!guess->best.chars || distance < guess->distance))
+        *guess = (lz_guess){misspelt, candidate, distance};
 }
 
 bool lz_name_matches(lz_span name, const char *candidate, lz_guess *guess) {

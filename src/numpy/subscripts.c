@@ -1,41 +1,43 @@
 // Takes a value and a subscript, and gives x[subscript] or x.at[subscript].set(values).
 //
-// An array's subscript first becomes a path: a list of steps that each act on one axis. Reading
-// applies the steps in order, and then the index arrays all together. Setting reads along the path,
-// keeping each intermediate tensor, and then goes back, putting each new part into the one before.
+// An array's subscript first becomes a path: a list of selectors that each act on one axis. The
+// path of x[1, None, 2:5] is INDEX on axis 0, NEW_AXIS on axis 0 and SLICE on axis 1. Reading
+// applies the selectors in order, and then the index arrays all together (NumPy's advanced
+// indexing). Setting reads along the path, keeping each intermediate tensor, and then goes back,
+// putting each new part into the one before.
 #include "base/numbers.h"
 #include "numpy/internal.h"
 
 #include <inttypes.h>
 
-typedef enum step_kind {
+typedef enum selector_kind {
     NEW_AXIS, // None
     INDEX,    // an integer
     INDEX_AT, // a 0-d tensor
     SLICE,    // a slice whose bounds are known
     SLICE_AT, // a slice of known length that starts at a 0-d tensor
     ARRAY,    // an array of indices
-} step_kind;
+} selector_kind;
 
-typedef struct step {
-    step_kind kind;
-    int axis; // counted in the tensor that the earlier steps give
+typedef struct selector {
+    selector_kind kind;
+    int axis; // counted in the tensor that the earlier selectors give
     lz_py_origin origin;
     int64_t start, stop, stride; // INDEX has only a start; SLICE_AT has its length as the stop
     lz_tensor *position;         // for INDEX_AT, SLICE_AT and ARRAY
-} step;
+} selector;
 
-enum { MOST_STEPS = 2 * LZ_MAX_RANK };
+enum { MOST_SELECTORS = 2 * LZ_MAX_RANK };
 
 struct lz_py_path {
-    step *steps;
+    selector *selectors;
     int count;
     bool has_arrays;
     // NumPy puts the axes of index arrays first, unless the arrays are neighbours in the subscript.
     // For this rule, single indices count as arrays too.
     bool separated;
     bool copies;   // an index is an array, perhaps a 0-d one, so NumPy gives a copy and not a view
-    bool ellipsis; // with one, NumPy gives a 0-d array in place of a scalar
+    bool ellipsis; // with one, NumPy gives a 0-d array instead of a scalar
 };
 
 // One of a slice's three numbers. Python allows any size, so it saturates at the range of int64.
@@ -45,17 +47,17 @@ static int64_t bound(lz_numpy *np, lz_py_value v, int64_t if_none) {
     return lz_py_is_none(v) ? if_none : lz_py_as_integer(np, v);
 }
 
-static step fixed_slice(lz_numpy *np, lz_py_value slice) {
+static selector fixed_slice(lz_numpy *np, lz_py_value slice) {
     const int64_t stride = bound(np, slice.items[2], 1);
     if (!stride)
         lz_py_raise(np, slice.items[2].origin, LZ_ERROR_VALUE, "a slice's step cannot be zero");
-    return (step){SLICE, .start = bound(np, slice.items[0], stride > 0 ? 0 : INT64_MAX),
-                  .stop = bound(np, slice.items[1], stride > 0 ? INT64_MAX : INT64_MIN),
-                  .stride = stride};
+    return (selector){SLICE, .start = bound(np, slice.items[0], stride > 0 ? 0 : INT64_MAX),
+                      .stop = bound(np, slice.items[1], stride > 0 ? INT64_MAX : INT64_MIN),
+                      .stride = stride};
 }
 
 // A slice whose start depends on data. Its stop must be that start plus a constant.
-static step moving_slice(lz_numpy *np, lz_py_value slice) {
+static selector moving_slice(lz_numpy *np, lz_py_value slice) {
     const lz_py_value start = slice.items[0], stop = slice.items[1];
     if (!lz_is_kind(lz_dtype_of(start.tensor), LZ_INTEGERS) || lz_rank(start.tensor))
         lz_py_raise_expected(np, start, "an integer");
@@ -64,22 +66,22 @@ static step moving_slice(lz_numpy *np, lz_py_value slice) {
         const lz_py_moving_slice moving =
             lz_py_slice_between(np, lz_py_contents(np, start), lz_py_contents(np, stop));
         if (moving.start)
-            return (step){SLICE_AT, .stop = moving.length, .position = moving.start};
+            return (selector){SLICE_AT, .stop = moving.length, .position = moving.start};
     }
     lz_py_raise(np, slice.origin, LZ_ERROR_SHAPE,
                 "a slice's length cannot depend on data; write start:start + 4, with no step");
 }
 
-static step step_for(lz_numpy *np, lz_py_value item) {
+static selector selector_for(lz_numpy *np, lz_py_value item) {
     item = lz_py_unwrap_constant(np, item);
     if (lz_py_is_none(item))
-        return (step){.kind = NEW_AXIS};
+        return (selector){.kind = NEW_AXIS};
     if (item.kind == LZ_PY_SLICE)
         return lz_py_unwrap_constant(np, item.items[0]).kind == LZ_PY_TENSOR
                    ? moving_slice(np, item)
                    : fixed_slice(np, item);
     if (item.kind == LZ_PY_INT)
-        return (step){INDEX, .start = lz_py_as_integer(np, item)};
+        return (selector){INDEX, .start = lz_py_as_integer(np, item)};
     if (item.kind != LZ_PY_TENSOR && !lz_py_is_sequence(item))
         lz_py_raise_expected(np, item, "an integer, a slice or an array of integers");
     const bool empty = lz_py_is_sequence(item) && !item.count;
@@ -90,11 +92,11 @@ static step step_for(lz_numpy *np, lz_py_value item) {
     if (!lz_is_kind(lz_dtype_of(indices), LZ_INTEGERS))
         lz_py_raise(np, item.origin, LZ_ERROR_DTYPE, "indices must be integers, not %s",
                     lz_dtype_name(lz_dtype_of(indices)));
-    return (step){lz_rank(indices) ? ARRAY : INDEX_AT, .position = indices};
+    return (selector){lz_rank(indices) ? ARRAY : INDEX_AT, .position = indices};
 }
 
 // How many axes an ellipsis stands for.
-static int spare_axes(lz_numpy *np, lz_py_value items, int rank) {
+static int ellipsis_axes(lz_numpy *np, lz_py_value items, int rank) {
     int ellipses = 0, new_axes = 0;
     for (int i = 0; i < items.count; i++) {
         new_axes += lz_py_is_none(items.items[i]);
@@ -116,18 +118,18 @@ static const lz_py_path *path_for(lz_numpy *np, const lz_py_value *subscript, in
         subscript->kind == LZ_PY_TUPLE
             ? *subscript
             : (lz_py_value){.origin = subscript->origin, .items = subscript, .count = 1};
-    const int spare = spare_axes(np, items, rank);
-    lz_py_path path = {.steps = LZ_NEW(&np->arena, step, items.count)};
+    const int spare = ellipsis_axes(np, items, rank);
+    lz_py_path path = {.selectors = LZ_NEW(&np->arena, selector, items.count)};
     for (int i = 0, axis = 0, last_pick = -1; i < items.count; i++) {
         if (items.items[i].kind == LZ_PY_ELLIPSIS) {
             axis += spare;
             path.ellipsis = true;
             continue;
         }
-        step s = step_for(np, items.items[i]);
+        selector s = selector_for(np, items.items[i]);
         s.origin = items.items[i].origin;
         s.axis = axis;
-        path.steps[path.count++] = s;
+        path.selectors[path.count++] = s;
         path.has_arrays |= s.kind == ARRAY;
         path.copies |= s.kind == ARRAY || lz_py_is_array(items.items[i]);
         const bool drops = s.kind == INDEX || s.kind == INDEX_AT;
@@ -140,7 +142,7 @@ static const lz_py_path *path_for(lz_numpy *np, const lz_py_value *subscript, in
     return lz_arena_copy(&np->arena, &path, sizeof path);
 }
 
-static lz_tensor *read_step(lz_tensor *x, step s) {
+static lz_tensor *read_selector(lz_tensor *x, selector s) {
     switch (s.kind) {
     case NEW_AXIS: return lz_expand_dims(x, s.axis);
     case INDEX: return lz_index(x, s.axis, s.start);
@@ -151,7 +153,7 @@ static lz_tensor *read_step(lz_tensor *x, step s) {
     }
 }
 
-static lz_tensor *write_step(lz_tensor *x, step s, lz_tensor *part) {
+static lz_tensor *write_selector(lz_tensor *x, selector s, lz_tensor *part) {
     switch (s.kind) {
     case NEW_AXIS: return lz_squeeze(part, &s.axis, 1);
     case INDEX: return lz_set_index(x, s.axis, s.start, part);
@@ -161,40 +163,41 @@ static lz_tensor *write_step(lz_tensor *x, step s, lz_tensor *part) {
     }
 }
 
-// Broadcasts one step's indices to the common shape of all the path's arrays. The `or` serves only
-// to find that shape, and is never evaluated.
-static lz_tensor *broadcast_indices(lz_numpy *np, const lz_py_path *path, step s) {
+// Broadcasts one selector's indices to the common shape of all the path's arrays. The `or` serves
+// only to find that shape, and is never evaluated.
+static lz_tensor *broadcast_indices(lz_numpy *np, const lz_py_path *path, selector s) {
     lz_tensor *all = s.position;
     for (int i = 0; i < path->count; i++)
-        if (path->steps[i].kind == ARRAY && path->steps[i].position != s.position)
-            all = lz_py_checked(np, path->steps[i].origin,
-                                lz_logical_or(all, path->steps[i].position));
+        if (path->selectors[i].kind == ARRAY && path->selectors[i].position != s.position)
+            all = lz_py_checked(np, path->selectors[i].origin,
+                                lz_logical_or(all, path->selectors[i].position));
     return lz_broadcast_to(s.position, lz_shape(all), lz_rank(all));
 }
 
-// The first array is a `take`, which replaces the indexed axis by the `width` axes of the indices,
-// starting at `front`. For each later array, its axis is moved to just behind those, and removed by
-// a `take_along_axis`. `gained` is how far the axes that are still to be indexed have shifted.
+// Advanced indexing. The first array is a `take`, which replaces the indexed axis by the
+// `index_rank` axes of the indices, starting at `front`. For each later array, its axis is moved to
+// just behind those, and removed by a `take_along_axis`. `shift` is how far the axes that are still
+// to be indexed have moved.
 static lz_tensor *apply_arrays(lz_numpy *np, lz_tensor *x, const lz_py_path *path) {
-    int front = -1, width = 0, gained = 0;
+    int front = -1, index_rank = 0, shift = 0;
     for (int i = 0; i < path->count; i++) {
-        const step s = path->steps[i];
+        const selector s = path->selectors[i];
         if (s.kind != ARRAY)
             continue;
         lz_tensor *indices = lz_py_checked(np, s.origin, broadcast_indices(np, path, s));
         if (front < 0) {
             front = path->separated ? 0 : s.axis;
-            width = lz_rank(indices);
-            gained = width;
+            index_rank = lz_rank(indices);
+            shift = index_rank;
             x = lz_take(lz_moveaxis(x, s.axis, front), front, indices);
         } else {
-            const int axis = front + width;
-            for (int added = 0; added < lz_rank(x) - width; added++)
+            const int axis = front + index_rank;
+            for (int added = 0; added < lz_rank(x) - index_rank; added++)
                 indices = lz_expand_dims(indices, added < front ? 0 : -1);
-            x = lz_take_along_axis(lz_moveaxis(x, s.axis + gained, axis), axis, indices);
+            x = lz_take_along_axis(lz_moveaxis(x, s.axis + shift, axis), axis, indices);
             x = lz_squeeze(x, &axis, 1);
         }
-        gained--;
+        shift--;
         lz_py_checked(np, s.origin, x);
     }
     return x;
@@ -202,7 +205,7 @@ static lz_tensor *apply_arrays(lz_numpy *np, lz_tensor *x, const lz_py_path *pat
 
 lz_tensor *lz_py_read_path(lz_numpy *np, lz_tensor *x, const lz_py_path *path) {
     for (int i = 0; i < path->count; i++)
-        x = lz_py_checked(np, path->steps[i].origin, read_step(x, path->steps[i]));
+        x = lz_py_checked(np, path->selectors[i].origin, read_selector(x, path->selectors[i]));
     return x;
 }
 
@@ -219,8 +222,8 @@ lz_py_value lz_py_unstack(lz_numpy *np, lz_py_value x, int axis) {
     lz_py_value views = {.kind = LZ_PY_TUPLE, .origin = x.origin};
     lz_py_value *items = lz_py_new_items(np, &views, lz_shape(x.tensor)[axis]);
     for (int i = 0; i < views.count; i++) {
-        const step index = {INDEX, axis, x.origin, .start = i};
-        const lz_py_path path = {.steps = lz_arena_copy(&np->arena, &index, sizeof index),
+        const selector index = {INDEX, axis, x.origin, .start = i};
+        const lz_py_path path = {.selectors = lz_arena_copy(&np->arena, &index, sizeof index),
                                  .count = 1};
         items[i] = read_array(np, x, lz_arena_copy(&np->arena, &path, sizeof path));
     }
@@ -242,7 +245,7 @@ static lz_py_value read_sequence(lz_numpy *np, lz_py_value all, lz_py_value subs
         item.origin = all.origin;
         return item;
     }
-    const step s = fixed_slice(np, subscript);
+    const selector s = fixed_slice(np, subscript);
     const bool backwards = s.stride < 0;
     const int64_t start = clip_bound(s.start, all.count, backwards);
     const int64_t span = clip_bound(s.stop, all.count, backwards) - start;
@@ -293,19 +296,19 @@ static lz_tensor *set_masked(lz_numpy *np, lz_tensor *x, lz_py_value subscript,
     return lz_where(mask, fitted(np, values, lz_py_checked(np, subscript.origin, slab)), x);
 }
 
-// Whether a step, which gave `part` from x, is a slice such as x[:] that changes nothing.
-static bool takes_whole_axis(step s, const lz_tensor *x, const lz_tensor *part) {
+// Whether a selector, which gave `part` from x, is a slice such as x[:] that changes nothing.
+static bool takes_whole_axis(selector s, const lz_tensor *x, const lz_tensor *part) {
     return s.kind == SLICE && s.stride == 1 && lz_shape(part)[s.axis] == lz_shape(x)[s.axis];
 }
 
 lz_tensor *lz_py_write_path(lz_numpy *np, lz_tensor *x, const lz_py_path *path, lz_tensor *part) {
-    lz_tensor *parts[MOST_STEPS + 1] = {x};
+    lz_tensor *parts[MOST_SELECTORS + 1] = {x};
     for (int i = 0; i < path->count; i++)
-        parts[i + 1] =
-            lz_py_checked(np, path->steps[i].origin, read_step(parts[i], path->steps[i]));
+        parts[i + 1] = lz_py_checked(np, path->selectors[i].origin,
+                                     read_selector(parts[i], path->selectors[i]));
     for (int i = path->count; i-- > 0;)
-        if (!takes_whole_axis(path->steps[i], parts[i], parts[i + 1]))
-            part = write_step(parts[i], path->steps[i], part);
+        if (!takes_whole_axis(path->selectors[i], parts[i], parts[i + 1]))
+            part = write_selector(parts[i], path->selectors[i], part);
     return part;
 }
 

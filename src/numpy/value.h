@@ -8,9 +8,9 @@
 
 #include <lazuli/lazuli.h>
 
-// The caller's own label for where a value came from, such as a place in a text or a Python object.
-// The front end never reads through it, and only hands it back to say what an error is about. It
-// may be NULL.
+// The caller's own label for where a value came from, such as a source location or a Python object.
+// The front end never dereferences it, and only hands it back to say what an error is about. It may
+// be NULL.
 typedef const void *lz_py_origin;
 
 // Each kind is listed with the members of lz_py_value that it uses.
@@ -27,7 +27,7 @@ typedef enum lz_py_kind {
     LZ_PY_LIST,         // items, count, list
     LZ_PY_SLICE,        // items, count: the start, stop and step
     LZ_PY_FUNCTION,     // function, and self if it is a bound method
-    LZ_PY_BUILTIN,      // builtin, and as function NumPy's one of the same name
+    LZ_PY_BUILTIN,      // builtin, function: the latter is NumPy's of the same name
     LZ_PY_MODULE,       // is_linalg
     LZ_PY_AT,           // tensor, array: the x of x.at
     LZ_PY_AT_SUBSCRIPT, // items, count: the x and the subscript of x.at[subscript]

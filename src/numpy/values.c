@@ -113,7 +113,7 @@ const char *lz_py_describe(lz_numpy *np, lz_py_value v) {
     return lz_string(&np->arena, "an array of %s", type.chars);
 }
 
-void lz_py_raise_expected(lz_numpy *np, lz_py_value v, const char *wanted) {
-    lz_py_raise(np, v.origin, LZ_ERROR_SYNTAX, "expected %s, not %s", wanted,
+void lz_py_raise_expected(lz_numpy *np, lz_py_value v, const char *expected) {
+    lz_py_raise(np, v.origin, LZ_ERROR_SYNTAX, "expected %s, not %s", expected,
                 lz_py_describe(np, v));
 }

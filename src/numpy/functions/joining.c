@@ -2,7 +2,7 @@
 // a tensor, or a tuple of them. Most first turn a sequence argument into a C array of tensors.
 #include "numpy/functions.h"
 
-// The first argument's items as arrays, with leading axes added up to a least rank.
+// The first argument's items as arrays, with leading axes added until each has `least_rank` axes.
 static lz_tensor **pieces_of(const lz_py_call *call, int least_rank, int *count) {
     const lz_py_value all = lz_py_as_sequence(call->np, call->arguments[0]);
     lz_tensor **pieces = LZ_NEW(&call->np->arena, lz_tensor *, all.count);
@@ -18,9 +18,9 @@ static lz_tensor **pieces_of(const lz_py_call *call, int least_rank, int *count)
     return pieces;
 }
 
-// Gives the first argument if it is an array, and otherwise NULL. An array in place of a list
-// stands for its rows. Those are joined by rearranging its axes, so that the graph does not grow
-// with their number.
+// Gives the first argument if it is an array with rows, and otherwise NULL. NumPy treats such an
+// array as the list of its rows. They are joined by rearranging its axes, so that the graph does
+// not grow with their number.
 static lz_tensor *rows_to_join(const lz_py_call *call) {
     const lz_py_value v = call->arguments[0];
     return v.kind == LZ_PY_TENSOR && lz_py_length(call->np, v) ? lz_py_array_argument(call, 0)
@@ -152,7 +152,7 @@ static lz_py_value pad_values(const lz_py_call *call) {
     const lz_py_value mode = lz_py_argument(call, "mode");
     if (mode.kind == LZ_PY_STRING && !lz_spells(mode.string, "constant"))
         lz_py_raise(call->np, mode.origin, LZ_ERROR_VALUE, "pad has only the mode 'constant'");
-    // Where NumPy has the mode, a number can only mean the value.
+    // A number in the position of NumPy's `mode` is taken as the value to pad with.
     return mode.kind == LZ_PY_STRING || lz_py_is_none(mode)
                ? lz_py_argument(call, "constant_values")
                : mode;

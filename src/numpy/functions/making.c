@@ -93,7 +93,8 @@ static lz_tensor *triangle(const lz_py_call *call) {
     return call->function->shifted(x, integer(call, "k"));
 }
 
-// An integer stays one if it can, since a double holds only 53 of its bits.
+// A bound of `uniform`. An integer is kept as an integer if it fits in 64 bits, since a double
+// would round it to 53.
 static lz_tensor *exact_bound(lz_numpy *np, lz_py_value v) {
     const double real = lz_py_as_real(np, v);
     return lz_py_is_whole(v) && !lz_fits_64_bits(v.whole) ? lz_float(np->ctx, real)

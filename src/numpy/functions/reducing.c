@@ -6,7 +6,7 @@
 
 #include <limits.h>
 
-// A `dtype` argument is both what elements are converted to and what the result has.
+// Casts x to the call's `dtype`, if it has one. That applies to both the elements and the result.
 static lz_tensor *in_dtype(const lz_py_call *call, lz_tensor *x) {
     const lz_py_value dtype = lz_py_argument(call, "dtype");
     return lz_py_is_none(dtype) ? x : lz_astype(x, lz_py_as_dtype(call->np, dtype, LZ_FLOAT64));
@@ -95,7 +95,7 @@ static lz_tensor *scan(const lz_py_call *call) {
     return in_dtype(call, call->function->scan(x, axis, flag(call, "include_initial")));
 }
 
-// Unlike cumsum, the standard's functions do not flatten.
+// Unlike cumsum, the array API standard's functions do not flatten.
 static lz_tensor *standard_scan(const lz_py_call *call) {
     if (lz_py_is_none(lz_py_argument(call, "axis")) && lz_rank(lz_py_array_argument(call, 0)) > 1)
         lz_py_raise(call->np, call->origin, LZ_ERROR_SHAPE, "%s needs an axis for %s",
