@@ -1,4 +1,4 @@
-// What a device and the user's options ask of a schedule.
+// The settings that a schedule is made for: the kind of device, the user's options and the tuning.
 #ifndef LZ_CODEGEN_TARGET_H
 #define LZ_CODEGEN_TARGET_H
 
@@ -6,7 +6,7 @@
 
 typedef struct lz_target {
     bool gpu, fuse, fast_math;
-    bool compiled; // it is for lz_run, which must neither allocate nor wait
+    bool compiled; // the schedule is for a plan, whose lz_run must neither allocate nor wait
     const lz_tuning *tuning;
 } lz_target;
 

@@ -1,4 +1,5 @@
-// The default thresholds. The CPU's were measured on Zen 3, and the GPU's are reasoned for an H100.
+// The default tuning; tuning.h explains each field. The CPU's values were measured on Zen 3, and
+// the GPU's are reasoned for an H100.
 #include "codegen/tuning.h"
 
 #include "base/interner.h"
@@ -17,7 +18,7 @@ const lz_tuning lz_default_tuning = {
             .most_stores = 64,
             .most_demands = 32,
             .most_pieces = 8,
-            .costly_work = 12, // a division
+            .costly_work = 12, // the cost of a division
             .kernel_work = 1 << 14,
             .short_axis = 16,
             .tiny_axis = 4,
@@ -81,7 +82,7 @@ const lz_tuning lz_default_tuning = {
             .wide_block_bytes = 512 << 10,
             .left_block_bytes = 96 << 10,
             .in_place_bytes = 16 << 10,
-            .in_place_depth = 8, // the ways of a cache
+            .in_place_depth = 8, // a cache's associativity
             .in_place_rows = 48,
             .swapped_side = 48,
             .swapped_depth = 32,
@@ -106,7 +107,7 @@ const lz_tuning lz_default_tuning = {
             .large_block_threads = 512,            // leaves a thread 128 registers
             .narrow_limit = INT32_MAX - (1 << 27), // the rest is room for counters to overrun
             .most_grid_x = 1 << 30,
-            .largest_batch = 65535, // some of its kernels put the batch on a short axis of the grid
+            .largest_batch = 65535, // some cuBLAS kernels put the batch on the grid's y or z
             .steps_at_once = 64,
             .stencil_reach = 4,
             .store_weight = 16,

@@ -1,188 +1,202 @@
 // Every threshold and cost by which the scheduler and the back ends choose among ways to compute
-// the same values. Only speed may depend on them: the property tests draw them at random, so that
-// small tensors go through the mechanisms that the defaults keep for large ones.
+// the same values. Only speed may depend on them. The property tests draw them at random, so that
+// small tensors exercise the mechanisms that the defaults reserve for large ones.
 //
-// Each field is an int64_t, and positive unless it says otherwise, so that a whole tuning is an
-// array of words for the schedule cache's key. tuning.c has the defaults.
+// Each field is an int64_t, so a whole tuning is an array of words that can go in the schedule
+// cache's key. A field is positive unless it says otherwise. tuning.c has the defaults.
 #ifndef LZ_CODEGEN_TUNING_H
 #define LZ_CODEGEN_TUNING_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-// Overrules some of the choices that are made by comparing costs. By default it overrules none.
+// A seeded coin toss that reverses some cost-based choices, so that tests reach the methods that
+// lose. By default it reverses none.
 typedef struct lz_coin {
     int64_t seed;
     int64_t percent; // from 0 to 100
 } lz_coin;
 
-// Whether to overrule a choice. A coin always falls the same way for the same two numbers, which
-// say what kind of choice it is and what it is about.
+// Whether to overrule a choice. `kind` says which decision it is and `subject` what it concerns.
+// The answer is a hash of those and the seed, so asking again gives the same one.
 bool lz_overrules(lz_coin coin, int kind, int subject);
 
 // Work is counted in additions, as in the op table.
 typedef struct lz_scheduler_tuning {
-    lz_coin coin; // store or recompute
+    lz_coin coin; // overrules the choice between storing and rematerialising
 
     int64_t kernel_weight; // a kernel is full at about this many instructions
     int64_t most_stores;   // a kernel with this many stores takes no further results
     int64_t most_demands;  // a node that is demanded more often is stored, so planning is linear
-    int64_t most_pieces;   // of a concat that selects among them, instead of storing each
+    int64_t most_pieces;   // a concat of more pieces stores each, instead of selecting one
 
-    int64_t costly_work; // for one element: anything cheaper is recomputed freely
+    int64_t costly_work; // a cheaper element is always rematerialised, unless it reduces
     int64_t kernel_work; // saving less than this is not worth another kernel
 
     int64_t short_axis;     // reductions up to this length may be unrolled
-    int64_t tiny_axis;      // so may a result's last axis, even for a single reduction
-    int64_t long_loop;      // enough iterations to vectorize over
-    int64_t long_pass;      // a loop that is worth sharing among threads
-    int64_t cpu_iterations; // enough independent rows to occupy the machine
-    int64_t gpu_iterations;
-    int64_t most_nested_results; // of an inner reduction that a GPU stores by choice
+    int64_t tiny_axis;      // a result's last axis this short may unroll for one reduction
+    int64_t long_loop;      // a loop this long is worth vectorising
+    int64_t long_pass;      // a loop this long is worth sharing among threads
+    int64_t cpu_iterations; // this many independent rows keep a CPU busy
+    int64_t gpu_iterations; // the same for a GPU
+    // A GPU shares only the outermost reduction among threads, so a long inner one is stored first,
+    // unless it has more results than this.
+    int64_t most_nested_results;
 
-    int64_t least_gemm_depth; // below these, a fused product is faster than a routine; at least 2
+    // An [m,k] @ [k,n] product becomes a GEMM call only if k and m*n*k reach these. A smaller one
+    // is faster when fused. The depth must be at least 2.
+    int64_t least_gemm_depth;
     int64_t least_gemm_work;
 } lz_scheduler_tuning;
 
 typedef struct lz_cpu_tuning {
-    lz_coin coin; // which loop runs along the lanes
+    lz_coin coin; // overrules the choice of the loop to vectorise
 
-    // Rough counts of cycles, by which that loop is chosen.
-    int64_t operation_cycles;     // anything that is done once a strip
+    // The cost model that chooses that loop, in rough counts of cycles. A block is the lanes that a
+    // stage handles at once.
+    int64_t operation_cycles;     // an operation that runs once for a whole strip
     int64_t chain_cycles;         // starting a chain
-    int64_t strip_cycles;         // counting a strip
-    int64_t partial_block_cycles; // the copies that a short last block goes through
+    int64_t strip_cycles;         // the loop's overhead for each strip
+    int64_t partial_block_cycles; // copying a strip's last block in and out, if it is not full
     int64_t far_cycles;           // reaching a cache line that does not follow the last one
-    int64_t stage_cycles;         // one stage on one block
-    int64_t piece_cycles;         // each instruction that is worked out piece by piece
-    int64_t short_row_bytes;      // lanes no further apart find their lines in cache again
+    int64_t stage_cycles;         // running one stage on one block
+    int64_t piece_cycles;         // an index operation that is evaluated piece by piece
+    int64_t short_row_bytes;      // up to this stride, lanes find their lines still in cache
 
-    // Strips, in lanes. They are rounded up to whole blocks.
+    // The length of a strip, in lanes. It is rounded up to whole blocks.
     int64_t longest_strip;
-    int64_t short_strip;        // what a sliding tile allows, and a busy kernel still gets
-    int64_t hot_bytes;          // of a strip's arrays, which should stay in the first cache
-    int64_t most_scratch_bytes; // even if every instruction needs an array of its own
+    int64_t short_strip;        // the most with a sliding tile; hot_bytes never forces less
+    int64_t hot_bytes;          // the budget for a strip's arrays, which should stay in L1
+    int64_t most_scratch_bytes; // the limit, assuming that each instruction needs an array
 
-    // Indices.
-    int64_t shortest_piece;    // below this, working out each lane's index is quicker
-    int64_t most_fixed_pieces; // that get code of their own
+    // Indices. A piece is a run of lanes over which an index is affine.
+    int64_t shortest_piece;    // with shorter pieces, computing each lane's index is faster
+    int64_t most_fixed_pieces; // at most this many pieces get specialised code
     int64_t narrow_limit;      // the largest index for 32-bit arithmetic; at most INT32_MAX
 
-    // Tiles, which transpose strided accesses.
-    int64_t widest_group;         // of offsets in one tile
-    int64_t widest_tile;          // in elements of each lane
-    int64_t longest_step;         // by which a tile slides
-    int64_t short_reduction;      // that each task of a sliding tile may repeat
-    int64_t longest_single_strip; // that covers a loop, so that a tile can slide along its parent
-    int64_t largest_tile_bytes;   // unless that leaves a lane less than a cache line
-    int64_t sliding_bytes;        // of each lane, so that memory is read in runs of several lines
+    // Tiles, which transpose strided accesses. A sliding tile also holds the elements for the next
+    // few iterations of another loop.
+    int64_t widest_group;         // accesses share a tile only if their offsets differ by less
+    int64_t widest_tile;          // the most elements for each lane, to cover the inner loops
+    int64_t longest_step;         // the largest stride along which a tile may slide
+    int64_t short_reduction;      // the longest outer reduction that such a tile's tasks repeat
+    int64_t longest_single_strip; // the longest loop to make one strip so that a tile can slide
+    int64_t largest_tile_bytes;   // the limit for that tile, but each lane gets a cache line
+    int64_t sliding_bytes;        // each lane's share, so that several lines are read in a row
 
-    // Values that one pass over a loop keeps for the next.
-    int64_t longest_kept_row;    // so that it stays in the second cache
-    int64_t longest_kept_column; // each of whose elements is a whole strip
-    int64_t cheapest_kept;       // in additions; may be 0
+    // Values that one pass over a loop keeps for a later one; see lz_keeping in ir/nest.h.
+    int64_t longest_kept_row;    // the longest loop to keep values of, so that they stay in L2
+    int64_t longest_kept_column; // the same where each iteration keeps a whole strip
+    int64_t cheapest_kept;       // cheaper values are rematerialised; in additions, may be 0
 
     // Tasks, and reductions that are split among them.
     int64_t task_cycles;    // the least work that is worth a task
-    int64_t most_tasks;     // of one kernel
-    int64_t enough_tasks;   // for more than these, strips are not shortened
+    int64_t most_tasks;     // the most tasks that one kernel aims for
+    int64_t enough_tasks;   // strips are shortened only to reach this many tasks
     int64_t unsplit_tasks;  // a reduction whose results make this many tasks is not split
-    int64_t most_chunks;    // of a split reduction
-    int64_t least_chunk;    // in rows, of one that runs down columns
-    int64_t chunk_multiple; // in elements, of one that runs along the lanes
+    int64_t most_chunks;    // the most chunks that a reduction is split into
+    int64_t least_chunk;    // the fewest rows in a chunk, if the lanes are separate results
+    int64_t chunk_multiple; // a chunk of the vectorised loop has a multiple of this length
     int64_t run_shift;      // a float sum adds 2^this terms in a row, as NumPy does; from 0 to 30
 
-    // Memory traffic.
+    // Memory traffic. A streamed store is non-temporal: it bypasses the caches.
     int64_t cache_bytes;            // a kernel that touches more is taken to run from memory
     int64_t least_streamed_bytes;   // smaller results may still be in cache for their reader
-    int64_t least_streamed_run;     // in bytes, since streaming part of a line is slow
-    int64_t least_prefetched_bytes; // of a buffer
-    int64_t prefetch_distance;      // in bytes
-    int64_t longest_prefetched_row; // in bytes
+    int64_t least_streamed_run;     // the fewest contiguous bytes; streaming part of a line is slow
+    int64_t least_prefetched_bytes; // a smaller buffer is not prefetched
+    int64_t prefetch_distance;      // how many bytes ahead to prefetch
+    int64_t longest_prefetched_row; // the most bytes in a row that is prefetched whole
 
     // Running sums and products.
-    int64_t narrowest_scan; // in columns that go together
-    int64_t scan_task_elements;
+    int64_t narrowest_scan;     // adjacent columns are scanned in multiples of this many
+    int64_t scan_task_elements; // about how many elements one task scans
 } lz_cpu_tuning;
 
-// The CPU's matrix products. Any positive values will do. Work is counted in real multiplications.
+// The CPU's matrix products. The depth is the length of the summed axis, and work is counted in
+// real multiplications. Any positive values are valid.
 typedef struct lz_gemm_tuning {
-    // Blocks, which are rounded to whole tiles.
-    int64_t block_depth;       // terms that are summed in registers before they reach the result
-    int64_t block_depth_bytes; // the same as a size, so that a strip's rows stay in the first cache
-    int64_t right_block_bytes; // which stay in the second cache
-    int64_t wide_block_bytes;  // the same, where the left operand is packed anew for each block
-    int64_t left_block_bytes;
+    // Cache blocking. Blocks are rounded to whole tiles.
+    int64_t block_depth;       // the most terms summed in registers before the result is updated
+    int64_t block_depth_bytes; // the same limit in bytes, so that a tile's rows stay in L1
+    int64_t right_block_bytes; // a block of the right operand, which should stay in L2
+    int64_t wide_block_bytes;  // the same, if the left operand is repacked for each such block
+    int64_t left_block_bytes;  // a block of the left operand
 
-    // Operands that are read in place instead of being packed.
-    int64_t in_place_bytes; // the longest stretch of memory for one tile to walk
-    int64_t in_place_depth; // up to this depth, the stretch does not matter
-    int64_t in_place_rows;  // more rows than this repay packing the right operand in any case
+    // An operand is read in place, without packing, if one tile spans little of its memory.
+    int64_t in_place_bytes; // the limit on that span, which is the stride times the depth
+    int64_t in_place_depth; // up to this depth, any span will do
+    int64_t in_place_rows;  // with more rows, packing the right operand always pays
 
     // Products that are computed as their transposes.
-    int64_t swapped_side;   // the most that the result's shorter side has
-    int64_t swapped_depth;  // the least
-    int64_t buffered_bytes; // of the result, which are transposed together
+    int64_t swapped_side;   // the result's shorter side must be at most this
+    int64_t swapped_depth;  // the depth must be at least this
+    int64_t buffered_bytes; // how much of the result is buffered and transposed at a time
 
     // Prefetching.
-    int64_t cached_bytes;      // a matrix no larger is not prefetched
-    int64_t prefetching_depth; // the least that gives a tile of the result time to arrive
-    int64_t streaming_rows;    // with no more rows, the time goes into fetching the right operand
-    int64_t streamed_depth;    // of its blocks then, so that they have long rows
-    int64_t streamed_block_bytes; // two of which fit in the second cache
+    int64_t cached_bytes;         // a matrix no larger is not prefetched
+    int64_t prefetching_depth;    // from this depth on, a tile of the result has time to arrive
+    int64_t streaming_rows;       // with no more rows, fetching the right operand dominates
+    int64_t streamed_depth;       // its blocks then have this depth, so that their rows are long
+    int64_t streamed_block_bytes; // and this size, so that two fit in L2
 
-    // Tasks.
+    // Tasks. The result is cut into rectangles. If those are few, the depth is also cut into
+    // layers, whose partial products are added up afterwards.
     int64_t least_task_work, most_task_work;
-    int64_t task_side; // a part of the result no longer or wider is cut only for idle threads
-    int64_t tasks_per_thread;  // of larger parts, so that the threads finish together
-    int64_t layered_tasks;     // a result with fewer such parts is cut along the depth too
-    int64_t layer_depth;       // the least of each such layer
-    int64_t adding_task_bytes; // that one task reads when the layers are added up
+    int64_t task_side;         // a rectangle with no longer side is cut only for idle threads
+    int64_t tasks_per_thread;  // the aim for larger ones, so that threads finish together
+    int64_t layered_tasks;     // layers are added to reach about this many tasks
+    int64_t layer_depth;       // the least depth of a layer
+    int64_t adding_task_bytes; // how much one task reads when the layers are added up
 } lz_gemm_tuning;
 
-// A word is a 32-bit register.
+// A word is a 32-bit register. A thread's chunks are the items that it loads together, and a round
+// is one iteration of its loop.
 typedef struct lz_cuda_tuning {
-    lz_coin coin; // whether threads share rows or columns, and along which loop they lie
+    lz_coin coin; // overrules the choice of form, and of the loop that threads lie along
 
     // Threads in a block: powers of two from 32 to 1024.
     int64_t block_threads, small_block_threads, large_block_threads;
 
     int64_t narrow_limit;       // the largest index for 32-bit arithmetic; at most the default
-    int64_t most_grid_x;        // further blocks go along z
-    int64_t largest_batch;      // of one cuBLAS call; at most 65535
-    int64_t steps_at_once;      // that are emitted and compiled together
+    int64_t most_grid_x;        // the grid's largest x extent; further blocks go along z
+    int64_t largest_batch;      // the most matrices in one cuBLAS call; at most 65535
+    int64_t steps_at_once;      // how many steps are emitted and compiled together
     int64_t stencil_reach;      // a load this many iterations behind another finds it in cache
-    int64_t store_weight;       // against a load, since no cache joins a scattered store's pieces
-    int64_t most_unrolled_work; // in additions
+    int64_t store_weight;       // a store's cost in loads; no cache merges scattered stores
+    int64_t most_unrolled_work; // the limit on an unrolled body, in additions
 
-    // A kernel with this many iterations looks for an interrupt, every so many rounds of a thread.
+    // A kernel of at least least_watched_trips iterations polls for an interrupt, once in every
+    // watch_period rounds of a thread.
     int64_t least_watched_trips, watch_period;
 
-    // What one thread holds.
-    int64_t map_words;  // of loads in flight, in a kernel with no reductions
-    int64_t loop_words; // the same in a loop
-    int64_t most_loop_chunks;
-    int64_t most_item_words;
-    int64_t most_accumulator_words;
-    int64_t row_words;         // of a row that stays in registers between passes
-    int64_t least_chunk_words; // with more guards than predicate registers, loads are serialized
+    // The register budgets of one thread.
+    int64_t map_words;              // for loads in flight, in a kernel with no reductions
+    int64_t loop_words;             // for loads in flight, in a loop
+    int64_t most_loop_chunks;       // the most chunks in one round of that loop
+    int64_t most_item_words;        // for the loads of one item
+    int64_t most_accumulator_words; // for the accumulators of all lanes
+    int64_t row_words;              // for a row that stays in registers between passes
+    // A chunk counts as at least this many words. That limits their number, because loads are
+    // serialised once there are more bounds checks than predicate registers.
+    int64_t least_chunk_words;
 
-    // Reductions.
-    int64_t short_pass;         // too few iterations to share among threads
-    int64_t most_repeated_work; // of outer reductions, as a multiple of a block's own
-    int64_t least_split_rounds; // of a thread's loop; fewer take less time than a second launch
+    // Reductions. A split one is cut into slices, whose partial results a second launch combines.
+    int64_t short_pass;         // a pass of no more items is not shared among threads
+    int64_t most_repeated_work; // an outer reduction up to this many times longer is repeated
+    int64_t least_split_rounds; // fewer rounds take less time than the second launch
+    // Limits on the size of the partial results: in general, and when there is only one result.
     int64_t most_partial_bytes, most_scalar_partial_bytes;
-    int64_t bytes_per_partial; // that are loaded for each byte of partial results
+    int64_t bytes_per_partial; // the least input, in bytes, for each byte of partial results
     int64_t most_slices;       // at most 65535
 
     // Tiles in shared memory.
-    int64_t least_tiled_extent;
-    int64_t most_tiles; // of just over 4 KiB; at most 10, for the 48 KiB that any device has
+    int64_t least_tiled_extent; // both axes must be at least this long
+    int64_t most_tiles;         // each is just over 4 KiB; at most 10, for the 48 KiB of any device
 
     // Running sums and products.
-    int64_t scan_chunks;       // elements that a thread takes in a round; a power of two
-    int64_t least_scan_rounds; // of a line that is cut into segments
-    int64_t most_scan_totals_bytes;
+    int64_t scan_chunks;            // elements that a thread takes in a round; a power of two
+    int64_t least_scan_rounds;      // a line that takes fewer rounds is not cut into segments
+    int64_t most_scan_totals_bytes; // the limit on the size of the segments' totals
 } lz_cuda_tuning;
 
 typedef struct lz_tuning {

@@ -1,3 +1,5 @@
+// Hash-conses loops and instructions. Each is serialised to a key of 64-bit words, and an interner
+// numbers the distinct keys in order. So a number one past the end of the array means a new entry.
 #include "codegen/ir/draft.h"
 
 #include "base/numbers.h"
@@ -23,14 +25,14 @@ int lz_inner_loop(lz_draft *draft, int parent, int64_t extent) {
     return loop;
 }
 
-static int inner_of(const lz_draft *draft, int a, int b) {
+static int deeper_loop(const lz_draft *draft, int a, int b) {
     return draft->loops.items[a].depth >= draft->loops.items[b].depth ? a : b;
 }
 
 int lz_innermost(const lz_draft *draft, const int *instructions, int count) {
     int loop = 0;
     for (int i = 0; i < count; i++)
-        loop = inner_of(draft, loop, lz_at(draft, instructions[i])->loop);
+        loop = deeper_loop(draft, loop, lz_at(draft, instructions[i])->loop);
     return loop;
 }
 
@@ -46,7 +48,9 @@ static void make_key(lz_draft *draft, const lz_instruction *in) {
     case LZ_IR_QUOTIENT:
     case LZ_IR_REMAINDER: add_to_key(draft, in->divisor); break;
     case LZ_IR_CLAMP: add_to_key(draft, in->high); break;
-    case LZ_IR_LOADED: // has no operand yet, and `offset` stands for the one it will get
+    case LZ_IR_LOADED:
+        // This atom is made before the value that it reads. Until then, `offset` holds the number
+        // of the demand that will produce that value.
         add_to_key(draft, in->high);
         add_to_key(draft, in->offset);
         break;
@@ -82,7 +86,7 @@ static void make_key(lz_draft *draft, const lz_instruction *in) {
 int lz_add_instruction(lz_draft *draft, lz_instruction instruction) {
     if (!lz_is_reduction(instruction.code))
         for (int n = 0, input; (input = lz_input(&instruction, n)) != LZ_NONE; n++)
-            instruction.loop = inner_of(draft, instruction.loop, lz_at(draft, input)->loop);
+            instruction.loop = deeper_loop(draft, instruction.loop, lz_at(draft, input)->loop);
     make_key(draft, &instruction);
     const int number = lz_intern(&draft->instruction_keys, draft->key.items,
                                  (size_t)draft->key.count * sizeof(int64_t));

@@ -1,6 +1,9 @@
-// The instructions and loops of all of a schedule's kernels, while it is being made. Both are
-// interned: asking twice for the same thing gives the same number, which is how a value comes to be
-// shared by two results or two passes.
+// The IR builder. A draft holds the instructions and loops of all of a schedule's kernels while the
+// schedule is being made; schedule/extract.c then copies each kernel out of it.
+//
+// Instructions and loops are named by number and are hash-consed, so building the same one twice
+// gives the same number. This is value numbering: it is how two results, or two passes, come to
+// share a value. The constructors also simplify, and so may return an existing instruction.
 #ifndef LZ_CODEGEN_IR_DRAFT_H
 #define LZ_CODEGEN_IR_DRAFT_H
 
@@ -8,31 +11,36 @@
 #include "codegen/ir/ir.h"
 
 typedef struct lz_draft {
-    lz_builder builder; // records what lz_expand asks for; a ref's i32 is an instruction
+    // Lets lz_expand emit instructions here, with an instruction's number as each lz_ref's i32. It
+    // must be the first member, because its callbacks cast it to the draft.
+    lz_builder builder;
     lz_arena *arena;
-    LZ_ARRAY(lz_instruction) instructions; // a buffer here is a slot of the schedule
+    LZ_ARRAY(lz_instruction) instructions; // here `buffer` holds a slot of the schedule
     LZ_ARRAY(lz_loop) loops;
     lz_interner instruction_keys, loop_keys;
-    LZ_ARRAY(int64_t) key;   // scratch
-    LZ_ARRAY(lz_term) terms; // scratch
+    LZ_ARRAY(int64_t) key;   // scratch: the key that is being looked up
+    LZ_ARRAY(lz_term) terms; // scratch: the index sum that is being built
 } lz_draft;
 
 // draft.c
 
 void lz_draft_init(lz_draft *draft, lz_arena *arena);
 
-// Valid until the next instruction is added.
+// The pointer is valid only until the next instruction is added.
 static inline const lz_instruction *lz_at(const lz_draft *draft, int instruction) {
     return &draft->instructions.items[instruction];
 }
 
-// A loop is known by its parent and its extent alone. One of extent 1 is its parent.
+// Returns the child of `parent` with that extent. Nothing else identifies a loop, so siblings of
+// equal extent are one loop. An extent of 1 needs no loop, and gives `parent` itself.
 int lz_inner_loop(lz_draft *draft, int parent, int64_t extent);
 
-// The innermost of the loops that some instructions sit in.
+// Returns the deepest loop that any of the instructions belongs to.
 int lz_innermost(const lz_draft *draft, const int *instructions, int count);
 
-// Moves an instruction in from its own `loop` as far as its inputs require, and numbers it.
+// Hash-conses an instruction and returns its number. It goes in the deepest of its own `loop` and
+// its inputs' loops, which hoists it as far as possible. A reduction stays in the `loop` that it is
+// given.
 int lz_add_instruction(lz_draft *draft, lz_instruction instruction);
 
 // An instruction with one operand, or none, and no attributes yet.
@@ -50,13 +58,13 @@ int lz_index_constant(lz_draft *draft, int64_t value);
 int lz_index_of_atom(lz_draft *draft, int atom);
 int lz_index_of_loop(lz_draft *draft, int loop);
 
-// Rounds down.
+// Floor division by a positive constant. The quotient and the remainder are both indices.
 typedef struct lz_division {
     int quotient, remainder;
 } lz_division;
 lz_division lz_index_divide(lz_draft *draft, int index, int64_t divisor);
 
-// index, held within [0, length).
+// Clamps an index to [0, length).
 int lz_index_clamp(lz_draft *draft, int index, int64_t length);
 
 // value.c: instructions that give values, simplified where that changes no bit.
@@ -73,6 +81,7 @@ int lz_value_both(lz_draft *draft, int a, int b);
 // Whether a bool is known to be `truth`.
 bool lz_value_is(const lz_draft *draft, int value, bool truth);
 
+// The callbacks for lz_draft.builder.
 lz_builder lz_recording_builder(void);
 
 #endif

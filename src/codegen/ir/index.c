@@ -1,27 +1,31 @@
-// Index arithmetic. An index is an offset plus multiples of atoms, and knows its range; quotients,
-// remainders and clamps become new atoms only where that range cannot resolve them.
+// Builds and simplifies indices. An index is a constant offset plus multiples of atoms, held in a
+// canonical form so that equal sums are hash-consed to one instruction. Interval arithmetic gives
+// each its range.
+//
+// A quotient, remainder or clamp becomes a new atom only if the ranges cannot resolve it. For
+// example, if 0 <= j < 4, then (4*i + j) / 4 is i and (4*i + j) % 4 is j.
 #include "base/numbers.h"
 #include "codegen/ir/draft.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-// A sum is collected in draft->terms, which stay ordered by atom.
+// Adds a term to the sum that is being built in draft->terms, which stays sorted by atom.
 static void add_term(lz_draft *draft, int atom, int64_t coefficient) {
     int at = 0;
     while (at < draft->terms.count && draft->terms.items[at].atom < atom)
         at++;
     if (at == draft->terms.count || draft->terms.items[at].atom != atom) {
         LZ_PUSH(draft->arena, draft->terms, (lz_term){0});
-        lz_term *slot = &draft->terms.items[at];
-        memmove(slot + 1, slot, (size_t)(draft->terms.count - 1 - at) * sizeof *slot);
-        *slot = (lz_term){0, atom};
+        lz_term *gap = &draft->terms.items[at];
+        memmove(gap + 1, gap, (size_t)(draft->terms.count - 1 - at) * sizeof *gap);
+        *gap = (lz_term){0, atom};
     }
     lz_term *term = &draft->terms.items[at];
     term->coefficient = lz_multiply_add(1, coefficient, term->coefficient);
 }
 
-// Returns the offset, with this index's share added.
+// Adds factor * index to that sum. The constant part is added to `offset`, which is returned.
 static int64_t add_index(lz_draft *draft, int index, int64_t factor, int64_t offset) {
     const lz_instruction *sum = lz_at(draft, index);
     for (int i = 0; i < sum->term_count; i++)
@@ -29,7 +33,8 @@ static int64_t add_index(lz_draft *draft, int index, int64_t factor, int64_t off
     return lz_multiply_add(sum->offset, factor, offset);
 }
 
-// n * (x / n) + x % n = x, which is how a reshape of contiguous memory comes to cost nothing.
+// Rewrites one occurrence of n * (x / n) + x % n to x, and returns whether it found one. This is
+// why a reshape of contiguous memory needs no division.
 static bool rejoin_one(lz_draft *draft, int64_t *offset) {
     lz_term *const terms = draft->terms.items;
     for (int r = 0; r < draft->terms.count; r++) {
@@ -51,6 +56,7 @@ static bool rejoin_one(lz_draft *draft, int64_t *offset) {
     return false;
 }
 
+// Turns draft->terms and the offset into an index instruction, and empties draft->terms.
 static int finish_sum(lz_draft *draft, int64_t offset) {
     while (rejoin_one(draft, &offset)) {
     }
@@ -101,8 +107,8 @@ int lz_index_of_loop(lz_draft *draft, int loop) {
     return lz_index_of_atom(draft, lz_add_instruction(draft, variable));
 }
 
-static int derived(lz_draft *draft, lz_code code, int index, int64_t divisor, int64_t low,
-                   int64_t high) {
+static int index_of_new_atom(lz_draft *draft, lz_code code, int index, int64_t divisor, int64_t low,
+                             int64_t high) {
     lz_instruction atom = lz_instruction_of(code, LZ_INT64, index);
     atom.divisor = divisor;
     atom.low = low;
@@ -110,9 +116,10 @@ static int derived(lz_draft *draft, lz_code code, int index, int64_t divisor, in
     return lz_index_of_atom(draft, lz_add_instruction(draft, atom));
 }
 
-// Writes index as divisor * quotient + remainder without any new atom. The remainder's least value
-// is in [0, divisor), but it may reach past the divisor.
-static lz_division split(lz_draft *draft, int index, int64_t divisor) {
+// Writes index as divisor * quotient + remainder without any new atom: the terms whose coefficients
+// are multiples of the divisor go to the quotient. The remainder's lower bound is in [0, divisor),
+// but its upper bound may exceed that, in which case the division is not finished.
+static lz_division split_multiples(lz_draft *draft, int index, int64_t divisor) {
     const lz_instruction sum = *lz_at(draft, index);
     for (int i = 0; i < sum.term_count; i++)
         if (sum.terms[i].coefficient % divisor == 0)
@@ -133,15 +140,17 @@ static int64_t greatest_common_divisor(int64_t a, int64_t b) {
     return a;
 }
 
-// With 0 <= s < g: (g*x + s) / (g*n) = x / n, and (g*x + s) % (g*n) = g * (x % n) + s. This keeps
-// an inner axis linear when a reshape regroups only the outer ones.
-static lz_division divide_rest(lz_draft *draft, int index, int64_t divisor) {
+// Finishes a division, with new atoms. It first tries to cancel a common factor g. If 0 <= s < g:
+//     (g*x + s) / (g*n) = x / n
+//     (g*x + s) % (g*n) = g * (x % n) + s
+// This keeps an inner axis affine when a reshape regroups only the outer axes.
+static lz_division divide_remainder(lz_draft *draft, int index, int64_t divisor) {
     const lz_instruction sum = *lz_at(draft, index);
     for (int i = 0; i < sum.term_count; i++) {
         const int64_t common = greatest_common_divisor(divisor, llabs(sum.terms[i].coefficient));
         if (common == 1)
             continue;
-        const lz_division parts = split(draft, index, common);
+        const lz_division parts = split_multiples(draft, index, common);
         if (lz_at(draft, parts.remainder)->high < common) {
             const lz_division outer = lz_index_divide(draft, parts.quotient, divisor / common);
             return (lz_division){outer.quotient,
@@ -149,15 +158,17 @@ static lz_division divide_rest(lz_draft *draft, int index, int64_t divisor) {
                                               (int64_t[]){common, 1}, 2)};
         }
     }
-    const int quotient = derived(draft, LZ_IR_QUOTIENT, index, divisor, 0, sum.high / divisor);
-    return (lz_division){quotient, derived(draft, LZ_IR_REMAINDER, index, divisor, 0, divisor - 1)};
+    const int quotient =
+        index_of_new_atom(draft, LZ_IR_QUOTIENT, index, divisor, 0, sum.high / divisor);
+    return (lz_division){quotient,
+                         index_of_new_atom(draft, LZ_IR_REMAINDER, index, divisor, 0, divisor - 1)};
 }
 
 lz_division lz_index_divide(lz_draft *draft, int index, int64_t divisor) {
-    const lz_division parts = split(draft, index, divisor);
+    const lz_division parts = split_multiples(draft, index, divisor);
     if (lz_at(draft, parts.remainder)->high < divisor)
         return parts;
-    const lz_division rest = divide_rest(draft, parts.remainder, divisor);
+    const lz_division rest = divide_remainder(draft, parts.remainder, divisor);
     return (lz_division){
         lz_index_sum(draft, 0, (int[]){parts.quotient, rest.quotient}, (int64_t[]){1, 1}, 2),
         rest.remainder};
@@ -167,6 +178,6 @@ int lz_index_clamp(lz_draft *draft, int index, int64_t length) {
     const int64_t low = lz_at(draft, index)->low, high = lz_at(draft, index)->high;
     if (low >= 0 && high < length)
         return index;
-    return derived(draft, LZ_IR_CLAMP, index, 0, lz_lesser(lz_larger(low, 0), length - 1),
-                   lz_lesser(lz_larger(high, 0), length - 1));
+    return index_of_new_atom(draft, LZ_IR_CLAMP, index, 0, lz_lesser(lz_larger(low, 0), length - 1),
+                             lz_lesser(lz_larger(high, 0), length - 1));
 }

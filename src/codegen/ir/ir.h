@@ -1,16 +1,20 @@
-// The loop IR that both back ends consume. A kernel is a tree of loops and a list of scalar
-// instructions, each of which sits in the loop of the deepest variable that it depends on.
+// The loop IR, which the scheduler produces and both back ends consume. A kernel is a tree of loops
+// and a list of scalar instructions in SSA form, with no branches. Each instruction belongs to the
+// loop of the deepest counter that it depends on, so loop-invariant code is already hoisted.
 //
-// Sizes, strides and constants here are concrete; a back end that compiles lifts them out.
+// Index arithmetic is kept apart from arithmetic on values. An index is an affine sum of atoms with
+// a known range, such as 4096*i1 + i2, so a back end can read strides off its coefficients.
+//
+// Sizes, strides and constants are concrete here. The CUDA back end turns them into parameters.
 #ifndef LZ_CODEGEN_IR_IR_H
 #define LZ_CODEGEN_IR_IR_H
 
 #include "base/text.h"
 #include "graph/scalar/expand.h"
 
-// Loop 0 is the kernel itself, and runs once. Any other has an extent of at least 2, and comes
-// after its parent. A loop may run several times in one iteration of its parent: softmax passes
-// over one loop for the maximum, the sum and the stores. See nest.h.
+// Loop 0 is the root of the tree and runs once. Every other loop has an extent of at least 2 and is
+// numbered after its parent. A loop may run several times in one iteration of its parent: softmax
+// makes three passes over one loop, for the maximum, the sum and the stores. See nest.h.
 typedef struct lz_loop {
     int parent, depth;
     int64_t extent;
@@ -19,28 +23,31 @@ typedef struct lz_loop {
 
 enum { LZ_MAX_LOOP_DEPTH = 48 };
 
+// The opcodes. Below, a, b and c are the operands, and a quoted name is a field of lz_instruction.
 typedef enum lz_code {
     // Atoms: the integers that indices are sums of. None is ever negative.
     LZ_IR_VARIABLE,  // the counter of its loop
     LZ_IR_QUOTIENT,  // index a, which is never negative, / `divisor`
     LZ_IR_REMAINDER, // index a, which is never negative, % `divisor`
-    LZ_IR_CLAMP,     // index a, held within [low, high]
-    LZ_IR_LOADED,    // int64 value a, held within [low, high]
+    LZ_IR_CLAMP,     // index a, clamped to [low, high]
+    LZ_IR_LOADED,    // int64 value a, clamped to [low, high]
 
     LZ_IR_INDEX, // `offset` plus its terms
 
     // Values, of a machine dtype.
-    LZ_IR_CONSTANT, // `value`
-    LZ_IR_POSITION, // index a as an int64
-    LZ_IR_MASK,     // whether index a >= 0
-    LZ_IR_LOAD,     // element a (an index, always in bounds) of `buffer`, widened
-    LZ_IR_RANDOM,   // element a (an index) of the uint32 or uint64 stream of the uint64 seed b
-    LZ_IR_APPLY,    // `primitive` on a, b and c
-    LZ_IR_GUARD,    // a, raising `fault`, with the int64 c as its position, if the bool b is false
-    LZ_IR_REDUCE,   // a, combined over the loops below its own down to `over`
-    LZ_IR_ARG_REDUCE, // the first place of a's maximum or minimum in `over`, a child of its loop
+    LZ_IR_CONSTANT,   // `value`
+    LZ_IR_POSITION,   // index a as an int64
+    LZ_IR_MASK,       // whether index a >= 0
+    LZ_IR_LOAD,       // element a (an index, always in bounds) of `buffer`, widened
+    LZ_IR_RANDOM,     // element a (an index) of the uint32 or uint64 stream of the uint64 seed b
+    LZ_IR_APPLY,      // `primitive` on a, b and c
+    LZ_IR_GUARD,      // a; if the bool b is false, raises `fault` at the int64 position c
+    LZ_IR_REDUCE,     // a, combined over the loops inside its own, down to and including `over`
+    LZ_IR_ARG_REDUCE, // the first iteration of the child loop `over` in which a is extreme
 
-    LZ_IR_STORE, // value b, narrowed, to element a (an index) of `buffer`; if bool c, when given
+    // Narrows value b and writes it to element a (an index) of `buffer`. The optional bool c is a
+    // predicate: nothing is written where it is false.
+    LZ_IR_STORE,
 } lz_code;
 
 typedef struct lz_term {
@@ -53,9 +60,9 @@ enum { LZ_NONE = -1 };
 typedef struct lz_instruction {
     lz_code code;
     lz_dtype dtype; // of a value
-    int loop;
+    int loop; // the loop that it belongs to; for a reduction, the one in which its result is known
     int operands[3];   // a, b and c: earlier instructions, or LZ_NONE
-    int64_t low, high; // the range of an atom or index
+    int64_t low, high; // the inclusive range of an atom or index
     union {
         int64_t divisor;
         struct {
@@ -64,29 +71,33 @@ typedef struct lz_instruction {
             int term_count;
         };
         lz_word value;
-        int buffer; // in the kernel's own table
+        int buffer; // an index into the kernel's `buffers`
         lz_primitive primitive;
         const lz_fault *fault;
         struct {
             lz_combiner combine; // on bools, only a maximum or a minimum
-            int over;
+            int over;            // the innermost loop that is reduced
         };
     };
 } lz_instruction;
 
-// Memory that a kernel uses. Elements are real: a complex number is two neighbours. Indices count
-// from the buffer's address, and may be negative.
+// Memory that a kernel uses. Elements are real, so a complex number is two adjacent elements.
+// Indices count elements from the buffer's address, and may be negative.
 typedef struct lz_kernel_buffer {
     int slot; // in the schedule's buffers
     lz_dtype dtype;
-    int alignment; // of the address, in bytes: a power of two up to 16. Below the element's size
-                   // only on the CPU
+    // The address's alignment in bytes, a power of two up to 16. Only on the CPU can it be less
+    // than the element's size.
+    int alignment;
     bool read, written;
 } lz_kernel_buffer;
 
-// Stores come last and sit in `result_loop`; the loops from there up are the result's axes, and no
-// two of their iterations store to one place. Where a buffer is both read and written, an iteration
-// reads only what it will itself store: so it must load before it stores, and run exactly once.
+// The stores come last and belong to `result_loop`. That loop and its ancestors run over the
+// result's axes, and no two of their iterations store to the same address.
+//
+// If a buffer is both read and written, each iteration reads only the elements that it stores
+// itself. A back end must therefore do an iteration's loads before its stores, and must not run it
+// twice.
 typedef struct lz_kernel {
     const lz_loop *loops;
     const lz_instruction *instructions;
@@ -101,7 +112,8 @@ static inline bool lz_is_reduction(lz_code code) {
     return code == LZ_IR_REDUCE || code == LZ_IR_ARG_REDUCE;
 }
 
-// What an instruction reads: its operands, or an index's atoms. LZ_NONE past the last.
+// Returns an instruction's nth input, or LZ_NONE past the last. The inputs of an index are its
+// atoms, and those of any other instruction are its operands.
 static inline int lz_input(const lz_instruction *instruction, int n) {
     if (instruction->code == LZ_IR_INDEX)
         return n < instruction->term_count ? instruction->terms[n].atom : LZ_NONE;

@@ -1,3 +1,8 @@
+// Builds the tree top down, starting from the stores. Each block is given goals: the stores and
+// outer reductions that it must perform or lead to. A backward scan marks the instructions that the
+// goals need. A forward scan then gives each a phase, which is the length of the longest sequence
+// of this loop's reductions that it depends on. Each phase emits the passes for its reductions, and
+// then the instructions that were waiting for them.
 #include "codegen/ir/nest.h"
 
 #include "base/numbers.h"
@@ -8,19 +13,19 @@ enum { HUGE_COST = 1 << 20 };
 
 typedef enum need { UNNEEDED, NEEDED, RECALLED } need;
 
-// What a block is for: stores, or reductions of an outer loop that it accumulates into.
+// The instructions that a block exists for: stores, and reductions that belong to an outer loop.
 typedef LZ_ARRAY(int) goals;
 
-// An instruction as one block sees it.
-typedef struct standing {
+// What the block that is being built knows about one instruction.
+typedef struct mark {
     need need;
-    int phase; // how many rounds of this block's passes must come before it
-} standing;
+    int phase; // how many successive reductions of this block's loop it waits for
+} mark;
 
-// Where a value was last computed, and so could be kept.
+// The block that last computed a value, and so could keep it for a later pass.
 typedef struct origin {
     lz_block *block;
-    const lz_block *around;
+    const lz_block *parent; // of `block`; only a sibling pass can recall the value
     bool kept;
 } origin;
 
@@ -28,9 +33,10 @@ typedef struct nester {
     lz_arena *arena;
     const lz_kernel *kernel;
     lz_keeping keeping;
-    int *costs; // of computing each instruction again within its own loop
+    int *costs; // of rematerialising each instruction, with its inputs from the same loop
     origin *origins;
-    standing *standings[LZ_MAX_LOOP_DEPTH + 1]; // by depth, since blocks of one depth take turns
+    // One array for each depth is enough, since only one block of a depth is being built at a time.
+    mark *marks[LZ_MAX_LOOP_DEPTH + 1];
 } nester;
 
 static int own_cost(const lz_instruction *in) {
@@ -43,7 +49,8 @@ static int own_cost(const lz_instruction *in) {
     }
 }
 
-static void measure(nester *n) {
+// A shared input is counted once for each path to it (except in x op x), so costs are capped.
+static void estimate_costs(nester *n) {
     const lz_instruction *all = n->kernel->instructions;
     for (int i = 0; i < n->kernel->instruction_count; i++) {
         int64_t cost = own_cost(&all[i]);
@@ -54,50 +61,53 @@ static void measure(nester *n) {
     }
 }
 
-static bool can_recall(const nester *n, int instruction, const lz_block *around) {
+static bool can_recall(const nester *n, int instruction, const lz_block *parent) {
     const lz_instruction *in = &n->kernel->instructions[instruction];
     const origin *from = &n->origins[instruction];
-    return from->block && from->around == around && lz_is_value(in->code) &&
+    return from->block && from->parent == parent && lz_is_value(in->code) &&
            in->code != LZ_IR_MASK && in->code != LZ_IR_POSITION &&
            n->kernel->loops[in->loop].extent <= n->keeping.max_extent &&
            n->costs[instruction] >= n->keeping.min_cost;
 }
 
-static void need_inputs(const nester *n, standing *seen, int instruction, int loop) {
+// Inputs from outer loops are not marked, since the enclosing blocks have already computed them.
+static void need_inputs(const nester *n, mark *marks, int instruction, int loop) {
     const lz_kernel *kernel = n->kernel;
     for (int k = 0, input; (input = lz_input(&kernel->instructions[instruction], k)) != LZ_NONE;
          k++)
         if (kernel->loops[kernel->instructions[input].loop].depth >= kernel->loops[loop].depth)
-            seen[input].need = NEEDED;
+            marks[input].need = NEEDED;
 }
 
-// Marks what the goals need in this loop or inside it, and returns the last phase.
-static int survey(const nester *n, standing *seen, int loop, goals wanted, const lz_block *around) {
+// Marks the instructions in `loop` or inside it that the goals need, and gives each its phase.
+// Returns the last phase.
+static int mark_needs(const nester *n, mark *marks, int loop, goals to_do, const lz_block *parent) {
     const lz_instruction *all = n->kernel->instructions;
     const int count = n->kernel->instruction_count;
-    memset(seen, 0, (size_t)count * sizeof *seen);
-    for (int i = 0; i < wanted.count; i++)
-        need_inputs(n, seen, wanted.items[i], loop);
+    memset(marks, 0, (size_t)count * sizeof *marks);
+    for (int i = 0; i < to_do.count; i++)
+        need_inputs(n, marks, to_do.items[i], loop);
     for (int i = count - 1; i >= 0; i--) {
-        if (seen[i].need && all[i].loop == loop && can_recall(n, i, around))
-            seen[i].need = RECALLED;
-        else if (seen[i].need)
-            need_inputs(n, seen, i, loop);
+        if (marks[i].need && all[i].loop == loop && can_recall(n, i, parent))
+            marks[i].need = RECALLED;
+        else if (marks[i].need)
+            need_inputs(n, marks, i, loop);
     }
     int last = 0;
     for (int i = 0; i < count; i++) {
-        if (seen[i].need != NEEDED)
+        if (marks[i].need != NEEDED)
             continue;
         for (int k = 0, input; (input = lz_input(&all[i], k)) != LZ_NONE; k++)
-            seen[i].phase = (int)lz_larger(seen[i].phase, seen[input].phase);
-        seen[i].phase += lz_is_reduction(all[i].code) && all[i].loop == loop;
-        last = (int)lz_larger(last, seen[i].phase);
+            marks[i].phase = (int)lz_larger(marks[i].phase, marks[input].phase);
+        marks[i].phase += lz_is_reduction(all[i].code) && all[i].loop == loop;
+        last = (int)lz_larger(last, marks[i].phase);
     }
     return last;
 }
 
-// The child of `loop` in which a goal is met, or `loop` if it is met there.
-static int way_to(const nester *n, int goal, int loop) {
+// Returns the child of `loop` that leads to the loop in which a goal is executed, or `loop` itself
+// if the goal is executed there. A reduction is executed in `over`, where it accumulates.
+static int loop_towards(const nester *n, int goal, int loop) {
     const lz_instruction *in = &n->kernel->instructions[goal];
     int inner = lz_is_reduction(in->code) ? in->over : in->loop;
     while (inner != loop && n->kernel->loops[inner].parent != loop)
@@ -110,23 +120,23 @@ static void add(const nester *n, lz_block *block, lz_action action, int instruct
             (lz_statement){.action = action, .instruction = instruction});
 }
 
-static const lz_block *arrange(nester *n, int loop, goals wanted, const lz_block *around);
+static const lz_block *build_block(nester *n, int loop, goals to_do, const lz_block *parent);
 
-// One pass for each inner loop that some of the goals lead into.
-static void add_passes(nester *n, lz_block *block, goals wanted) {
-    for (int inner = block->loop + 1; wanted.count && inner < n->kernel->loop_count; inner++) {
+// Emits one pass for each child loop that leads to some of the goals.
+static void add_passes(nester *n, lz_block *block, goals to_do) {
+    for (int inner = block->loop + 1; to_do.count && inner < n->kernel->loop_count; inner++) {
         lz_statement pass = {.action = LZ_PASS, .instruction = LZ_NONE};
         goals here = {0};
-        for (int i = 0; i < wanted.count; i++) {
-            const int goal = wanted.items[i];
-            if (way_to(n, goal, block->loop) != inner)
+        for (int i = 0; i < to_do.count; i++) {
+            const int goal = to_do.items[i];
+            if (loop_towards(n, goal, block->loop) != inner)
                 continue;
             LZ_PUSH(n->arena, here, goal);
             if (n->kernel->instructions[goal].loop == block->loop)
                 LZ_PUSH(n->arena, pass.reductions, goal);
         }
         if (here.count) {
-            pass.body = arrange(n, inner, here, block);
+            pass.body = build_block(n, inner, here, block);
             LZ_PUSH(n->arena, block->statements, pass);
         }
     }
@@ -140,47 +150,47 @@ static void recall(const nester *n, lz_block *block, int instruction) {
     add(n, block, LZ_RECALL, instruction);
 }
 
-// The passes that end a phase's wait, and then all that they make computable.
-static void add_phase(nester *n, lz_block *block, const lz_block *around, const standing *seen,
+// Emits the passes that compute this phase's reductions, and then the phase's other instructions.
+static void add_phase(nester *n, lz_block *block, const lz_block *parent, const mark *marks,
                       int phase) {
     const lz_instruction *all = n->kernel->instructions;
     goals reductions = {0};
     for (int i = 0; i < n->kernel->instruction_count; i++)
-        if (seen[i].need == NEEDED && seen[i].phase == phase && all[i].loop == block->loop &&
+        if (marks[i].need == NEEDED && marks[i].phase == phase && all[i].loop == block->loop &&
             lz_is_reduction(all[i].code))
             LZ_PUSH(n->arena, reductions, i);
     add_passes(n, block, reductions);
 
     for (int i = 0; i < n->kernel->instruction_count; i++) {
-        if (!seen[i].need || seen[i].phase != phase || all[i].loop != block->loop)
+        if (!marks[i].need || marks[i].phase != phase || all[i].loop != block->loop)
             continue;
-        if (seen[i].need == RECALLED) {
+        if (marks[i].need == RECALLED) {
             recall(n, block, i);
             continue;
         }
-        n->origins[i] = (origin){block, around, false};
+        n->origins[i] = (origin){block, parent, false};
         if (!lz_is_reduction(all[i].code))
             add(n, block, LZ_COMPUTE, i);
     }
 }
 
-static const lz_block *arrange(nester *n, int loop, goals wanted, const lz_block *around) {
-    standing **seen = &n->standings[n->kernel->loops[loop].depth];
-    if (!*seen)
-        *seen = LZ_NEW(n->arena, standing, n->kernel->instruction_count);
+static const lz_block *build_block(nester *n, int loop, goals to_do, const lz_block *parent) {
+    mark **marks = &n->marks[n->kernel->loops[loop].depth];
+    if (!*marks)
+        *marks = LZ_NEW(n->arena, mark, n->kernel->instruction_count);
     lz_block *block = LZ_NEW(n->arena, lz_block, 1);
     block->loop = loop;
-    const int last = survey(n, *seen, loop, wanted, around);
+    const int last = mark_needs(n, *marks, loop, to_do, parent);
     for (int phase = 0; phase <= last; phase++)
-        add_phase(n, block, around, *seen, phase);
-    for (int i = 0; i < wanted.count; i++) {
-        const int goal = wanted.items[i];
-        if (way_to(n, goal, loop) == loop)
+        add_phase(n, block, parent, *marks, phase);
+    for (int i = 0; i < to_do.count; i++) {
+        const int goal = to_do.items[i];
+        if (loop_towards(n, goal, loop) == loop)
             add(n, block,
                 lz_is_reduction(n->kernel->instructions[goal].code) ? LZ_ACCUMULATE : LZ_COMPUTE,
                 goal);
     }
-    add_passes(n, block, wanted);
+    add_passes(n, block, to_do);
     return block;
 }
 
@@ -190,10 +200,10 @@ const lz_block *lz_nest(lz_arena *arena, const lz_kernel *kernel, lz_keeping kee
                 .keeping = keeping,
                 .costs = LZ_NEW(arena, int, kernel->instruction_count),
                 .origins = LZ_NEW(arena, origin, kernel->instruction_count)};
-    measure(&n);
+    estimate_costs(&n);
     goals stores = {0};
     for (int i = 0; i < kernel->instruction_count; i++)
         if (kernel->instructions[i].code == LZ_IR_STORE)
             LZ_PUSH(arena, stores, i);
-    return arrange(&n, 0, stores, NULL);
+    return build_block(&n, 0, stores, NULL);
 }

@@ -1,17 +1,21 @@
-// Arranges a kernel's instructions as nested passes, in an order that can be run.
+// Turns a kernel's flat list of instructions into a tree of statements in execution order.
 //
-// Reductions over one loop that do not depend on each other share a pass. The stores have the last.
-// An instruction that several passes need is computed again in each, or kept from the first.
+// A reduction's result is known only once its loop has finished, so code that uses the result in
+// that same loop needs another pass over it. Independent reductions over one loop share a pass, and
+// the stores go in the last. A value that several passes need is either rematerialised in each, or
+// kept by one pass and recalled by later ones. For x / sum(x), with x kept:
+//
+//     PASS { COMPUTE x; ACCUMULATE sum }  PASS { RECALL x; COMPUTE x / sum; COMPUTE store }
 #ifndef LZ_CODEGEN_IR_NEST_H
 #define LZ_CODEGEN_IR_NEST_H
 
 #include "codegen/ir/ir.h"
 
 typedef enum lz_action {
-    LZ_COMPUTE,    // the instruction (a store too, never a reduction)
-    LZ_RECALL,     // its value for this iteration, as an earlier pass over this loop kept it
-    LZ_ACCUMULATE, // the reduction's operand into it
-    LZ_PASS,       // the body, for each iteration of its loop
+    LZ_COMPUTE,    // executes the instruction, which may be a store but not a reduction
+    LZ_RECALL,     // fetches the value that an earlier pass kept for this iteration
+    LZ_ACCUMULATE, // combines the reduction's operand into its accumulator
+    LZ_PASS,       // runs `body` once for each iteration of its loop
 } lz_action;
 
 typedef struct lz_block lz_block;
@@ -20,24 +24,25 @@ typedef struct lz_statement {
     lz_action action;
     int instruction; // LZ_NONE for a pass
     const lz_block *body;
-    // Of a pass: reductions that start before it and have their values after it.
+    // For a pass, the reductions whose accumulators are initialised before it and final after it.
     LZ_ARRAY(int) reductions;
 } lz_statement;
 
-// One iteration of a loop. It sees what the blocks around it have computed so far.
+// The body of one pass. It may use whatever the enclosing blocks have computed before it.
 struct lz_block {
     int loop;
     LZ_ARRAY(lz_statement) statements;
     LZ_ARRAY(int) kept; // values of this block that a later pass recalls
 };
 
-// Which values are worth keeping between passes. Atoms and indices never are.
+// A back end's policy for keeping values between passes instead of rematerialising them. Atoms,
+// indices, masks and positions are never kept.
 typedef struct lz_keeping {
-    int64_t max_extent; // of their loop; 0 keeps nothing
-    int min_cost;       // of computing one again, in additions; 0 keeps even a load
+    int64_t max_extent; // the longest loop whose values are kept; 0 keeps nothing
+    int min_cost;       // the least rematerialisation cost, in additions; 0 keeps even a load
 } lz_keeping;
 
-// The block of loop 0.
+// Returns the root of the tree, which is the block of loop 0.
 const lz_block *lz_nest(lz_arena *arena, const lz_kernel *kernel, lz_keeping keeping);
 
 #endif

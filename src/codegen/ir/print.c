@@ -1,4 +1,6 @@
-// A kernel as indented loops. Indices and constants are written out where they are used.
+// Prints a kernel as indented loops, for lz_explain. Counters, indices and constants appear inline,
+// and other instructions are named v0, v1 and so on. The nest keeps every value that it can, so a
+// later pass refers to a value by name instead of repeating its definition.
 #include "codegen/ir/nest.h"
 #include "codegen/schedule/schedule.h"
 

@@ -1,5 +1,6 @@
-// Instructions that give values. The rules here tidy what only shows once complex numbers, masks
-// and positions have become scalars; like the graph's folds, none changes a bit of any result.
+// Builds the instructions that give values, with constant evaluation and peephole simplification.
+// The rules catch what the graph's folds cannot see, because it appears only once complex numbers,
+// masks and positions have been lowered to scalars. Like the folds, they change no bit of a result.
 #include "codegen/ir/draft.h"
 
 int lz_value_constant(lz_draft *draft, lz_dtype dtype, lz_word value) {
@@ -76,7 +77,8 @@ static int decide_logic(lz_draft *draft, lz_op op, int a, int b, int c) {
     return LZ_NONE;
 }
 
-// x, if value is -x and sits in `loop`: a negation further out is better left there.
+// Returns x if `value` is -x and belongs to `loop`, or else LZ_NONE. A negation in an outer loop
+// runs less often there, so it is not worth moving.
 static int negated(const lz_draft *draft, int value, int loop) {
     const lz_instruction *in = lz_at(draft, value);
     const bool is = in->code == LZ_IR_APPLY && in->primitive.op == LZ_OP_NEGATIVE;
@@ -109,7 +111,8 @@ static int absorb_negation(lz_draft *draft, lz_primitive primitive, int a, int b
     return op == LZ_OP_ADD ? apply_like(draft, primitive, LZ_OP_SUBTRACT, b, x) : LZ_NONE;
 }
 
-// An int64 as an index, if it is one and is small enough that products of two cannot wrap.
+// Returns the index that an int64 position or constant equals, or LZ_NONE. It must fit in 32 bits,
+// so that the product of two cannot overflow.
 static int small_index(lz_draft *draft, int value) {
     const lz_instruction *in = lz_at(draft, value);
     const int index = in->code == LZ_IR_POSITION   ? in->operands[0]
@@ -121,7 +124,8 @@ static int small_index(lz_draft *draft, int value) {
     return in->low >= INT32_MIN && in->high <= INT32_MAX ? index : LZ_NONE;
 }
 
-// Arithmetic on aranges stays index arithmetic, so that comparing them is a mask.
+// Turns int64 arithmetic on positions back into index arithmetic. A comparison of two aranges then
+// becomes a mask, which can be decided from its range.
 static int combine_positions(lz_draft *draft, lz_op op, int a, int b) {
     const int pair[] = {small_index(draft, a), small_index(draft, b)};
     if (pair[0] == LZ_NONE || pair[1] == LZ_NONE)
@@ -162,6 +166,7 @@ int lz_value_apply(lz_draft *draft, lz_primitive primitive, int a, int b, int c)
     return simpler != LZ_NONE ? simpler : lz_add_instruction(draft, apply);
 }
 
+// The lz_builder through which lz_expand emits instructions into a draft.
 static lz_ref record_constant(lz_builder *self, lz_dtype machine, lz_word value) {
     return (lz_ref){.i32 = lz_value_constant((lz_draft *)self, machine, value)};
 }

@@ -1,4 +1,5 @@
-// The invariants of one kernel, which both back ends rely on without checking.
+// Checks the loop tree, then the scope and type of each operand, and last the stores for races
+// between iterations. Both back ends rely on these invariants without checking them.
 #include "base/verify.h"
 #include "base/numbers.h"
 #include "codegen/ir/verify.h"
@@ -127,7 +128,8 @@ static const char *verify_operands(const lz_kernel *kernel, const lz_instruction
     return "an instruction has a known code";
 }
 
-// Two iterations would store to one place if the address stood still in one of the result's loops.
+// If a store's index lacked the counter of one of the result's loops, all iterations of that loop
+// would store to the same address.
 static bool moves_with_every_result_loop(const lz_kernel *kernel, const lz_instruction *store) {
     const lz_instruction *index = &kernel->instructions[store->operands[0]];
     int moving = 0;
@@ -145,9 +147,11 @@ static bool stores_to(const lz_kernel *kernel, int buffer, int index) {
     return false;
 }
 
-// Iterations run in any order, and some passes run more than once.
+// A back end may run iterations in any order and may repeat a pass, so no iteration may depend on
+// an element that another one stores.
 static const char *verify_stores(lz_arena *scratch, const lz_kernel *kernel) {
-    bool *overwritten = LZ_NEW(scratch, bool, kernel->instruction_count); // or computed from such
+    // Marks each load from a buffer that the kernel writes, and everything computed from one.
+    bool *overwritten = LZ_NEW(scratch, bool, kernel->instruction_count);
     for (int i = 0; i < kernel->instruction_count; i++) {
         const lz_instruction *in = &kernel->instructions[i];
         if (in->code == LZ_IR_LOAD && kernel->buffers[in->buffer].written) {

@@ -1,4 +1,5 @@
-// The rule for a function of the host's; see graph/routines/custom.h.
+// The rule for a function that the host supplies; see graph/routines/custom.h. The function gets
+// row-major operands, and may ask to overwrite the first of them in place.
 #include "graph/routines/custom.h"
 
 #include "codegen/routines/rule.h"

@@ -1,4 +1,5 @@
-// Chooses which matrix products become GEMM calls. Small and thin ones are left to fuse.
+// The GEMM routine's rule. It replaces a large floating-point MATMUL node by a call, and absorbs a
+// constant factor of the product where it can. Small and thin products are left to fuse.
 #include "codegen/routines/gemm.h"
 
 #include "base/numbers.h"
@@ -27,8 +28,9 @@ static bool can_take_factor(const lz_rewriter *rewriter, const lz_node *scaled) 
     const lz_dtype dtype = scaled->dtype;
     if (rewriter->readers[scaled->operands[0]->position] > 1 || !lz_is_kind(dtype, LZ_INEXACT))
         return false;
-    // Multiplying a complex infinity by 1 or -1 gives it a NaN part, which neither a negation nor a
-    // GEMM's factor of 1 does. For a factor of 0, a GEMM would not read the operands' NaNs.
+    // Three factors must stay outside. A GEMM would multiply by -1 for a negation, which gives a
+    // complex infinity a NaN part. It skips a factor of 1, and so misses the NaN that a true
+    // multiplication gives there. With a factor of 0 it would not read the operands' NaNs.
     if (scaled->op == LZ_OP_NEGATIVE)
         return !lz_is_kind(dtype, LZ_KIND_COMPLEX);
     const lz_scalar unsigned_zeros =
@@ -64,7 +66,7 @@ static bool accepts(const lz_operand *operand, lz_target target) {
     const int64_t *shape = operand->shape + operand->rank - 2;
     const int64_t *strides = operand->strides + operand->rank - 2;
     const int unit = strides[1] == 1, other = 1 - unit;
-    // cuBLAS conjugates only what it also transposes.
+    // cuBLAS needs one axis with stride 1, and can conjugate an operand only while transposing it.
     return strides[unit] == 1 && strides[other] >= shape[unit] && strides[other] <= INT_MAX &&
            !(operand->conjugate && unit == 1);
 }

@@ -1,4 +1,5 @@
-// The table of rules, and what is asked of all routines alike.
+// Maps each routine to its rule, and holds the queries that work for any routine: choosing which
+// nodes become calls, and describing a step for lz_explain.
 #include "codegen/routines/rule.h"
 
 #include "base/numbers.h"

@@ -1,22 +1,24 @@
-// What the scheduler knows about a routine. Rules are pure, so that lz_explain needs no device.
+// The interface between the scheduler and the routines. Each routine has a rule, which says which
+// nodes it takes over, which memory layouts it can read, and how lz_explain describes it. Rules are
+// pure functions, so lz_explain needs no device. The code that runs a routine is in src/runtime.
 #ifndef LZ_CODEGEN_ROUTINES_RULE_H
 #define LZ_CODEGEN_ROUTINES_RULE_H
 
 #include "codegen/schedule/rewrite.h"
 
 typedef struct lz_routine_rule {
-    bool is_kernel; // to users, who are otherwise told of a library call
+    bool is_kernel; // users see its calls counted as kernels, and not as library calls
 
-    // For a routine that stands in for a kind of node that can also fuse, and otherwise NULL. Where
-    // the routine is the faster, this adds its call and gives the result.
+    // Optional; for a routine that competes with fusion. If the routine is the faster way to
+    // compute `old`, this adds a call and returns its result. Otherwise it returns NULL.
     lz_node *(*replace)(lz_rewriter *rewriter, const lz_node *old);
 
-    // Whether the routine can read an operand where it lies. If not, a kernel first stores it in
-    // row-major order, which every routine must accept.
+    // Whether the routine can read an operand with these strides and conjugation. If not, a kernel
+    // first copies it to row-major order, which every routine must accept.
     bool (*accepts)(const lz_operand *operand, lz_target target);
 
-    // The operand whose memory is also result 0, or LZ_NONE; NULL for a routine that never has one.
-    // The two have one type. The scheduler copies the operand if anything else needs it.
+    // Optional. Returns the operand that result 0 overwrites in place, or LZ_NONE. The two have the
+    // same type. The scheduler copies the operand first if anything else needs it.
     int (*overwritten_operand)(const int64_t *parameters);
 
     lz_step_report (*report)(lz_arena *arena, const lz_call *call, lz_target target);
@@ -26,7 +28,7 @@ extern const lz_routine_rule lz_gemm_rule, lz_scan_rule, lz_uniform_rule, lz_cus
 
 const lz_routine_rule *lz_rule_of(lz_routine routine);
 
-// Gives each node that a routine should compute to that routine. See lz_rewrite for `positions`.
+// Rewrites the graph, offering each node to each rule's `replace`. See lz_rewrite for `positions`.
 const lz_request *lz_choose_routines(lz_arena *arena, const lz_request *request, int *positions,
                                      int count);
 

@@ -1,3 +1,5 @@
+// The scan routine's rule. It has no `replace`, because a scan never fuses and so is a call from
+// the start. On a GPU it runs as generated CUDA, whose source the report includes.
 #include "codegen/routines/scan.h"
 
 #include "codegen/cuda/scan.h"

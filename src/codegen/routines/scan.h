@@ -1,4 +1,5 @@
-// A call of the scan routine, as the devices see it.
+// Decodes a call of the scan routine for the back ends. The axes before and after the scanned one
+// are each merged, so a scan of any rank becomes a three-dimensional one.
 #ifndef LZ_CODEGEN_ROUTINES_SCAN_H
 #define LZ_CODEGEN_ROUTINES_SCAN_H
 

@@ -1,6 +1,6 @@
-// The uniform routine: cuRAND fills a float32 result with the stream of a constant seed, which is
-// its one parameter. A kernel draws the same numbers, so this is only for those that go to memory
-// anyway.
+// The uniform routine's rule. The routine has cuRAND fill a float32 result with the stream of a
+// constant seed, which is its one parameter. A fused kernel can generate the same numbers without
+// storing them, so the routine is chosen only when they must go to memory anyway.
 #include "codegen/routines/rule.h"
 
 static lz_node *replace(lz_rewriter *rewriter, const lz_node *old) {
