@@ -1,3 +1,5 @@
+// A bump allocator over a list of chunks from the heap. Chunks roughly double in size up to a
+// limit, so small passes stay cheap. Running out of memory is a longjmp to the heap's `escape`.
 #include "base/arena.h"
 
 #include "base/float_state.h"

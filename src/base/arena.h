@@ -7,18 +7,19 @@
 
 #include "base/heap.h"
 
-// Starts as {.heap = heap}.
+// Initialise one as {.heap = heap}.
 typedef struct lz_arena {
     lz_heap *heap;
     struct lz_chunk *chunks;
     char *next;
-    size_t room, bytes;
+    size_t room, bytes; // free bytes at `next`, and the size of all chunks
 } lz_arena;
 
-// Runs body(state) in the default float state. False if an arena ran out of memory in it.
+// Runs body(state) in the default float state. Returns false if an arena ran out of memory, which
+// abandons the body at that point.
 bool lz_try(lz_heap *heap, void (*body)(void *state), void *state);
 
-// Zeroed, and aligned for any scalar.
+// The memory is aligned for any scalar. lz_arena_allocate zeroes it.
 __attribute__((returns_nonnull)) void *lz_arena_allocate(lz_arena *arena, size_t bytes);
 __attribute__((returns_nonnull)) void *lz_arena_copy(lz_arena *arena, const void *data,
                                                      size_t bytes);
@@ -30,8 +31,8 @@ void lz_arena_clear(lz_arena *arena);
     ((type *)lz_arena_allocate(arena, sizeof(type) * (size_t)(count)))
 #define LZ_COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
-// A growing array in an arena, empty when zeroed. LZ_PUSH may move the items, so its value
-// must not itself push to the same array.
+// A growable array in an arena, which is empty when zeroed. LZ_PUSH may move the items, so the
+// expression that is pushed must not itself push to the same array.
 #define LZ_ARRAY(type)       \
     struct {                 \
         type *items;         \

@@ -1,3 +1,5 @@
+// Formats a message into a scratch buffer, and then copies it with unprintable bytes escaped. The
+// scratch buffer is also what lets a new message quote the one that it replaces.
 #include "base/error.h"
 
 #include "base/utf8.h"

@@ -1,8 +1,8 @@
-// Computing with the default rounding, with subnormals and without traps, whatever the host has
-// set, and leaving its settings and flags as they were. <fenv.h> would take longer than a small
-// kernel does, so it serves only where there is no direct way.
+// Switches to the default floating-point environment (round to nearest, subnormals, no traps), and
+// afterwards restores the host's settings and flags. <fenv.h> takes longer than a small kernel
+// does, so it is only the fallback for machines whose control registers are not accessed directly.
 //
-// Between them, lz_open, lz_begin, lz_try and lz_enter do this for the whole library.
+// lz_open, lz_begin, lz_try and lz_enter make this switch, which covers the whole library.
 #ifndef LZ_BASE_FLOAT_STATE_H
 #define LZ_BASE_FLOAT_STATE_H
 
@@ -14,7 +14,7 @@
 
 #include <xmmintrin.h>
 
-// The C library rounds decimal text as the x87's control word says.
+// The x87 control word matters too, because the C library follows it when it rounds decimal text.
 typedef struct lz_float_state {
     unsigned sse;
     uint16_t x87;

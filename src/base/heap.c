@@ -1,9 +1,12 @@
+// Each allocation is first charged against the user's limit and the machine's memory, and then
+// passed to the user's hooks or to malloc. If either step fails, the owner is asked to free its
+// caches and the step is tried again.
 #include "base/heap.h"
 
 #include <stdalign.h>
 #include <stdlib.h>
 
-enum { ALWAYS_AFFORDABLE = 16 << 20 }; // not worth asking the system about
+enum { ALWAYS_AFFORDABLE = 16 << 20 }; // up to this total, the machine is not measured
 
 static bool within_limit(const lz_heap *heap, size_t bytes) {
     const size_t limit = heap->limit ? heap->limit : PTRDIFF_MAX;

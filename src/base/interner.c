@@ -1,3 +1,5 @@
+// A hash table with linear probing, kept at most half full. It holds only the entries' numbers; the
+// entries themselves are in an array, in the order in which they were added.
 #include "base/interner.h"
 
 #include <string.h>
@@ -14,16 +16,16 @@ uint64_t lz_hash(const void *data, size_t size, uint64_t seed) {
     return lz_mix(hash, word);
 }
 
-// The slot that holds the key, or the empty one where it belongs.
-static int *slot_for(const lz_interner *interner, lz_interned wanted) {
-    for (uint32_t at = wanted.hash;; at++) {
-        int *slot = &interner->slots[at & (interner->slot_count - 1)];
-        if (!*slot)
-            return slot;
-        const lz_interned *entry = &interner->entries.items[*slot - 1];
-        if (entry->hash == wanted.hash && entry->size == wanted.size &&
-            (!wanted.size || !memcmp(entry->key, wanted.key, wanted.size)))
-            return slot;
+// The bucket that holds the key, or the empty one where it belongs.
+static int *bucket_for(const lz_interner *interner, lz_interned sought) {
+    for (uint32_t at = sought.hash;; at++) {
+        int *bucket = &interner->buckets[at & (interner->bucket_count - 1)];
+        if (!*bucket)
+            return bucket;
+        const lz_interned *entry = &interner->entries.items[*bucket - 1];
+        if (entry->hash == sought.hash && entry->size == sought.size &&
+            (!sought.size || !memcmp(entry->key, sought.key, sought.size)))
+            return bucket;
     }
 }
 
@@ -32,23 +34,23 @@ static lz_interned entry_for(const void *key, size_t size) {
 }
 
 int lz_find_interned(const lz_interner *interner, const void *key, size_t size) {
-    return interner->slots ? *slot_for(interner, entry_for(key, size)) - 1 : -1;
+    return interner->buckets ? *bucket_for(interner, entry_for(key, size)) - 1 : -1;
 }
 
 int lz_intern(lz_interner *interner, const void *key, size_t size) {
-    if (2 * (uint32_t)interner->entries.count >= interner->slot_count) {
-        const uint32_t slot_count = interner->slot_count ? 2 * interner->slot_count : 64;
-        interner->slots = LZ_NEW(interner->arena, int, slot_count);
-        interner->slot_count = slot_count;
+    if (2 * (uint32_t)interner->entries.count >= interner->bucket_count) {
+        const uint32_t bucket_count = interner->bucket_count ? 2 * interner->bucket_count : 64;
+        interner->buckets = LZ_NEW(interner->arena, int, bucket_count);
+        interner->bucket_count = bucket_count;
         for (int i = 0; i < interner->entries.count; i++)
-            *slot_for(interner, interner->entries.items[i]) = i + 1;
+            *bucket_for(interner, interner->entries.items[i]) = i + 1;
     }
     lz_interned entry = entry_for(key, size);
-    int *slot = slot_for(interner, entry);
-    if (!*slot) {
+    int *bucket = bucket_for(interner, entry);
+    if (!*bucket) {
         entry.key = lz_arena_copy(interner->arena, key, size);
         LZ_PUSH(interner->arena, interner->entries, entry);
-        *slot = interner->entries.count;
+        *bucket = interner->entries.count;
     }
-    return *slot - 1;
+    return *bucket - 1;
 }

@@ -1,4 +1,5 @@
-// Numbers distinct byte strings 0, 1, 2, ... in the order they are first seen.
+// Numbers distinct byte strings 0, 1, 2, ... in the order in which they are first seen. Passes use
+// it for hash-consing, and as a map: the number indexes an array of their own.
 #ifndef LZ_BASE_INTERNER_H
 #define LZ_BASE_INTERNER_H
 
@@ -9,15 +10,16 @@ typedef struct lz_interned {
     uint32_t size, hash;
 } lz_interned;
 
-// Starts as {.arena = arena}.
+// Initialise one as {.arena = arena}.
 typedef struct lz_interner {
     lz_arena *arena;
     LZ_ARRAY(lz_interned) entries;
-    int *slots; // an entry's number plus one, or 0
-    uint32_t slot_count;
+    int *buckets; // an entry's number plus one, or 0
+    uint32_t bucket_count;
 } lz_interner;
 
-// The key's number. Keys are compared in full, so a struct used as one must have no padding.
+// Returns the key's number, adding the key if it is new. Keys are compared byte by byte, so a
+// struct that is used as one must have no padding.
 int lz_intern(lz_interner *interner, const void *key, size_t size);
 
 // The key's number, or -1 if it has not been seen.

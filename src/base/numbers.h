@@ -1,4 +1,4 @@
-// Integer helpers that C lacks.
+// Integer helpers that C lacks: rounded division, and arithmetic that saturates or wraps.
 #ifndef LZ_BASE_NUMBERS_H
 #define LZ_BASE_NUMBERS_H
 
@@ -7,12 +7,12 @@
 static inline int64_t lz_lesser(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t lz_larger(int64_t a, int64_t b) { return a > b ? a : b; }
 
-// For a positive divisor.
+// Floor and ceiling division. The divisor must be positive.
 static inline int64_t lz_divide_down(int64_t a, int64_t b) { return a / b - (a % b < 0); }
 static inline int64_t lz_divide_up(int64_t a, int64_t b) { return a / b + (a % b > 0); }
 static inline int64_t lz_round_up(int64_t a, int64_t b) { return lz_divide_up(a, b) * b; }
 
-// For counts, which stop at INT64_MAX instead of overflowing.
+// Saturating arithmetic for non-negative counts, which stop at INT64_MAX.
 static inline int64_t lz_capped_sum(int64_t a, int64_t b) {
     return __builtin_add_overflow(a, b, &a) ? INT64_MAX : a;
 }
@@ -20,7 +20,7 @@ static inline int64_t lz_capped_product(int64_t a, int64_t b) {
     return __builtin_mul_overflow(a, b, &a) ? INT64_MAX : a;
 }
 
-// For indices. Wraps, since a partial sum may leave the range that the whole sum stays in.
+// a * b + c for indices. It wraps, because a partial sum may overflow even if the whole sum fits.
 static inline int64_t lz_multiply_add(int64_t a, int64_t b, int64_t c) {
     return (int64_t)((uint64_t)a * (uint64_t)b + (uint64_t)c);
 }

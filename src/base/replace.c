@@ -1,3 +1,6 @@
+// Writes the new contents to a uniquely named file beside the target, and renames it over the
+// target. An undoable commit exchanges the two names with renameat2, so the old file survives until
+// the replacement ends.
 #include "base/replace.h"
 
 #include "base/text.h"
@@ -11,7 +14,8 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-// A longer name is left out of its draft's, which must fit in the file system's limit too.
+// A draft's name includes the target's only up to this length, so that it stays within the file
+// system's limit.
 enum { LONGEST_NAME_KEPT = 100, MOST_ATTEMPTS = 1000 };
 
 int lz_folder_length(const char *path) {
@@ -51,17 +55,18 @@ static int write_until_done(int file, const char *data, size_t bytes) {
     return 0;
 }
 
-// The signals go to the writing thread, so they are blocked there and then taken off its queue.
+// SIGPIPE and SIGXFSZ go to the thread that writes. They are blocked during the write, and one that
+// it raised is consumed before they are unblocked.
 int lz_write_all(int file, const void *data, size_t bytes) {
-    sigset_t fatal, hosts;
+    sigset_t fatal, host_mask;
     sigemptyset(&fatal);
     sigaddset(&fatal, SIGPIPE);
     sigaddset(&fatal, SIGXFSZ);
-    pthread_sigmask(SIG_BLOCK, &fatal, &hosts);
+    pthread_sigmask(SIG_BLOCK, &fatal, &host_mask);
     const int failure = write_until_done(file, data, bytes);
     if (failure == EPIPE || failure == EFBIG)
         sigtimedwait(&fatal, NULL, &(struct timespec){0});
-    pthread_sigmask(SIG_SETMASK, &hosts, NULL);
+    pthread_sigmask(SIG_SETMASK, &host_mask, NULL);
     return failure;
 }
 

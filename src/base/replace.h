@@ -17,7 +17,7 @@ typedef enum lz_replacement_state {
     LZ_REPLACEMENT_EXCHANGED, // the old file has the draft's name
 } lz_replacement_state;
 
-// One that is zeroed may be undone and ended.
+// It is safe to undo or end a zeroed replacement.
 typedef struct lz_replacement {
     lz_replacement_state state;
     const char *target;
@@ -32,8 +32,8 @@ int lz_begin_replacement(lz_replacement *replacement, const char *target, mode_t
 // Writes to any open file. A closed pipe or a file-size limit is an error, and raises no signal.
 int lz_write_all(int file, const void *data, size_t bytes);
 
-// Given the file that the draft will replace, this first copies its owner and permissions, and
-// waits until the new contents would survive a crash.
+// Closes the draft. If `old` describes the file that it will replace, this first copies the owner
+// and permissions, and syncs the draft to disk.
 int lz_close_draft(lz_replacement *replacement, const struct stat *old);
 
 // Renames the closed draft over the target.

@@ -1,4 +1,4 @@
-// A piece of someone else's text.
+// A string slice. It borrows its characters, which need not end in a NUL.
 #ifndef LZ_BASE_SPAN_H
 #define LZ_BASE_SPAN_H
 

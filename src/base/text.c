@@ -1,3 +1,6 @@
+// All formatting goes through lz_vprint, which switches the thread to the C locale around
+// vsnprintf. Appending formats into the spare capacity, and again into a larger buffer if the text
+// did not fit.
 #include "base/text.h"
 
 #include <locale.h>
@@ -7,9 +10,9 @@
 int lz_vprint(char *out, size_t size, const char *format, va_list values) {
     // The C locale is a static object, so this cannot fail; the switch is for this thread only.
     const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    const locale_t hosts = uselocale(plain);
+    const locale_t host_locale = uselocale(plain);
     const int length = vsnprintf(out, size, format, values);
-    uselocale(hosts);
+    uselocale(host_locale);
     freelocale(plain);
     return length;
 }

@@ -1,4 +1,5 @@
-// Formatted text, always in the C locale.
+// printf-style formatting into buffers and arenas. It always uses the C locale, so the host's
+// locale cannot change a decimal point in a message or in generated code.
 #ifndef LZ_BASE_TEXT_H
 #define LZ_BASE_TEXT_H
 

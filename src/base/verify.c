@@ -1,3 +1,4 @@
+// Prints the invariant that a verifier found broken, and aborts.
 #include "base/verify.h"
 
 #include <stdio.h>
