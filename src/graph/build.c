@@ -1,4 +1,6 @@
-// The start and end of a public op, the checks of its arguments, and the door for its nodes.
+// Pushes and pops the frames of public ops, checks their arguments, and turns candidates into
+// nodes. While a frame is open, the heap's `escape` points at it, so an arena that runs out of
+// memory fails the op just as lz_reject does.
 #include "graph/build.h"
 
 #include "base/verify.h"
@@ -54,7 +56,8 @@ bool lz_begin(lz_graph *g, lz_op_frame *frame, const char *function, lz_tensor *
         else if (!first_error || node->serial < first_error->serial)
             first_error = node;
     }
-    frame->error = first_error ? first_error : &lz_no_memory; // an arena jumps without a word
+    // An arena's jump sets no error, so a lack of memory is the default.
+    frame->error = first_error ? first_error : &lz_no_memory;
     return !first_error;
 }
 
@@ -124,7 +127,8 @@ void lz_reject(lz_graph *g, lz_status status, const char *format, ...) {
     escape(g, lz_refuse(g, status, "%s%s%s: %s", op->name, types, at ? ")" : "", reason));
 }
 
-// The number of elements. As in NumPy, an empty axis does not excuse the others' product.
+// Returns the number of elements, and rejects a shape whose size in bytes overflows. As in NumPy,
+// that check skips empty axes, so even an empty tensor can be too large.
 static int64_t checked_size(lz_graph *g, lz_dtype dtype, const int64_t *shape, int rank) {
     int64_t bytes = lz_dtypes[dtype].size, size = 1;
     for (int i = 0; i < rank; i++) {
@@ -136,7 +140,8 @@ static int64_t checked_size(lz_graph *g, lz_dtype dtype, const int64_t *shape, i
     return size;
 }
 
-// No node may read an empty one, and ops that take a number need scalar arithmetic to give one.
+// Whether a candidate is folded even when tests turn folds off. No node but a call may have an
+// empty operand, and ops such as lz_arange rely on arithmetic on 0-d constants giving a constant.
 static bool must_fold(const lz_node *candidate) {
     bool scalars = true;
     for (int i = 0; i < candidate->operand_count; i++) {

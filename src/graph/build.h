@@ -1,14 +1,15 @@
-// How an op is written:
+// The framework for public ops, which take handles, build nodes and return a handle. An op is
+// written like this:
 //
 //     lz_tensor *lz_thing(lz_tensor *x, int axis) {
 //         LZ_BEGIN(g, x);
 //         return lz_end(g, thing(g, lz_typed(g, x), lz_check_axis(g, axis, x->node->rank)));
 //     }
 //
-// Between those two lines no node is an error. Whatever fails, in however deep a composition,
-// jumps back to LZ_BEGIN by longjmp, which returns an error tensor that names the op and its
-// arguments. So an op must own nothing but nodes and its arena. It may call other public ops: each
-// has its own frame, and an inner one's failure comes back as an error tensor.
+// Between LZ_BEGIN and lz_end no node is an error, so the code needs no error checks. A failure at
+// any depth longjmps back to LZ_BEGIN, which returns an error tensor that names the op and its
+// arguments. An op must therefore own nothing but nodes and its arena. It may call other public
+// ops: each has its own frame, and an inner one's failure comes back as an error tensor.
 #ifndef LZ_GRAPH_BUILD_H
 #define LZ_GRAPH_BUILD_H
 
@@ -16,7 +17,7 @@
 
 #include <inttypes.h>
 
-// GCC fears for every variable that lives across a setjmp, but only the graph is read after a jump.
+// GCC warns of every variable that lives across a setjmp, but only the graph is read after a jump.
 #ifndef __clang__
 #pragma GCC diagnostic ignored "-Wclobbered"
 #endif
@@ -26,10 +27,10 @@ typedef struct lz_op_frame {
     const char *name; // in static memory
     lz_tensor *const *arguments;
     int count;
-    uint64_t folds;      // a bit for each that lz_explain should mention
-    bool within_product; // a view is being moved into a product's operands
+    uint64_t folds;      // a bit for each fold that lz_explain should mention
+    bool within_product; // a transpose is being moved into a product; see fold/view.c
     lz_arena arena;      // freed when the op ends; running out of memory in it fails the op
-    lz_node *error;      // what a jump to `escape` gives
+    lz_node *error;      // the op's result after a jump to `escape`
     jmp_buf escape;
 
     // What the op's end restores.
@@ -56,7 +57,8 @@ typedef struct lz_op_frame {
     if (setjmp(op_frame.escape))                             \
     return lz_end(g, lz_op_error(g))
 
-// False if the graph has failed, or an argument is missing, foreign or an error. End the op anyway.
+// Pushes the frame. Returns false if the graph has failed, or if an argument is NULL, from another
+// context or an error. The caller must call lz_end in either case.
 bool lz_begin(lz_graph *g, lz_op_frame *frame, const char *function, lz_tensor *const *arguments,
               int count);
 lz_tensor *lz_end(lz_graph *g, lz_node *result);
@@ -66,18 +68,19 @@ static inline lz_node *lz_op_error(const lz_graph *g) {
     return g->failure ? g->failure : g->op->error;
 }
 
-// Runs body as an op with no arguments, for a caller that wants a node and not a handle. Gives its
-// result, or an error node.
+// Runs body as an op with no arguments, for a caller that needs a node and not a handle. Returns
+// its result, or an error node.
 lz_node *lz_build(lz_graph *g, const char *function, lz_node *(*body)(lz_graph *g, void *state),
                   void *state);
 
 // Fails the op. The message need not repeat its name or its tensors' shapes and dtypes.
 LZ_PRINTF(3, 4) _Noreturn void lz_reject(lz_graph *g, lz_status status, const char *format, ...);
 
-// The one door: checks the limits, folds, and interns. `candidate` must be as node.h describes.
+// Every op makes its nodes through this function, which checks the limits, tries the folds and
+// hash-conses what is left. `candidate` must obey the rules in node.h.
 lz_node *lz_make(lz_graph *g, lz_node *candidate);
 
-// A node of x's dtype and shape, to be filled in and made.
+// A candidate with x's dtype and shape, for the caller to adjust and pass to lz_make.
 static inline lz_node lz_like(lz_op op, const lz_node *x, lz_node *const *operands, int count) {
     return (lz_node){.op = op,
                      .dtype = x->dtype,
@@ -123,10 +126,10 @@ void lz_check_rank(lz_graph *g, int rank);
 void lz_check_shape(lz_graph *g, lz_dtype dtype, const int64_t *shape, int rank);
 void lz_check_matrix(lz_graph *g, int rank);
 
-// The axis, counted from the start.
+// Returns the axis as a non-negative number; a negative one counts from the end.
 int lz_check_axis(lz_graph *g, int axis, int rank);
 
-// A set of distinct axes, or all for a count of -1, as bits.
+// Returns a list of distinct axes as a bit set. A count of -1 means all axes.
 uint32_t lz_check_axes(lz_graph *g, const int *axes, int count, int rank);
 
 static inline bool lz_has_axis(uint32_t axes, int axis) { return (axes >> axis & 1) != 0; }

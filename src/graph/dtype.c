@@ -1,3 +1,4 @@
+// The table of dtypes, and the public functions that read it, which accept any number as a dtype.
 #include "graph/dtype.h"
 
 const lz_dtype_info lz_dtypes[LZ_DTYPE_COUNT] = {

@@ -1,4 +1,6 @@
-// What each dtype is, and how its values are held while they are computed on.
+// Describes each dtype, and how its values are held during computation. Arithmetic is done in only
+// seven machine dtypes. A narrow dtype, such as int8 or float16, is widened to one of them, and a
+// complex number is a pair of them.
 #ifndef LZ_GRAPH_DTYPE_H
 #define LZ_GRAPH_DTYPE_H
 
@@ -27,9 +29,9 @@ typedef struct lz_dtype_info {
     int size;
     lz_kind kind;
     lz_dtype part; // of a complex dtype, its real and imaginary parts; otherwise itself
-    // What arithmetic on a part is done in: bool, int32, uint32, int64, uint64, float32 or float64.
-    // Narrow integers are held as int32 and narrow floats as float32, always at a value that the
-    // narrow dtype has.
+    // The machine dtype of a part: bool, int32, uint32, int64, uint64, float32 or float64. Narrow
+    // integers are held as int32 and narrow floats as float32, always with a value that the narrow
+    // dtype can represent.
     lz_dtype machine;
 } lz_dtype_info;
 

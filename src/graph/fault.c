@@ -1,3 +1,4 @@
+// Builds the fault record for a gather or an update, and words a fault as a message.
 #include "graph/fault.h"
 
 #include "base/text.h"
@@ -5,7 +6,8 @@
 #include <inttypes.h>
 
 static void describe_index(lz_fault fault, lz_fault_text *text) {
-    // Only an index that was negative can still be so, and that sum cannot have overflowed.
+    // Recovers the index that the user wrote. A negative position must come from a negative index
+    // that had the length added, unless it is so low that no such sum could give it.
     const bool from_end = fault.position < 0 && fault.position >= INT64_MIN + fault.length;
     const int64_t index = fault.position - (from_end ? fault.length : 0);
     if (fault.position == LZ_NO_POSITION)

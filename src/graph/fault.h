@@ -11,7 +11,8 @@ typedef enum lz_fault_kind {
     LZ_FAULT_NEGATIVE_POWER,
 } lz_fault_kind;
 
-// Stands for the start of a slice that is wrong although its start is in range.
+// An out-of-range position that the NumPy front end substitutes for the start of a slice that would
+// be cut short, so that the run faults.
 #define LZ_NO_POSITION INT64_MAX
 
 // Compiled code holds one of these for each check, with all but `position` filled in.
@@ -19,8 +20,8 @@ typedef struct lz_fault {
     lz_fault_kind kind;
     const char *op; // the public op, in static memory
 
-    // `span` neighbours from `position` on are not all on an axis of `length`. A negative index has
-    // had the length added to it.
+    // The range [position, position + span) does not fit in an axis of `length`. A negative index
+    // has already had the length added to it.
     int64_t position, span, length;
 } lz_fault;
 

@@ -1,4 +1,6 @@
-// The life of a node: interning, counting and freeing. Nothing here recurses.
+// Hash-conses, counts and frees nodes. The table has separate chaining through `next`, and holds no
+// reference: a node leaves it when its last use ends. Freeing uses a worklist and not recursion,
+// because a graph may be arbitrarily deep.
 #include "graph/graph.h"
 
 #include "base/interner.h"
@@ -43,8 +45,10 @@ static lz_node *copy_node(lz_graph *graph, const lz_node *candidate) {
     return node;
 }
 
-// The newest operand's serial is added last, unmixed, and operands close to it count by distance.
-// So each step of a growing graph lands beside the last one in the table, which is in the cache.
+// The hash is designed for locality. The newest operand's serial is added last, unmixed, and
+// operands made shortly before it are hashed by their distance from it. When a loop builds the same
+// expression over and over, each new node then falls in a bucket near its predecessor's, which is
+// still in the cache.
 static uint64_t hash_of(const lz_node *node) {
     uint64_t hash = lz_mix((uint64_t)node->op << 8 | node->dtype, node->as.value.re.u64);
     hash = lz_mix(hash, node->as.value.im.u64);
@@ -79,7 +83,7 @@ static lz_node **bucket_of(const lz_graph *graph, uint64_t hash) {
     return &graph->buckets[hash & (graph->bucket_count - 1)];
 }
 
-static void enter(lz_graph *graph, lz_node *node) {
+static void add_to_table(lz_graph *graph, lz_node *node) {
     lz_node **bucket = bucket_of(graph, node->hash);
     node->next = *bucket;
     *bucket = node;
@@ -97,7 +101,7 @@ static bool grow_table(lz_graph *graph) {
     for (size_t i = 0; i < old_count; i++)
         for (lz_node *node = old[i], *next = NULL; node; node = next) {
             next = node->next;
-            enter(graph, node);
+            add_to_table(graph, node);
         }
     lz_free(&graph->heap, old, old_count * sizeof(lz_node *));
     return true;
@@ -113,7 +117,7 @@ lz_node *lz_intern_node(lz_graph *graph, const lz_node *candidate) {
     lz_node *node = copy_node(graph, candidate);
     if (node != &lz_no_memory) {
         node->hash = hash;
-        enter(graph, node);
+        add_to_table(graph, node);
         graph->node_count++;
     }
     return node;
@@ -131,6 +135,7 @@ lz_node *lz_leaf(lz_graph *graph, lz_storage *storage, lz_dtype dtype, const int
     return leaf;
 }
 
+// The message is stored as the node's numbers, so that it shares the node's allocation.
 lz_node *lz_refuse(lz_graph *graph, lz_status status, const char *format, ...) {
     if (graph->failure)
         return graph->failure;
@@ -163,7 +168,7 @@ void lz_retain(lz_node *node) {
         node->uses++;
 }
 
-// Ends one use of a node. After the last, the node moves from the table to the list of the dead.
+// Drops one reference. After the last, the node moves from the table to the worklist `dead`.
 static void unuse(lz_graph *graph, lz_node *node, lz_node **dead) {
     if (node->uses < 0 || --node->uses > 0)
         return;

@@ -1,4 +1,9 @@
-// Handles and the scopes that own them, and the graphs that stand in for a missing context.
+// Handles, and the scopes that own them. All of a graph's handles are in one circular list, sorted
+// by the serial of their scope. An inner scope has a larger serial, so ending a scope releases a
+// suffix of the list.
+//
+// Two static failed graphs stand in for a context that is NULL or could not be allocated. Ops on
+// them return error tensors, so callers need no NULL checks.
 #include "graph/graph.h"
 
 #include "base/verify.h"
@@ -109,6 +114,7 @@ lz_tensor *lz_wrap(lz_graph *graph, lz_node *node) {
     return t ? t : &graph->spare;
 }
 
+// A graph's spare handle is in no list, and is never released.
 static bool can_end(const lz_tensor *t) { return t && t->next; }
 
 void lz_repoint(lz_tensor *t, lz_node *node) {
@@ -149,7 +155,8 @@ static bool grow_scopes(lz_graph *graph) {
     return true;
 }
 
-// Without memory the scope is one that has already ended, so its handles go to the enclosing one.
+// If there is no memory, this returns a scope that has already ended, so new handles go to the
+// enclosing one.
 lz_scope lz_scope_begin(lz_context *ctx) {
     lz_graph *graph = lz_graph_of(ctx);
     if (graph->failure || (graph->scope_count == graph->scope_capacity && !grow_scopes(graph)))
@@ -158,7 +165,7 @@ lz_scope lz_scope_begin(lz_context *ctx) {
     return (lz_scope){ctx, graph->serial};
 }
 
-// Closes a scope and those inside it, leaving their handles. False if it was not open.
+// Closes a scope and those inside it, without releasing their handles. False if it was not open.
 static bool close_scope(lz_graph *graph, uint64_t serial) {
     size_t depth = serial ? graph->scope_count : 0;
     while (depth > 0 && graph->scopes[depth - 1] > serial)

@@ -1,7 +1,8 @@
-// The node: immutable, interned, and counted. Broadcasts and casts are nodes of their own, so the
-// operands of an elementwise node all have its shape, and one dtype (a where's condition aside).
+// The node of the expression graph. Nodes are immutable, hash-consed and reference-counted, so
+// equal expressions are one node. Broadcasts and casts are explicit nodes. The operands of an
+// elementwise node therefore all have its shape, and share one dtype (except a where's condition).
 //
-// Every node without elements is a constant, so later passes never meet an empty axis.
+// Every empty node other than a leaf is a constant, so later passes never meet an empty axis.
 #ifndef LZ_GRAPH_NODE_H
 #define LZ_GRAPH_NODE_H
 
@@ -11,33 +12,34 @@
 // A leaf's memory, which belongs to the runtime.
 typedef struct lz_storage lz_storage;
 
-// Besides the elementwise ops, with their operands:
+// The kinds of node other than the elementwise ops. Operands are in parentheses, and quoted names
+// are fields of this struct.
 //
-// ERROR: no value, but a `status` and a `message`.
-// LEAF: what `storage` holds. Never merged with another leaf.
-// CONSTANT: `value` everywhere.
+// ERROR: a failed op. It has no value, only a `status` and a `message`.
+// LEAF: the contents of `storage`. Leaves are not hash-consed.
+// CONSTANT: `value` in every element.
 // IOTA: 0, 1, 2, ... as a 1-d int64.
-// RANDOM(0-d uint64 seed): at row-major position i, Philox word i as a uint32; that word * 2^-32 +
-//     2^-33 as a float32; or words 2i (low) and 2i + 1 as a uint64.
-// VIEW(x): x at the place that lz_view_row gives, conjugated if `conjugate`.
+// RANDOM(0-d uint64 seed): the seed's Philox stream. Element i, in row-major order, is word i for a
+//     uint32, that word * 2^-32 + 2^-33 for a float32, and words 2i (low) and 2i + 1 for a uint64.
+// VIEW(x): x read at the index that lz_view_row gives, and conjugated if `conjugate` is set.
 // RESHAPE(x): x's elements in row-major order.
 // CONCAT(two or more pieces): the pieces in order along `axis`.
-// UPDATE(x, values[, start]): x, with values (of its rank and dtype) at the place that
-//     lz_update_starts and lz_update_steps give. A 0-d int64 start is added on `axis`; a fault if
-//     that leaves x, which then stays whole.
-// GATHER(x, int64 indices): x with its position on `axis` read from indices, which has the node's
-//     shape; so has x on other axes. A fault outside [0, length). Where each position picks a
-//     window of an original axis, the node's one number is the windows' length.
-// REDUCE(x): x combined by `combine` over the bits of `axes`,
-//     which keep length 1. x has the node's dtype: a machine dtype, or complex if added, or narrow
-//     if compared.
-// ARG_REDUCE(real x): the first place on `axis` of the maximum or minimum (`combine`), NaN winning,
-//     as an int64. The axis keeps length 1.
-// MATMUL(a[..m,k], b[..k,n]): their product. All three have one dtype, a machine or complex one,
-//     and the same leading axes.
-// CALL(operands...): one use of `routine`. It has no elements of its own, and counts as a 0-d bool.
-//     Its numbers are the routine's parameters and then its results' types. Alone among nodes, it
-//     may have empty operands.
+// UPDATE(x, values[, start]): x with a strided region replaced by values, which has x's rank and
+//     dtype. lz_update_starts and lz_update_steps give the region. The optional 0-d int64 start
+//     shifts it along `axis`. Shifting it out of x is a fault, and x is then unchanged.
+// GATHER(x, int64 indices): x with its index on `axis` read from indices, like take_along_axis.
+//     indices has the node's shape, and so has x on the other axes. An index outside [0, length) is
+//     a fault. If the axis counts sliding windows, numbers[0] is their length, for the message.
+// REDUCE(x): x combined by `combine` over the bit set `axes`. Those axes remain, with length 1. x
+//     has the node's dtype, which is a machine dtype, or complex for a sum, or narrow for a maximum
+//     or minimum.
+// ARG_REDUCE(real x): the int64 index on `axis` of the first maximum or minimum, as `combine` says.
+//     A NaN beats any number. The axis remains, with length 1.
+// MATMUL(a[..m,k], b[..k,n]): the matrix product. All three nodes have the same leading axes and
+//     the same dtype, which is a machine or complex one.
+// CALL(operands...): one use of `routine`. It has no elements of its own, and is typed as a 0-d
+//     bool. Its numbers are the routine's parameters followed by its results' types. It is the only
+//     kind of node that may have empty operands.
 // RESULT(call): the call's result number `result`.
 typedef struct lz_attributes {
     union {
@@ -55,7 +57,7 @@ typedef struct lz_attributes {
                     uint32_t axes;
                     uint32_t conjugate;
                 };
-                const char *origin; // of a node that can fault: the public op that made it
+                const char *origin; // the public op to name in this node's faults
             };
         };
         struct {
@@ -66,7 +68,8 @@ typedef struct lz_attributes {
     };
 } lz_attributes;
 
-// What makes a node the node that it is. Attributes that an op does not use are zero.
+// The fields up to `as` are the key for hash-consing, so attributes that an op does not use must be
+// zero. A candidate is an lz_node on the stack with just those fields filled in.
 typedef struct lz_node {
     lz_op op;
     lz_dtype dtype;
@@ -74,15 +77,15 @@ typedef struct lz_node {
     bool weak; // a 0-d constant that adapts to other operands' dtypes
     const int64_t *shape;
     struct lz_node *const *operands;
-    const int64_t *numbers; // attributes whose size depends on rank
+    const int64_t *numbers; // attributes of variable length, such as a view's matrix
     lz_attributes as;
 
     // The rest is filled in when the node is interned.
     int64_t size;    // the product of shape
-    uint64_t serial; // larger than its operands'
-    int64_t uses;    // by nodes, handles and plans; negative for a node that is never freed
+    uint64_t serial; // counts up as nodes are made, so it exceeds its operands'
+    int64_t uses;    // references from nodes, handles and plans; negative if never freed
     uint64_t hash;
-    struct lz_node *next, *older; // private to the graph: its table, and the newest nodes
+    struct lz_node *next, *older; // graph.c's links: the hash bucket, and the list of new nodes
     int position;                 // only in a walk's copy of a node; see walk.h
 } lz_node;
 
@@ -90,9 +93,13 @@ static inline bool lz_same_scalar(lz_scalar a, lz_scalar b) {
     return a.re.u64 == b.re.u64 && a.im.u64 == b.im.u64;
 }
 
-// A view reads its operand's axis `from` at row[rank] + the sum of row[i] * position[i]. That
-// covers slices, transposes, broadcasts, diagonals and windows, and views compose as matrices.
-// The column of an axis of length 1 is zero.
+// A view's numbers are a matrix with one row for each axis of its operand. At index i of the view,
+// the operand's axis `from` is read at row[0]*i[0] + row[1]*i[1] + ... + row[rank]. For example,
+// x[3, ::2] has the rows {0, 3} and {2, 0}.
+//
+// That covers slices, transposes, broadcasts, diagonals and windows, and views compose by matrix
+// multiplication. The column of an axis of length 1 is zero, so that equal views have equal
+// numbers.
 static inline const int64_t *lz_view_row(const lz_node *view, int from) {
     return view->numbers + (ptrdiff_t)from * (view->rank + 1);
 }

@@ -1,3 +1,5 @@
+// Expands the op table of op.h into the array lz_ops, with further rows for the kinds of node that
+// are not in it.
 #include "graph/op.h"
 
 #define AS_INFO(op, function, arity, kinds, traits, cost, ...) \

@@ -1,4 +1,8 @@
 // The op table: every kind of node, and what the rest of the library needs to know about each.
+//
+// LZ_ELEMENTWISE_OPS is an X macro with one row for each elementwise op. The same row gives the
+// enumerator, the public function (ops/elementwise.c), the typing rule (ops/promote.c), and the C
+// loop and CUDA expression that compute the op (scalar/primitive.c).
 #ifndef LZ_GRAPH_OP_H
 #define LZ_GRAPH_OP_H
 
@@ -23,9 +27,9 @@ typedef enum lz_trait {
 } lz_trait;
 
 // clang-format off
-// The forms that an op's arithmetic takes in the table: which machine dtypes it is a primitive on,
-// and an expression in a and b for each, which is both C and CUDA and may call arithmetic.h. On
-// other dtypes lz_expand composes the op from primitives.
+// A row's `form` is one of these macros. It says on which machine dtypes the op is a primitive, and
+// calls Y(op, dtype, C type, expression) for each. An expression is in a and b, is both C and CUDA,
+// and may call arithmetic.h. On other dtypes lz_expand composes the op from primitives.
 #define LZ_COMPOSED(Y, op, ...)
 #define LZ_ON_BOOLS(Y, op, logic, ...) Y(op, LZ_BOOL, int32_t, logic)
 #define LZ_ON_FLOATS(Y, op, f32, f64, ...) Y(op, LZ_FLOAT32, float, f32) Y(op, LZ_FLOAT64, double, f64)
@@ -187,7 +191,7 @@ typedef struct lz_op_info {
     int arity;        // of an elementwise op
     lz_kind kinds;
     lz_trait traits;
-    int cost;
+    int cost; // for one element, in additions
 } lz_op_info;
 
 extern const lz_op_info lz_ops[LZ_OP_COUNT];

@@ -1,3 +1,5 @@
+// Checks one node's operand count, dtypes, shapes and attributes, by kind. Bounds are computed in
+// 128 bits, so that an overflow cannot hide a view or an update that is out of range.
 #include "graph/verify.h"
 
 #include "base/verify.h"

@@ -4,7 +4,7 @@
 
 #include "graph/node.h"
 
-// Takes the node's operands on trust, and so takes constant time.
+// Returns the first invariant that the node breaks, or NULL. It does not descend into the operands.
 const char *lz_verify_node(const lz_node *node);
 
 #endif

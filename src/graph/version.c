@@ -1,4 +1,5 @@
-// The version that the library was built as.
+// Gives the version that the library was built as, which may differ from that of the headers in
+// use.
 #include <lazuli/types.h>
 
 #define QUOTE(text) #text

@@ -1,3 +1,5 @@
+// Copies the reachable nodes breadth first, using the list itself as the queue. Sorting by serial
+// then gives a topological order, because a node is always made after its operands.
 #include "graph/walk.h"
 
 #include <stdlib.h>

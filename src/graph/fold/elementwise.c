@@ -1,4 +1,6 @@
-// The folds of elementwise ops. An op that commutes has its constant on the right.
+// The folds of elementwise ops: constant evaluation, algebraic identities, and moving conjugates
+// outwards. An identity is used only if it holds for NaNs, infinities and signed zeros too.
+// ops/elementwise.c puts a commutative op's constant on the right, so the rules look only there.
 #include "graph/fold/fold.h"
 
 #include "graph/ops/elementwise.h"
@@ -23,7 +25,8 @@ static lz_node *compute_constant(lz_graph *g, const lz_node *candidate) {
                                : constant;
 }
 
-// What an op gives for any value of x's dtype, or NULL.
+// Returns the result if x's dtype alone decides it, as for floor or isnan of an integer, or else
+// NULL.
 static lz_node *settle_by_dtype(lz_graph *g, const lz_node *candidate, lz_node *x) {
     const bool exact = lz_is_kind(x->dtype, LZ_EXACT), real = lz_is_kind(x->dtype, LZ_REALS);
     switch (candidate->op) {
@@ -42,8 +45,9 @@ static lz_node *settle_by_dtype(lz_graph *g, const lz_node *candidate, lz_node *
     }
 }
 
-// Whether every value of `from` survives a cast to `to`. An integer needs a float of twice its
-// size, which NumPy's promotion does not ask of 64-bit ones, nor JAX's of bfloat16.
+// Whether every value of `from` survives a cast to `to`. Promotion implies that, with two
+// exceptions that round: NumPy promotes 64-bit integers to float64, and JAX promotes any integer to
+// bfloat16.
 static bool is_lossless(lz_dtype from, lz_dtype to) {
     const bool rounds = lz_is_kind(from, LZ_INTEGERS) && lz_is_kind(to, LZ_INEXACT) &&
                         (lz_dtypes[from].size == 8 || to == LZ_BFLOAT16);
@@ -65,7 +69,7 @@ static lz_node *fold_inverse(lz_graph *g, const lz_node *candidate, const lz_nod
     return NULL;
 }
 
-// `candidate` over its operands' conjugates.
+// Rebuilds `candidate` with each operand conjugated, which cancels the conjugation that it has.
 static lz_node *with_conjugates(lz_graph *g, const lz_node *candidate) {
     lz_node *operands[3];
     for (int i = 0; i < candidate->operand_count; i++)
@@ -74,8 +78,9 @@ static lz_node *with_conjugates(lz_graph *g, const lz_node *candidate) {
     return lz_make(g, &plain);
 }
 
-// A conjugation moves out through the ops that commute with it down to the sign of zero, so that
-// it can meet another. Sums and products do not: x - x is +0 whichever sign x has.
+// Drops conjugations that an op ignores, and moves them out through an op that commutes with them,
+// so that they may cancel another. Sums and products do not commute exactly: imaginary parts that
+// cancel give +0, which a conjugation afterwards would turn into -0.
 static lz_node *fold_conjugates(lz_graph *g, const lz_node *candidate) {
     for (int i = candidate->op == LZ_OP_WHERE; i < candidate->operand_count; i++)
         if (!lz_is_conjugated(candidate->operands[i]))
@@ -225,7 +230,7 @@ lz_node *lz_fold_elementwise(lz_graph *g, const lz_node *candidate) {
     return simpler ? simpler : fold_conjugates(g, candidate);
 }
 
-// For n of at least 1.
+// x ** n by repeated squaring, for n >= 1.
 static lz_node *multiply_out(lz_graph *g, lz_node *x, int n) {
     lz_node *result = NULL;
     for (; n > 0; n /= 2) {
@@ -243,7 +248,7 @@ static lz_node *whole_power(lz_graph *g, lz_node *x, int n) {
         return lz_constant_like(g, x, lz_scalar_from_int(1, dtype));
     if (lz_is_kind(dtype, LZ_KIND_FLOAT) && (n > 2 || n < -1)) // a 16-bit float rounds only once
         x = lz_cast(g, x, lz_dtypes[dtype].machine);
-    if (n < 0) // first, since x * x can overflow where its reciprocal is not yet zero
+    if (n < 0) // invert first: x * x can overflow although its reciprocal is not zero
         x = lz_unary(g, LZ_OP_RECIPROCAL, x);
     return lz_cast(g, multiply_out(g, x, n < 0 ? -n : n), dtype);
 }

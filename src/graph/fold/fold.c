@@ -1,4 +1,5 @@
-// The names of the folds, and the rules for joins, updates, gathers, reductions and products.
+// Dispatches a candidate to the folds for its kind. The rules for concats, updates, gathers,
+// reductions and products are here; elementwise.c and view.c have the rest.
 #include "graph/fold/fold.h"
 
 #include "graph/ops/elementwise.h"
@@ -13,7 +14,7 @@ const char *lz_fold_name(int n) {
 }
 
 lz_node *lz_folded(lz_graph *g, const lz_node *candidate, lz_fold_rule rule, lz_node *result) {
-    // The first few of each are enough, and keep a join of many pieces linear.
+    // Only three operands and three arguments are compared, or a concat would take quadratic time.
     for (int i = 0; i < candidate->operand_count && i < 3; i++)
         for (int j = 0; j < g->op->count && j < 3; j++)
             if (candidate->operands[i] == g->op->arguments[j]->node)
@@ -61,7 +62,8 @@ static lz_node *fold_gather(lz_graph *g, const lz_node *candidate) {
                      lz_narrow(g, x, axis, index, candidate->shape[axis], 0));
 }
 
-// `count` copies of a value, added or multiplied by repeated doubling, in 64-bit parts.
+// The sum or product of `count` copies of a value, by repeated doubling. Floats are combined in
+// double precision.
 static lz_scalar combine_copies(lz_combiner combine, lz_dtype dtype, lz_scalar value,
                                 int64_t count) {
     const lz_dtype wide = lz_is_kind(dtype, LZ_INEXACT) ? lz_promote(dtype, LZ_FLOAT64) : dtype;
@@ -92,7 +94,7 @@ static lz_node *fold_reduce(lz_graph *g, const lz_node *candidate) {
     return adds_zero ? lz_binary(g, LZ_OP_ADD, x, lz_weak_int(g, 0)) : x;
 }
 
-// The first extreme of equal elements, or of one, is at 0.
+// If all elements are equal, or there is only one, the first extreme is at index 0.
 static lz_node *fold_arg_reduce(lz_graph *g, const lz_node *candidate) {
     const lz_node *x = candidate->operands[0];
     if (!is_constant(x) && x->size > candidate->size)
@@ -111,8 +113,10 @@ static lz_node *fold_matmul(lz_graph *g, const lz_node *candidate) {
         return lz_folded(g, candidate, LZ_FOLD_CONSTANT_PRODUCT,
                          lz_constant_like(g, candidate, value));
     }
-    // conj(a) @ conj(b) = conj(a @ b). A BLAS conjugates only what it also transposes.
-    if (lz_is_conjugated(a) && lz_is_in_place(a) && lz_is_conjugated(b) && lz_is_in_place(b)) {
+    // conj(a) @ conj(b) = conj(a @ b). This helps because BLAS can conjugate an operand only while
+    // transposing it.
+    if (lz_is_conjugated(a) && lz_is_identity_view(a) && lz_is_conjugated(b) &&
+        lz_is_identity_view(b)) {
         lz_node *const plain[] = {a->operands[0], b->operands[0]};
         lz_node product = lz_like(LZ_OP_MATMUL, candidate, plain, 2);
         return lz_folded(g, candidate, LZ_FOLD_PRODUCT_CONJ, lz_conjugate(g, lz_make(g, &product)));

@@ -1,4 +1,5 @@
-// Folds: rules that replace a node, as it is made, by something simpler. A rule looks a fixed
+// Folds: peephole rules that replace a candidate by something simpler before it becomes a node. A
+// rule builds its replacement through lz_make, so that is folded in turn. A rule looks only a fixed
 // distance down the graph, and keeps shape, dtype and bits; docs/folds.md has the two exceptions.
 #ifndef LZ_GRAPH_FOLD_FOLD_H
 #define LZ_GRAPH_FOLD_FOLD_H
@@ -41,18 +42,20 @@
 
 typedef enum lz_fold_rule { LZ_FOLDS(LZ_AS_ENUMERATOR) LZ_FOLD_COUNT } lz_fold_rule;
 
-// What `candidate` can be replaced by, or NULL. It has operands and is not empty.
+// These return a replacement for `candidate`, or NULL. The candidate has operands and is not empty.
 lz_node *lz_fold(lz_graph *g, const lz_node *candidate);
 lz_node *lz_fold_elementwise(lz_graph *g, const lz_node *candidate);
 lz_node *lz_fold_view(lz_graph *g, const lz_node *candidate);
 lz_node *lz_fold_reshape(lz_graph *g, const lz_node *candidate);
 
-// x to the power of a 0-d constant of its dtype, or NULL. NumPy's special cases hold only for a 0-d
-// exponent, so this rule runs before that is broadcast.
+// Returns a simpler form of x ** exponent, where the exponent has x's dtype, or NULL. NumPy's
+// special cases hold only for a 0-d exponent, so the op calls this while it still knows the
+// exponent's rank.
 lz_node *lz_fold_scalar_power(lz_graph *g, lz_node *x, lz_scalar exponent);
 
-// Whether `view` reads each element of its operand from the same place, conjugated or not.
-bool lz_is_in_place(const lz_node *view);
+// Whether `view` has the shape of its operand and maps each index to itself. It may still
+// conjugate.
+bool lz_is_identity_view(const lz_node *view);
 
 static inline bool lz_is_conjugated(const lz_node *x) {
     return x->op == LZ_OP_VIEW && x->as.conjugate;
@@ -63,8 +66,8 @@ static inline void lz_note_fold(lz_graph *g, lz_fold_rule rule) {
     g->op->folds |= (uint64_t)1 << rule;
 }
 
-// Gives result, and notes the rule if `candidate` reads one of the user's own tensors: what is
-// folded deep inside a composition would mean nothing to them.
+// Returns `result`, and notes the rule if `candidate` reads one of the op's own arguments. A fold
+// deep inside a composed op would mean nothing to the user.
 lz_node *lz_folded(lz_graph *g, const lz_node *candidate, lz_fold_rule rule, lz_node *result);
 
 #endif

@@ -1,10 +1,11 @@
-// The folds of views and reshapes. No view is left over a view or a constant.
+// The folds of views and reshapes. Identity views vanish, nested views compose, and transposes move
+// into matrix products. Afterwards no view has a view or a constant as its operand.
 #include "graph/fold/fold.h"
 
 #include "graph/ops/view.h"
 #include "graph/scalar/scalar.h"
 
-// Whether a view is its operand itself, but for the last two axes being swapped if `swapped`.
+// Whether a view's index map is the identity or, if `swapped`, a transpose of the last two axes.
 static bool keeps_axes(const lz_node *view, bool swapped) {
     const lz_node *x = view->operands[0];
     const int rank = view->rank;
@@ -21,7 +22,7 @@ static bool keeps_axes(const lz_node *view, bool swapped) {
     return true;
 }
 
-bool lz_is_in_place(const lz_node *view) { return keeps_axes(view, false); }
+bool lz_is_identity_view(const lz_node *view) { return keeps_axes(view, false); }
 
 static lz_node *move_constant(lz_graph *g, const lz_node *candidate) {
     const lz_node *x = candidate->operands[0];
@@ -56,8 +57,9 @@ static lz_node *compose(lz_graph *g, const lz_node *outer) {
     return lz_folded(g, outer, rule, result);
 }
 
-// (a @ b).mT = b.mT @ a.mT, and likewise for the adjoint. A plain transpose also passes a constant
-// factor. It goes one product deep, since a and b may begin chains of any length.
+// (a @ b).mT = b.mT @ a.mT, and likewise for the adjoint. A plain transpose also moves through a
+// constant factor. `within_product` stops the rule from recursing into a and b, which may be
+// products themselves, to any depth.
 static lz_node *transpose_product(lz_graph *g, const lz_node *candidate) {
     const lz_node *x = candidate->operands[0];
     const bool conjugate = candidate->as.conjugate;
@@ -73,7 +75,7 @@ static lz_node *transpose_product(lz_graph *g, const lz_node *candidate) {
 
 lz_node *lz_fold_view(lz_graph *g, const lz_node *candidate) {
     lz_node *x = candidate->operands[0];
-    if (lz_is_in_place(candidate) && !candidate->as.conjugate && !x->weak)
+    if (lz_is_identity_view(candidate) && !candidate->as.conjugate && !x->weak)
         return x;
     if (x->op == LZ_OP_CONSTANT)
         return move_constant(g, candidate);
@@ -81,7 +83,7 @@ lz_node *lz_fold_view(lz_graph *g, const lz_node *candidate) {
         return compose(g, candidate);
     const bool is_product =
         x->op == LZ_OP_MATMUL || (lz_is_scaled_product(x) && !candidate->as.conjugate);
-    if (is_product && !g->op->within_product && !lz_is_in_place(candidate) &&
+    if (is_product && !g->op->within_product && !lz_is_identity_view(candidate) &&
         keeps_axes(candidate, true))
         return transpose_product(g, candidate);
     return NULL;
@@ -100,7 +102,7 @@ static lz_node *with_unit_axes(lz_graph *g, lz_node *x, const int64_t *shape, in
             from++;
         if (x->shape[from] != shape[axis])
             return NULL;
-        lz_map_walk(&map, shape[axis], from++, 1);
+        lz_map_along(&map, shape[axis], from++, 1);
     }
     return lz_map_end(&map);
 }

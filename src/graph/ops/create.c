@@ -1,4 +1,6 @@
-// Tensors that take no memory: fills, sequences and bands.
+// Ops that create a tensor without taking memory: fills, arange, linspace, eye and triangles. Each
+// is an expression over constants and IOTA nodes, or a mask over its argument, so it fuses into
+// whatever reads it. The sequences follow NumPy's order of operations, so that they round alike.
 #include "base/numbers.h"
 #include "graph/ops/elementwise.h"
 #include "graph/ops/parts.h"
@@ -124,14 +126,15 @@ lz_tensor *lz_arange(lz_tensor *start, lz_tensor *stop, lz_tensor *step, lz_dtyp
     return lz_end(g, arange(g, numbers, dtype));
 }
 
-// Distances from the start. A step that underflows to zero is applied in two parts.
+// Each element's distance from the start, i * step. If the step underflows to zero, it is (i /
+// intervals) * span instead.
 static lz_node *linspace_distances(lz_graph *g, lz_node *span, int64_t count, int64_t intervals) {
-    lz_node *places = iota(g, count, span->dtype);
+    lz_node *counter = iota(g, count, span->dtype);
     if (intervals <= 0)
-        return lz_binary(g, LZ_OP_MULTIPLY, places, span);
+        return lz_binary(g, LZ_OP_MULTIPLY, counter, span);
     lz_node *divisor = lz_weak_int(g, intervals), *step = lz_binary(g, LZ_OP_DIVIDE, span, divisor);
-    lz_node *stepped = lz_binary(g, LZ_OP_MULTIPLY, places, step);
-    lz_node *fractions = lz_binary(g, LZ_OP_DIVIDE, places, divisor);
+    lz_node *stepped = lz_binary(g, LZ_OP_MULTIPLY, counter, step);
+    lz_node *fractions = lz_binary(g, LZ_OP_DIVIDE, counter, divisor);
     return lz_select(g, step, stepped, lz_binary(g, LZ_OP_MULTIPLY, fractions, span));
 }
 
@@ -171,8 +174,8 @@ static lz_node *band(lz_graph *g, lz_node *x, int64_t lowest, int64_t highest) {
     lz_node *kept = full(g, lz_weak_int(g, 1), LZ_BOOL, LZ_SHAPE(highest - lowest + 1));
     lz_map mask;
     lz_map_begin(&mask, g, lz_replace(g, none, 0, lowest + rows - 1, kept));
-    lz_map_walk(&mask, rows, 0, -1);
-    lz_map_walk(&mask, columns, 0, 1);
+    lz_map_along(&mask, rows, 0, -1);
+    lz_map_along(&mask, columns, 0, 1);
     mask.offsets[0] = rows - 1;
     return lz_select(g, lz_map_end(&mask), x, zeros);
 }

@@ -1,4 +1,6 @@
-// Elementwise ops: promotion and broadcasting become cast and view nodes around a plain one.
+// Builds elementwise ops. It finds the operands' common dtype and shape, wraps each operand in the
+// cast and view nodes that take it there, and then makes one node whose operands all match. The
+// public function of each row of the op table is generated here.
 #include "graph/ops/elementwise.h"
 
 #include "graph/fold/fold.h"
@@ -41,7 +43,9 @@ static lz_node *apply_in(lz_graph *g, lz_op op, lz_dtype dtype, lz_node *const *
     return lz_make(g, &candidate);
 }
 
-// Compares integers whose values no one dtype holds. NULL if theirs does.
+// Compares integers exactly when no one dtype holds both, and otherwise returns NULL. A weak scalar
+// that is out of the other's range decides the answer alone. A signed integer and a uint64 are
+// compared as uint64s, with a separate test of the sign.
 static lz_node *compare_exactly(lz_graph *g, lz_op op, lz_node *const *operands) {
     const lz_dtype common = lz_common_dtype(operands, 2);
     for (int i = 0; i < 2; i++) {
@@ -117,8 +121,9 @@ lz_tensor *lz_where(lz_tensor *condition, lz_tensor *a, lz_tensor *b) {
     return lz_end(g, lz_select(g, condition->node, a->node, b->node));
 }
 
-// A weak bound beyond the end of an integer dtype holds nothing back, and is no error.
-static bool is_idle(const lz_node *bound, lz_op op, lz_dtype dtype) {
+// Whether a weak bound is at or beyond the end of an integer dtype's range. It then clips nothing,
+// and is skipped so that converting it cannot fail.
+static bool clips_nothing(const lz_node *bound, lz_op op, lz_dtype dtype) {
     if (!bound->weak || !lz_is_kind(bound->dtype, LZ_INTEGERS) || !lz_is_kind(dtype, LZ_INTEGERS))
         return false;
     return op == LZ_OP_MAXIMUM ? lz_wide_of(bound) <= lz_least(dtype)
@@ -126,7 +131,8 @@ static bool is_idle(const lz_node *bound, lz_op op, lz_dtype dtype) {
 }
 
 static lz_node *bounded(lz_graph *g, lz_node *x, lz_op op, const lz_tensor *bound) {
-    return !bound || is_idle(bound->node, op, x->dtype) ? x : lz_binary(g, op, x, bound->node);
+    return !bound || clips_nothing(bound->node, op, x->dtype) ? x
+                                                              : lz_binary(g, op, x, bound->node);
 }
 
 lz_tensor *lz_clip(lz_tensor *x, lz_tensor *low, lz_tensor *high) {

@@ -67,7 +67,8 @@ static lz_node *power_of_two(lz_graph *g, lz_node *exponent, const lz_node *like
                           like->dtype);
 }
 
-// In two steps, so that both factors are normal and only the second step can round.
+// Computes significand * 2^exponent in two multiplications, so that both powers of two are normal
+// and only the second multiplication can round.
 static lz_node *join(lz_graph *g, scaled x) {
     const int64_t far = 3 * format_of(x.significand).bias / 2; // past overflow and underflow
     lz_node *exponent =
@@ -79,15 +80,16 @@ static lz_node *join(lz_graph *g, scaled x) {
     return lz_binary(g, LZ_OP_MULTIPLY, partly, power_of_two(g, rest, x.significand));
 }
 
-// Splits a product of significands again, and adds its exponent to the sum of theirs.
+// Splits a product of significands again, and adds the exponent that comes out to `exponents`.
 static scaled renormalized(lz_graph *g, lz_node *product, lz_node *exponents) {
     const scaled again = split(g, product);
     return (scaled){again.significand,
                     lz_binary(g, LZ_OP_ADD, lz_cast(g, exponents, LZ_INT64), again.exponent)};
 }
 
-// Combines `size` runs of `groups` neighbours from `start` on, element by element. The runs are a
-// last axis of their own, so that memory is still read in order.
+// Reduces groups * size elements of an axis, from `start` on, to `groups` results. Result j
+// combines the elements j, j + groups, j + 2 * groups and so on. Interleaving the groups like this
+// lets adjacent results read adjacent memory.
 static lz_node *combine_runs(lz_graph *g, lz_combiner combine, lz_node *x, int axis, int64_t start,
                              int64_t groups, int64_t size) {
     if (groups == 1)
@@ -95,9 +97,9 @@ static lz_node *combine_runs(lz_graph *g, lz_combiner combine, lz_node *x, int a
     lz_map map;
     lz_map_begin(&map, g, lz_narrow(g, x, axis, start, groups * size, 1));
     lz_map_keep(&map, 0, axis);
-    lz_map_walk(&map, groups, axis, 1);
+    lz_map_along(&map, groups, axis, 1);
     lz_map_keep(&map, axis + 1, x->rank);
-    lz_map_walk(&map, size, axis, groups);
+    lz_map_along(&map, size, axis, groups);
     const uint32_t last = 1u << x->rank;
     return lz_drop_axes(g, lz_reduce(g, combine, lz_map_end(&map), last), last);
 }
@@ -109,7 +111,7 @@ static scaled multiply_runs(lz_graph *g, scaled x, int axis, int64_t start, int6
         combine_runs(g, LZ_COMBINE_ADD, x.exponent, axis, start, groups, size));
 }
 
-// Recurses once for each factor of `most` in the length.
+// Multiplies in a tree with `most` factors to a group, so the depth of recursion is logarithmic.
 static scaled multiply_all(lz_graph *g, scaled x, int axis, int64_t most) {
     const int64_t length = x.significand->shape[axis], groups = length / most, rest = length % most;
     if (length <= most)

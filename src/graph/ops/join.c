@@ -1,4 +1,6 @@
-// Ops that make a tensor of several pieces, or of several copies of one.
+// Ops that make a tensor from several pieces, or from several copies of one. concat and stack are
+// CONCAT nodes, and pad is an UPDATE of the broadcast fill value. tile, repeat and roll are views
+// and reshapes, so they copy nothing.
 #include "graph/ops/parts.h"
 #include "graph/ops/promote.h"
 #include "graph/ops/view.h"
@@ -93,8 +95,8 @@ lz_tensor *lz_pad(lz_tensor *x, const int64_t *widths, int count, lz_tensor *val
     return lz_end(g, pad(g, lz_typed(g, x), widths, lz_convert(g, value->node, x->node->dtype)));
 }
 
-// An axis made `count` times as long, by copies of each element or else of the whole: a broadcast
-// and a reshape, which the scheduler reads as one quotient or remainder.
+// Makes an axis `count` times as long, by repeating each element (`of_each`) or the whole axis. It
+// is a broadcast and a reshape, which the scheduler turns into one quotient or remainder.
 static lz_node *copies(lz_graph *g, lz_node *x, int axis, int64_t count, bool of_each) {
     if (count < 0)
         lz_reject(g, LZ_ERROR_VALUE, "the count %" PRId64 " is negative", count);
@@ -103,15 +105,15 @@ static lz_node *copies(lz_graph *g, lz_node *x, int axis, int64_t count, bool of
     lz_dims dims = lz_dims_of(x);
     if (__builtin_mul_overflow(x->shape[axis], count, &dims.shape[axis]))
         too_long(g);
-    int place = axis + of_each;
+    int new_axis = axis + of_each;
     if (x->rank == LZ_MAX_RANK) { // no room for another axis, so merge those on either side
         int64_t sides[] = {1, 1};
         for (int i = 0; i < x->rank; i++)
-            sides[i >= place] *= x->shape[i];
+            sides[i >= new_axis] *= x->shape[i];
         x = lz_reshaped(g, x, sides, 2);
-        place = 1;
+        new_axis = 1;
     }
-    return lz_reshaped(g, lz_insert_axis(g, x, place, count), dims.shape, dims.rank);
+    return lz_reshaped(g, lz_insert_axis(g, x, new_axis, count), dims.shape, dims.rank);
 }
 
 static lz_node *tile(lz_graph *g, lz_node *x, const int64_t *repetitions, int count) {
@@ -135,7 +137,7 @@ lz_tensor *lz_repeat(lz_tensor *x, int axis, int64_t repetitions) {
     return lz_end(g, copies(g, lz_typed(g, x), axis, repetitions, true));
 }
 
-// A slice of two copies.
+// A roll is a slice of two copies of the axis, laid end to end.
 static lz_node *roll(lz_graph *g, lz_node *x, int axis, int64_t shift) {
     const int64_t length = x->shape[axis];
     if (x->op == LZ_OP_CONSTANT || shift % length == 0)

@@ -1,4 +1,6 @@
-// Reading and replacing parts of a tensor, at places that are fixed or held in tensors.
+// Indexing, slicing and their functional updates. Each op reduces its arguments to a `range` on one
+// axis. Reading a range is a view if its start is a constant, and a gather if the start is in a
+// tensor. Writing one is an UPDATE node. A slab is a range of length 1 whose axis is dropped.
 #include "graph/ops/parts.h"
 
 #include "base/numbers.h"
@@ -14,7 +16,8 @@ typedef struct range {
     lz_node *offset;
 } range;
 
-// Python's bounds. Going backwards, -1 stands for the place before the first element.
+// Clips a slice's bound as Python does. With a negative step, a result of -1 means just before the
+// first element.
 static int64_t clip_bound(int64_t bound, int64_t length, int64_t step) {
     const int64_t least = step < 0 ? -1 : 0;
     return bound < 0 ? lz_larger(bound + length, least) : lz_lesser(bound, length + least);
@@ -47,7 +50,8 @@ static range fixed_range(lz_graph *g, const lz_node *x, int axis, int64_t start,
               axis);
 }
 
-// Indices as int64, not yet counted from the start. One too large for that stays out of range.
+// Casts indices to int64. A uint64 saturates, so that a huge one stays out of range instead of
+// wrapping to a negative index.
 static lz_node *as_int64(lz_graph *g, lz_node *indices) {
     if (!lz_is_kind(indices->dtype, LZ_INTEGERS))
         lz_reject(g, LZ_ERROR_DTYPE, "a position must be an integer, not %s",
@@ -57,7 +61,8 @@ static lz_node *as_int64(lz_graph *g, lz_node *indices) {
     return lz_cast(g, indices, LZ_INT64);
 }
 
-static lz_node *positions(lz_graph *g, lz_node *indices, int64_t extent) {
+// Returns the indices as int64, with `extent` added to the negative ones.
+static lz_node *from_start(lz_graph *g, lz_node *indices, int64_t extent) {
     lz_node *wide = as_int64(g, indices);
     if (lz_is_kind(indices->dtype, LZ_KIND_UNSIGNED) || indices->op == LZ_OP_IOTA)
         return wide;
@@ -71,7 +76,7 @@ static range range_at(lz_graph *g, const lz_node *x, int axis, lz_node *start, i
     if (start->op == LZ_OP_CONSTANT)
         return fixed_range(g, x, axis, as_int64(g, start)->as.value.re.i64, length);
     range part = fixed_range(g, x, axis, 0, length);
-    part.offset = positions(g, start, x->shape[part.axis]);
+    part.offset = from_start(g, start, x->shape[part.axis]);
     return part;
 }
 
@@ -91,8 +96,8 @@ lz_node *lz_gather(lz_graph *g, lz_node *x, int axis, lz_node *indices) {
     return gather(g, x, axis, indices, NULL);
 }
 
-// With an offset, this picks one of all the windows of that length, so that the offset is checked
-// once and the addresses within the window stay linear.
+// A range with a run-time offset is gathered from a view of all the sliding windows of its length.
+// That way the offset is checked once, and the addresses within the window stay affine.
 static lz_node *read_range(lz_graph *g, lz_node *x, range part) {
     const int axis = part.axis;
     if (!part.offset)
@@ -101,9 +106,9 @@ static lz_node *read_range(lz_graph *g, lz_node *x, range part) {
     lz_map map;
     lz_map_begin(&map, g, x);
     lz_map_keep(&map, 0, axis);
-    lz_map_walk(&map, x->shape[axis] - lz_larger(part.length, 1) + 1, axis, 1);
+    lz_map_along(&map, x->shape[axis] - lz_larger(part.length, 1) + 1, axis, 1);
     if (windowed)
-        lz_map_walk(&map, part.length, axis, 1);
+        lz_map_along(&map, part.length, axis, 1);
     lz_map_keep(&map, axis + 1, x->rank);
     lz_node *windows = lz_map_end(&map);
     map.dims.shape[axis] = 1;
@@ -141,7 +146,8 @@ lz_node *lz_replace(lz_graph *g, lz_node *x, int axis, int64_t start, lz_node *v
 }
 
 // Broadcasts as NumPy's assignment does, which also lets values have leading axes of length 1.
-static lz_node *spread(lz_graph *g, lz_node *values, const int64_t *shape, int rank) {
+static lz_node *broadcast_for_assignment(lz_graph *g, lz_node *values, const int64_t *shape,
+                                         int rank) {
     int extra = 0;
     while (extra < values->rank - rank && values->shape[extra] == 1)
         extra++;
@@ -151,14 +157,16 @@ static lz_node *spread(lz_graph *g, lz_node *values, const int64_t *shape, int r
 static lz_node *write_range(lz_graph *g, lz_node *x, range part, lz_node *values) {
     lz_dims dims = lz_dims_of(x);
     dims.shape[part.axis] = part.length;
-    return update(g, x, part, spread(g, lz_convert(g, values, x->dtype), dims.shape, dims.rank));
+    return update(
+        g, x, part,
+        broadcast_for_assignment(g, lz_convert(g, values, x->dtype), dims.shape, dims.rank));
 }
 
 static lz_node *write_slab(lz_graph *g, lz_node *x, range part, lz_node *values) {
     int64_t shape[LZ_MAX_RANK];
     for (int axis = 0; axis < x->rank - 1; axis++)
         shape[axis] = x->shape[axis + (axis >= part.axis)];
-    values = spread(g, lz_convert(g, values, x->dtype), shape, x->rank - 1);
+    values = broadcast_for_assignment(g, lz_convert(g, values, x->dtype), shape, x->rank - 1);
     return update(g, x, part, lz_insert_axis(g, values, part.axis, 1));
 }
 
@@ -176,7 +184,7 @@ static lz_node *fit(lz_graph *g, void *state) {
                     : value->dtype != dtype)
         lz_reject(g, LZ_ERROR_DTYPE, "the dtypes of the value, %s, and the target, %s, differ",
                   lz_type_of(value).chars, lz_type_of(target).chars);
-    value = spread(g, lz_convert(g, value, dtype), target->shape, target->rank);
+    value = broadcast_for_assignment(g, lz_convert(g, value, dtype), target->shape, target->rank);
     return value->size ? value : lz_constant_like(g, value, (lz_scalar){0});
 }
 
@@ -242,24 +250,25 @@ lz_tensor *lz_set_index_at(lz_tensor *x, int axis, lz_tensor *index, lz_tensor *
     return lz_end(g, write_slab(g, lz_typed(g, x), part, values->node));
 }
 
-// The indices' first axis takes the place of x's, and x is broadcast along their others.
+// A gather needs operands of equal rank. So the indices' first axis is lined up with `axis`, x is
+// broadcast along their other axes, and they are broadcast along x's other axes.
 static lz_node *take(lz_graph *g, lz_node *x, int axis, lz_node *indices) {
     if (indices->rank == 0)
         return read_slab(g, x, range_at(g, x, axis, indices, 1));
-    lz_map source, places;
+    lz_map source, index_map;
     lz_map_begin(&source, g, x);
     lz_map_keep(&source, 0, axis + 1);
     for (int i = 1; i < indices->rank; i++)
         lz_map_broadcast(&source, indices->shape[i]);
     lz_map_keep(&source, axis + 1, x->rank);
-    lz_map_begin(&places, g, positions(g, indices, x->shape[axis]));
+    lz_map_begin(&index_map, g, from_start(g, indices, x->shape[axis]));
     for (int i = 0; i < x->rank; i++)
         if (i == axis)
-            lz_map_keep(&places, 0, indices->rank);
+            lz_map_keep(&index_map, 0, indices->rank);
         else
-            lz_map_broadcast(&places, x->shape[i]);
+            lz_map_broadcast(&index_map, x->shape[i]);
     x = lz_map_end(&source);
-    return lz_gather(g, x, axis, lz_map_end(&places));
+    return lz_gather(g, x, axis, lz_map_end(&index_map));
 }
 
 lz_tensor *lz_take(lz_tensor *x, int axis, lz_tensor *indices) {
@@ -274,7 +283,7 @@ static lz_node *take_along_axis(lz_graph *g, lz_node *x, int axis, lz_node *indi
     lz_dims dims = lz_dims_of(x);
     dims.shape[axis] = 1;
     lz_widen_dims(g, &dims, indices->shape, indices->rank);
-    indices = lz_broadcast(g, positions(g, indices, x->shape[axis]), dims.shape, dims.rank);
+    indices = lz_broadcast(g, from_start(g, indices, x->shape[axis]), dims.shape, dims.rank);
     dims.shape[axis] = x->shape[axis];
     return lz_gather(g, lz_broadcast(g, x, dims.shape, dims.rank), axis, indices);
 }

@@ -1,16 +1,18 @@
-// Nodes that join, replace and pick out parts of others. Arguments have been checked.
+// Builds CONCAT, UPDATE and GATHER nodes for other ops to use. The arguments must already be valid.
 #ifndef LZ_GRAPH_OPS_PARTS_H
 #define LZ_GRAPH_OPS_PARTS_H
 
 #include "graph/build.h"
 
-// Pieces of one dtype, equal in shape but along the axis. Empty ones are taken out of the list.
+// Concatenates pieces of one dtype whose shapes differ only on the axis. It overwrites `pieces`, to
+// leave out the empty ones.
 lz_node *lz_join(lz_graph *g, lz_node **pieces, int count, int axis);
 
-// x, with `values` of its rank and dtype in place from `start` on an axis.
+// Returns x with `values`, which has its rank and dtype, replacing the part from `start` on an
+// axis.
 lz_node *lz_replace(lz_graph *g, lz_node *x, int axis, int64_t start, lz_node *values);
 
-// x at int64 indices on an axis. Both have the same shape on the others.
+// Reads x at int64 indices along an axis. The two have the same shape on the other axes.
 lz_node *lz_gather(lz_graph *g, lz_node *x, int axis, lz_node *indices);
 
 #endif

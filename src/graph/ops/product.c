@@ -12,7 +12,7 @@ static void check_paired(lz_graph *g, int64_t a_length, int64_t b_length) {
                   a_length, b_length);
 }
 
-// x, promoted to `dtype`, in what that is computed in.
+// Promotes x to `dtype`, and then widens it to the dtype that the product is computed in.
 static lz_node *as_factor(lz_graph *g, lz_node *x, lz_dtype dtype) {
     return lz_cast(g, lz_cast(g, x, dtype),
                    lz_is_kind(dtype, LZ_KIND_COMPLEX) ? dtype : lz_dtypes[dtype].machine);
@@ -78,18 +78,18 @@ lz_tensor *lz_vecdot(lz_tensor *a, lz_tensor *b, int axis) {
 // appended to the result's.
 static lz_node *as_rows(lz_graph *g, lz_node *x, const int *axes, int count, lz_dims *result) {
     const uint32_t summed = lz_check_axes(g, axes, count, x->rank);
-    int order[LZ_MAX_RANK], placed = 0;
+    int order[LZ_MAX_RANK], filled = 0;
     int64_t matrix[] = {1, 1};
     for (int axis = 0; axis < x->rank; axis++) {
         matrix[lz_has_axis(summed, axis)] *= x->shape[axis];
         if (!lz_has_axis(summed, axis)) {
             lz_check_rank(g, result->rank + 1);
             result->shape[result->rank++] = x->shape[axis];
-            order[placed++] = axis;
+            order[filled++] = axis;
         }
     }
     for (int i = 0; i < count; i++)
-        order[placed++] = lz_check_axis(g, axes[i], x->rank);
+        order[filled++] = lz_check_axis(g, axes[i], x->rank);
     return lz_reshaped(g, lz_permute(g, x, order), matrix, 2);
 }
 

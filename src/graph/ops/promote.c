@@ -1,10 +1,12 @@
-// Which dtype an op works in, and how its operands get there.
+// Chooses the dtype that an op computes in, and converts its operands. Arrays promote pairwise, as
+// in NumPy. A weak scalar matters only if its category (bool, integer, float or complex) is higher
+// than every array's. The traits in the op's row of the table then adjust the result.
 #include "graph/ops/promote.h"
 
 #include <math.h>
 
-// Bool, integer, float, complex.
-static int level_of(lz_dtype dtype) {
+// 0 for bool, 1 for an integer, 2 for a float and 3 for a complex dtype.
+static int category_of(lz_dtype dtype) {
     return (dtype > LZ_BOOL) + (dtype >= LZ_FLOAT16) + (dtype >= LZ_COMPLEX64);
 }
 
@@ -39,7 +41,7 @@ static lz_dtype promote_floats(lz_dtype a, lz_dtype b) {
 lz_dtype lz_promote(lz_dtype a, lz_dtype b) {
     if (a == b)
         return a;
-    const lz_dtype low = level_of(a) <= level_of(b) ? a : b, high = low == a ? b : a;
+    const lz_dtype low = category_of(a) <= category_of(b) ? a : b, high = low == a ? b : a;
     if (low == LZ_BOOL)
         return high;
     if (lz_is_kind(high, LZ_INTEGERS))
@@ -59,14 +61,16 @@ lz_dtype lz_common_dtype(lz_node *const *operands, int count) {
         const lz_dtype dtype = operands[i]->dtype;
         lz_dtype *highest = operands[i]->weak ? &weak : &typed;
         any_typed |= !operands[i]->weak;
-        if (level_of(dtype) > level_of(*highest) || (dtype == LZ_UINT64 && *highest == LZ_INT64))
+        if (category_of(dtype) > category_of(*highest) ||
+            (dtype == LZ_UINT64 && *highest == LZ_INT64))
             *highest = dtype;
     }
-    // Starting from the highest kind keeps int8, uint8 and float16 from meeting in float32.
+    // Promotion is not associative. Starting from the highest category makes int8, uint8 and
+    // float16 give float16, where promoting the integers first would give float32.
     for (int i = 0; i < count; i++)
         if (!operands[i]->weak)
             typed = lz_promote(typed, operands[i]->dtype);
-    if (level_of(weak) <= level_of(typed))
+    if (category_of(weak) <= category_of(typed))
         return typed;
     if (lz_is_kind(typed, LZ_KIND_FLOAT))
         return complex_for(typed);
@@ -79,10 +83,10 @@ static lz_dtype float_for_operands(lz_node *const *operands, int count, lz_dtype
     return a->weak || b->weak ? float_for(common) : wider(float_for(a->dtype), float_for(b->dtype));
 }
 
-// The usual case, in which x's dtype is plainly the common one.
+// Whether x's dtype is plainly the common one. This is a fast path for the usual case.
 static bool decides(const lz_node *x, const lz_node *other) {
-    return !x->weak &&
-           (other->weak ? level_of(other->dtype) <= level_of(x->dtype) : other->dtype == x->dtype);
+    return !x->weak && (other->weak ? category_of(other->dtype) <= category_of(x->dtype)
+                                    : other->dtype == x->dtype);
 }
 
 lz_dtype lz_operand_dtype(lz_graph *g, lz_op op, lz_node *const *operands) {

@@ -1,5 +1,5 @@
-// NumPy 2's promotion, and weak scalars. A weak scalar is held as a bool, float64, complex128 or
-// int64, or as a uint64 if it is past that.
+// NumPy 2's type promotion, and weak scalars. A weak scalar is held as a bool, int64, float64 or
+// complex128, or as a uint64 if it is too large for an int64.
 #ifndef LZ_GRAPH_OPS_PROMOTE_H
 #define LZ_GRAPH_OPS_PROMOTE_H
 
@@ -15,8 +15,8 @@ lz_dtype lz_common_dtype(lz_node *const *operands, int count);
 lz_dtype lz_operand_dtype(lz_graph *g, lz_op op, lz_node *const *operands);
 lz_dtype lz_result_dtype(lz_op op, lz_dtype operand_dtype);
 
-// x as a typed tensor of that dtype. lz_cast always succeeds; lz_convert rejects a weak scalar
-// that the dtype cannot hold, as NumPy does a Python number.
+// These return x in that dtype, and no longer weak. lz_cast always succeeds. lz_convert rejects a
+// weak scalar that the dtype cannot hold, as NumPy rejects such a Python number.
 lz_node *lz_cast(lz_graph *g, lz_node *x, lz_dtype dtype);
 lz_node *lz_convert(lz_graph *g, lz_node *x, lz_dtype dtype);
 

@@ -1,5 +1,6 @@
-// Uniform and normal tensors, as arithmetic on the Philox stream. docs/ops.md defines each, and a
-// seed must go on giving the same values.
+// Uniform and normal tensors. Each is elementwise arithmetic on a RANDOM node, the counter-based
+// Philox stream of a seed, so any element can be computed on its own and fused. A unit is a uniform
+// number in (0, 1]. docs/ops.md defines each formula, and a seed must go on giving the same values.
 #include "graph/ops/elementwise.h"
 #include "graph/ops/view.h"
 
@@ -36,7 +37,7 @@ static lz_node *with(lz_graph *g, lz_op op, lz_node *x, double number) {
     return lz_binary(g, op, x, lz_weak_float(g, number));
 }
 
-// The middle of each of 2^bits equal parts of [0, 1], rounded to the dtype.
+// Maps an integer k of that many bits to (k + 1/2) / 2^bits, rounded to the dtype.
 static lz_node *unit_from_bits(lz_graph *g, lz_node *integers, int bits, lz_dtype dtype) {
     lz_node *scaled = with(g, LZ_OP_MULTIPLY, lz_cast(g, integers, dtype), ldexp(1, -bits));
     return with(g, LZ_OP_ADD, scaled, ldexp(1, -bits - 1));
@@ -57,7 +58,7 @@ static lz_node *units(const draw *d) {
 // Two units for each element: numbers 2i and 2i + 1 of the stream.
 static void unit_pairs(const draw *d, lz_node *pair[2]) {
     lz_graph *g = d->graph;
-    if (lz_dtypes[d->dtype].machine == LZ_FLOAT32) { // one load serves both
+    if (lz_dtypes[d->dtype].machine == LZ_FLOAT32) { // one uint64 holds both
         lz_node *words = stream(d, LZ_UINT64);
         for (int i = 0; i < 2; i++) {
             lz_node *word = lz_cast(g, i ? shifted_down(g, words, 32) : words, LZ_UINT32);
@@ -77,7 +78,7 @@ static double rounded(double x, lz_dtype dtype) {
     return lz_scalar_to_double(lz_scalar_from_double(x, dtype), dtype);
 }
 
-// The float that is nearest to `bound` without passing it, the inside being towards `other`.
+// Rounds `bound` to the dtype in the direction of `other`, so that it stays inside their interval.
 static double rounded_inward(double bound, double other, lz_dtype dtype) {
     const double nearest = rounded(bound, dtype);
     if (nearest == bound || (nearest < bound) == (other < bound))

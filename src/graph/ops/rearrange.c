@@ -1,4 +1,5 @@
-// The public ops that rearrange axes: each is a view, or a reshape.
+// The public ops that rearrange axes, such as reshape, transpose, flip and diagonal. Each checks
+// its arguments and builds one view or reshape (see view.h), so none moves any data.
 #include "base/numbers.h"
 #include "graph/fold/fold.h"
 #include "graph/ops/view.h"
@@ -96,7 +97,7 @@ static lz_node *flip(lz_graph *g, lz_node *x, uint32_t axes) {
     lz_map_begin(&map, g, x);
     for (int axis = 0; axis < x->rank; axis++) {
         const bool flipped = lz_has_axis(axes, axis);
-        lz_map_walk(&map, x->shape[axis], axis, flipped ? -1 : 1);
+        lz_map_along(&map, x->shape[axis], axis, flipped ? -1 : 1);
         map.offsets[axis] = flipped ? x->shape[axis] - 1 : 0;
     }
     return lz_map_end(&map);
@@ -119,7 +120,7 @@ static lz_node *diagonal(lz_graph *g, lz_node *x, int rows, int columns, int64_t
     map.offsets[columns] = lz_larger(shift, 0);
     const int64_t length =
         lz_lesser(x->shape[rows] - map.offsets[rows], x->shape[columns] - map.offsets[columns]);
-    lz_map_walk(&map, lz_larger(length, 0), rows, 1);
+    lz_map_along(&map, lz_larger(length, 0), rows, 1);
     map.steps[map.dims.rank - 1][columns] = 1;
     return lz_map_end(&map);
 }
@@ -139,7 +140,7 @@ static lz_node *sliding_window(lz_graph *g, lz_node *x, int axis, int64_t length
     lz_map_begin(&map, g, x);
     lz_map_keep(&map, 0, x->rank);
     map.dims.shape[axis] = lz_capped_sum(x->shape[axis] - length, 1);
-    lz_map_walk(&map, length, axis, 1);
+    lz_map_along(&map, length, axis, 1);
     return lz_map_end(&map);
 }
 

@@ -1,5 +1,6 @@
-// Reductions and running totals. Each reduction is built with its axes kept and squeezed last, so
-// that those over the same axes share nodes: std has the very mean that lz_mean gives.
+// The public reductions, scans and differences. Most are compositions of REDUCE nodes and
+// elementwise ops. A reduction keeps its axes, with length 1, until the very end. Reductions over
+// the same axes therefore share nodes: lz_std uses the same mean that lz_mean gives.
 #include "graph/ops/reduce.h"
 
 #include "graph/ops/elementwise.h"
@@ -19,7 +20,8 @@ lz_dtype lz_accumulator(lz_dtype dtype) {
 
 static lz_node *widened(lz_graph *g, lz_node *x) { return lz_cast(g, x, lz_accumulator(x->dtype)); }
 
-// A total of x in the dtype that it is returned in: only a float goes back to its own.
+// Casts a total of x to the dtype that is returned. A float goes back to x's own dtype, and an
+// integer stays 64 bits wide.
 static lz_node *narrowed(lz_graph *g, lz_node *total, const lz_node *x) {
     return lz_is_kind(x->dtype, LZ_KIND_FLOAT) ? lz_cast(g, total, x->dtype) : total;
 }
@@ -54,10 +56,10 @@ lz_node *lz_reduce(lz_graph *g, lz_combiner combine, lz_node *x, uint32_t axes) 
 // A way to reduce just one axis, which keeps length 1.
 typedef lz_node *along_axis(lz_graph *g, lz_combiner combine, lz_node *x, int axis);
 
-// Reduces a set of axes as one, in row-major order.
+// Reduces a set of axes by merging them into one, in row-major order.
 static lz_node *as_one_axis(lz_graph *g, along_axis *reduce, lz_combiner combine, lz_node *x,
                             uint32_t axes) {
-    // Below the greatest rank, which leaves `reduce` an axis to work with.
+    // A single axis needs no merging, except at the greatest rank, since `reduce` may add an axis.
     if (__builtin_popcount(axes) == 1 && x->rank < LZ_MAX_RANK)
         return reduce(g, combine, x, __builtin_ctz(axes));
     const lz_dims result = reduced_dims(x, axes);
@@ -93,7 +95,7 @@ static lz_node *complex_extremes(lz_graph *g, lz_combiner combine, lz_node *x, i
                      lz_binary(g, LZ_OP_LOGICAL_AND, best_re, best_im));
 }
 
-static lz_node *place_of_extreme(lz_graph *g, lz_combiner combine, lz_node *x, int axis) {
+static lz_node *index_of_extreme(lz_graph *g, lz_combiner combine, lz_node *x, int axis) {
     const lz_dims dims = reduced_dims(x, 1u << axis);
     lz_node *key = is_complex(x) ? complex_extremes(g, combine, x, axis) : x;
     lz_node candidate = lz_like(LZ_OP_ARG_REDUCE, x, &key, 1);
@@ -105,7 +107,7 @@ static lz_node *place_of_extreme(lz_graph *g, lz_combiner combine, lz_node *x, i
 }
 
 static lz_node *element_at_extreme(lz_graph *g, lz_combiner combine, lz_node *x, int axis) {
-    return lz_gather(g, x, axis, place_of_extreme(g, combine, x, axis));
+    return lz_gather(g, x, axis, index_of_extreme(g, combine, x, axis));
 }
 
 // What a public reduction asks for.
@@ -135,10 +137,11 @@ static lz_node *extreme(lz_graph *g, const reduction *how, lz_node *x, uint32_t 
 
 static lz_node *arg_extreme(lz_graph *g, const reduction *how, lz_node *x, uint32_t axes) {
     check_not_empty(g, x, axes);
-    return as_one_axis(g, place_of_extreme, how->combine, x, axes);
+    return as_one_axis(g, index_of_extreme, how->combine, x, axes);
 }
 
-// all is the minimum of bools and any their maximum. Of none, all is true and any is false.
+// `all` is the minimum of bools and `any` is their maximum. With no elements, `all` is true and
+// `any` is false.
 static lz_node *truth(lz_graph *g, const reduction *how, lz_node *x, uint32_t axes) {
     lz_node *result = lz_reduce(g, how->combine, lz_cast(g, x, LZ_BOOL), axes);
     if (x->size > 0)
@@ -156,7 +159,7 @@ static lz_node *as_inexact(lz_graph *g, lz_node *x) {
     return lz_is_kind(x->dtype, LZ_EXACT) ? lz_cast(g, x, LZ_FLOAT64) : widened(g, x);
 }
 
-static lz_node *sum_over(lz_graph *g, lz_node *x, uint32_t axes, double divisor) {
+static lz_node *divided_sum(lz_graph *g, lz_node *x, uint32_t axes, double divisor) {
     lz_node *sum = lz_reduce(g, LZ_COMBINE_ADD, x, axes), *count = lz_weak_float(g, divisor);
     if (!is_complex(x))
         return lz_binary(g, LZ_OP_DIVIDE, sum, count);
@@ -167,7 +170,7 @@ static lz_node *sum_over(lz_graph *g, lz_node *x, uint32_t axes, double divisor)
 
 static lz_node *mean(lz_graph *g, const reduction *how, lz_node *x, uint32_t axes) {
     (void)how;
-    return narrowed(g, sum_over(g, as_inexact(g, x), axes, (double)count_over(x, axes)), x);
+    return narrowed(g, divided_sum(g, as_inexact(g, x), axes, (double)count_over(x, axes)), x);
 }
 
 static lz_node *squared_modulus(lz_graph *g, lz_node *x) {
@@ -181,8 +184,8 @@ static lz_node *squared_modulus(lz_graph *g, lz_node *x) {
 static lz_node *wide_variance(lz_graph *g, const reduction *how, lz_node *x, uint32_t axes) {
     const double count = (double)count_over(x, axes), freedom = count - how->correction;
     x = as_inexact(g, x);
-    lz_node *deviations = lz_binary(g, LZ_OP_SUBTRACT, x, sum_over(g, x, axes, count));
-    return sum_over(g, squared_modulus(g, deviations), axes, freedom < 0 ? 0 : freedom);
+    lz_node *deviations = lz_binary(g, LZ_OP_SUBTRACT, x, divided_sum(g, x, axes, count));
+    return divided_sum(g, squared_modulus(g, deviations), axes, freedom < 0 ? 0 : freedom);
 }
 
 static lz_node *variance(lz_graph *g, const reduction *how, lz_node *x, uint32_t axes) {

@@ -1,4 +1,4 @@
-// Sums of nodes, for the ops that are composed of them.
+// Builds REDUCE nodes, for the ops that are composed of reductions.
 #ifndef LZ_GRAPH_OPS_REDUCE_H
 #define LZ_GRAPH_OPS_REDUCE_H
 

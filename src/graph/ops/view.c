@@ -1,4 +1,6 @@
-// Each way to rearrange axes, as the matrix of a view.
+// An lz_map collects a step for each pair of a view axis and a source axis, and lz_map_end lays
+// them out as the matrix of a VIEW node (see lz_view_row). Each rearrangement of axes is a few such
+// steps.
 #include "graph/ops/view.h"
 
 #include <string.h>
@@ -17,14 +19,14 @@ void lz_map_broadcast(lz_map *map, int64_t length) {
     map->dims.shape[map->dims.rank++] = length;
 }
 
-void lz_map_walk(lz_map *map, int64_t length, int from, int64_t step) {
+void lz_map_along(lz_map *map, int64_t length, int from, int64_t step) {
     lz_map_broadcast(map, length);
     map->steps[map->dims.rank - 1][from] = step;
 }
 
 void lz_map_keep(lz_map *map, int first, int end) {
     for (int from = first; from < end; from++)
-        lz_map_walk(map, map->source->shape[from], from, 1);
+        lz_map_along(map, map->source->shape[from], from, 1);
 }
 
 lz_node *lz_map_end(const lz_map *map) {
@@ -126,7 +128,7 @@ lz_node *lz_narrow(lz_graph *g, lz_node *x, int axis, int64_t start, int64_t len
     lz_map map;
     lz_map_begin(&map, g, x);
     lz_map_keep(&map, 0, axis);
-    lz_map_walk(&map, length, axis, step);
+    lz_map_along(&map, length, axis, step);
     lz_map_keep(&map, axis + 1, x->rank);
     map.offsets[axis] = start;
     return lz_map_end(&map);

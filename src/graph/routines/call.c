@@ -1,3 +1,5 @@
+// Packs a call's parameters and result types into the numbers of a CALL node. Describing a node is
+// separate from making it, because the scheduler also adds calls, to its own copy of the graph.
 #include "graph/routines/call.h"
 
 #define AS_NAME(routine, name) [routine] = name,

@@ -13,7 +13,7 @@ typedef struct lz_call_request {
     int operand_count, result_count, parameter_count;
 } lz_call_request;
 
-// The CALL node as a value, with its numbers in the arena. Its operands are not copied.
+// Returns a candidate for the CALL node, with its numbers in the arena. It borrows the operands.
 lz_node lz_describe_call(lz_arena *arena, const lz_call_request *request);
 
 // Likewise the RESULT node, whose operand is *call.

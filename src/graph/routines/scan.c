@@ -1,3 +1,5 @@
+// Builds a scan as a CALL node and its RESULT. A scan along an axis of length 1 is just its
+// operand.
 #include "graph/routines/scan.h"
 
 #include "graph/routines/call.h"

@@ -1,4 +1,6 @@
-// lz_expand's entry, and the ops on real dtypes. An op that is not named here is a primitive.
+// lz_expand's entry point, and the expansions for real dtypes. An op is computed in the machine
+// dtype, and then wrapped or rounded if its own dtype is narrow. An op with no case here is already
+// a primitive. The builder that evaluates constants is at the end.
 #include "graph/scalar/formula.h"
 
 static lz_ref expand_bool(lz_formula f, lz_op op, lz_ref a, lz_ref b) {
@@ -39,7 +41,8 @@ static lz_ref log_add_exp(lz_formula f, lz_ref a, lz_ref b, bool compensate) {
     const lz_ref gap = choose(f, binary(f, LZ_OP_EQUAL, a, b), number(f, 0), minus(f, low, high));
     lz_ref ratio = unary(f, LZ_OP_EXP, gap);
     if (compensate) {
-        // The exponential magnifies the gap's rounding, which shows unless `high` swamps it.
+        // exp magnifies the rounding error of `gap`, which matters unless `high` dominates the
+        // result. So that error is recovered, and applied as a first-order correction.
         const lz_ref lost = minus(f, minus(f, low, gap), high);
         const lz_ref shows = both(f, below(f, magnitude(f, high), 1), above(f, ratio, 0));
         ratio = choose(f, shows, plus(f, ratio, times(f, ratio, lost)), ratio);
@@ -159,7 +162,7 @@ lz_pair lz_expand(lz_builder *builder, lz_op op, lz_dtype from, lz_dtype to,
     return (lz_pair){.re = lz_formula_convert(builder, LZ_OP_CAST, f.dtype, to, result)};
 }
 
-// The builder whose names for values are the values.
+// The builder that computes each primitive at once, so that a ref is the value itself.
 typedef struct calculator {
     lz_builder builder;
     lz_fault fault;

@@ -1,6 +1,8 @@
-// Any elementwise op on any dtype, as primitives. Complex values become pairs of reals, and narrow
-// dtypes are rounded or wrapped after each op. The builder either computes each primitive at once,
-// which is constant folding, or records it, which is lowering; so the two cannot disagree.
+// Legalises an elementwise op: expresses any op on any dtype as primitives on machine dtypes.
+// Complex values become pairs of reals, and narrow dtypes are rounded or wrapped after each op.
+//
+// The primitives go to a builder. One builder computes each at once, for constant folding. The
+// other emits IR (codegen/ir/value.c). Both follow the same expansion, so they cannot disagree.
 #ifndef LZ_GRAPH_SCALAR_EXPAND_H
 #define LZ_GRAPH_SCALAR_EXPAND_H
 
@@ -27,7 +29,7 @@ struct lz_builder {
 lz_pair lz_expand(lz_builder *builder, lz_op op, lz_dtype from, lz_dtype to,
                   const lz_pair *operands);
 
-// lz_expand on values. Leaves *fault alone unless there is one.
+// Evaluates an op on constants, by lz_expand. It writes *fault only if the op faults.
 lz_scalar lz_expand_now(lz_op op, lz_dtype from, lz_dtype to, const lz_scalar *operands,
                         lz_fault *fault);
 

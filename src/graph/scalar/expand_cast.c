@@ -1,4 +1,5 @@
-// Casts and bit casts between any two dtypes, from the few that are primitives. None rounds twice.
+// Composes casts and bit casts between any two dtypes from the few that are primitives. A cast that
+// takes two steps must not round twice, so its first step is exact or rounds to odd.
 #include "graph/scalar/formula.h"
 
 static lz_ref cast(lz_builder *builder, lz_dtype from, lz_dtype to, lz_ref x) {
@@ -23,7 +24,8 @@ static lz_ref to_narrow_integer(lz_builder *builder, lz_dtype from, lz_dtype to,
     return fits ? x : cast(builder, LZ_INT32, to, x);
 }
 
-// A 64-bit integer as a float64, rounded to odd if it must be, which makes a second rounding right.
+// Converts a 64-bit integer to float64. From 2^53 up, its low 11 bits are collapsed into a sticky
+// bit. This rounding to odd lets a second rounding, to a narrower float, give the right result.
 static lz_ref to_odd_float64(lz_formula f, lz_ref x) {
     const lz_formula wide = {f.builder, LZ_FLOAT64};
     const lz_ref mask = number(f, 0x7ff);

@@ -1,4 +1,6 @@
-// Arithmetic and comparisons on complex numbers, with NumPy's infinities, NaNs and signed zeros.
+// Expands arithmetic and comparisons on complex numbers into primitives on their parts. Infinities,
+// NaNs and signed zeros come out as in NumPy. The elementary functions are in
+// expand_complex_functions.c.
 #include "graph/scalar/formula.h"
 
 static lz_pair each_part(lz_formula f, lz_op op, lz_pair z, lz_pair w) {
@@ -6,7 +8,8 @@ static lz_pair each_part(lz_formula f, lz_op op, lz_pair z, lz_pair w) {
     return (lz_pair){re, binary(f, op, z.im, w.im)};
 }
 
-// One step a statement, so that kernels do not depend on the order in which C takes arguments.
+// Each step is a statement of its own. C leaves the order of arguments' evaluation open, and that
+// would change the order of the instructions.
 static lz_pair product(lz_formula f, lz_pair z, lz_pair w) {
     const lz_pair straight = each_part(f, LZ_OP_MULTIPLY, z, w);
     const lz_ref re = minus(f, straight.re, straight.im);
@@ -18,9 +21,9 @@ static lz_ref is_steep(lz_formula f, lz_pair z) {
     return less(f, magnitude(f, z.re), magnitude(f, z.im));
 }
 
-// Smith's method: divide above and below by the larger part of w, so that nothing is squared.
-// Turning both by -i first makes that its real part, and a common factor keeps the sums from
-// overflowing or going subnormal.
+// Smith's method: divide the numerator and the denominator by the larger part of w, so that nothing
+// is squared. If that is the imaginary part, both are first multiplied by -i to make it the real
+// one. A common factor keeps the sums from overflowing or becoming subnormal.
 static lz_pair quotient(lz_formula f, lz_pair z, lz_pair w) {
     const lz_ref steep = is_steep(f, w);
     const lz_pair top = choose_pair(f, steep, (lz_pair){z.im, negated(f, z.re)}, z);
@@ -41,7 +44,8 @@ static lz_pair quotient(lz_formula f, lz_pair z, lz_pair w) {
     return each_part(f, LZ_OP_DIVIDE, choose_pair(f, zero, z, dividend), (lz_pair){by, by});
 }
 
-// Not 1 / z, from which NumPy's differs at zero and in the signs of zeros.
+// This is not quotient(1, z), because NumPy's reciprocal differs from that at zero and in the signs
+// of zeros.
 static lz_pair reciprocal(lz_formula f, lz_pair z) {
     const lz_ref steep = is_steep(f, z);
     const lz_ref larger = choose(f, steep, z.im, z.re), smaller = choose(f, steep, z.re, z.im);

@@ -26,7 +26,7 @@ typedef struct modulus {
 
 static const double HUGE_FACTOR = 0.25, TINY_FACTOR = 0x1p64;
 
-// The value that goes with m's factor.
+// Chooses one of three constants, according to whether m is huge, tiny or neither.
 static lz_ref by_range(lz_formula f, modulus m, double huge, double tiny, double usual) {
     return choose(f, m.huge, number(f, huge), pick(f, m.tiny, tiny, usual));
 }
@@ -54,8 +54,8 @@ static lz_pair square_root(lz_formula f, lz_pair z) {
                      with_sign(f, choose(f, left, larger, smaller), z.im)};
 }
 
-// `excess` is x - 1, which the caller may know better than x. Near the unit circle log|z| comes
-// from |z|^2 - 1, since |z| itself has lost the digits.
+// log z. `excess` is x - 1 or |x| - 1, which log1p knows more precisely than x. Near the unit
+// circle, log|z| is computed from |z|^2 - 1, since |z| itself has lost those digits.
 static lz_pair logarithm_with(lz_formula f, lz_pair z, lz_ref excess) {
     const modulus m = modulus_of(f, z);
     const lz_ref far = minus(f, unary(f, LZ_OP_LOG, m.length),
@@ -71,15 +71,15 @@ static lz_pair logarithm(lz_formula f, lz_pair z) {
     return logarithm_with(f, z, minus(f, magnitude(f, z.re), number(f, 1)));
 }
 
-// The real op (exp or exp2) of x, times `turn`, the phase that y gives. From `limit` on the op
-// overflows though its product with a sine may not, so it is applied in two halves.
+// Computes op(x) * turn, where op is exp or exp2 and `turn` is the phase that y gives. Above
+// `limit`, op(x) overflows although the product may not, so it is applied as op(x / 2) twice.
 static lz_pair exponential_with(lz_formula f, lz_op op, double limit, lz_pair z, lz_pair turn) {
     const lz_ref halved = above(f, z.re, limit);
     const lz_ref first = unary(f, op, times(f, z.re, pick(f, halved, 0.5, 1)));
     const lz_ref second = choose(f, halved, first, number(f, 1));
     const lz_ref re = times(f, times(f, first, turn.re), second);
     const lz_ref im = times(f, times(f, first, turn.im), second);
-    // Zero and infinity need no phase.
+    // For an infinite x the result is zero or infinite even if the phase is NaN.
     const lz_ref aimless = both(f, is_infinite(f, z.re), is_nan(f, turn.re));
     const lz_ref flat = either(f, equals(f, z.im, 0), both(f, aimless, below(f, z.re, 0)));
     return (lz_pair){choose(f, aimless, first, re), choose(f, flat, zero_like(f, z.im), im)};
@@ -113,7 +113,8 @@ static lz_pair exponential_minus_one(lz_formula f, lz_pair z) {
     return (lz_pair){choose(f, is_near, near, minus(f, whole.re, number(f, 1))), whole.im};
 }
 
-// The square root of |z^w| = |z|^Re(w) exp(twist). Unlike the modulus, it does not overflow first.
+// The square root of |z^w| = |z|^Re(w) exp(twist). The root stays finite where |z^w| overflows but
+// the parts of z^w do not.
 static lz_ref root_of_power(lz_formula f, lz_pair z, lz_pair w, lz_ref twist) {
     const modulus m = modulus_of(f, z);
     const lz_ref half = scaled(f, w.re, 0.5);
@@ -186,8 +187,8 @@ static lz_pair hyperbolic_tangent(lz_formula f, lz_pair z) {
                      choose(f, flat, zero_like(f, z.im), im)};
 }
 
-// Kahan's formulas in sqrt(1 - z) and sqrt(1 + z), which put the cuts in the right place and do
-// not cancel. Far from the origin the ones do not matter, and the angle is z's own.
+// Kahan's formulas in sqrt(1 - z) and sqrt(1 + z), which get the branch cuts right and do not
+// cancel. Far from the origin the ones are negligible, and the angle is that of z itself.
 static lz_pair asin_or_acos(lz_formula f, bool is_asin, lz_pair z) {
     const lz_ref one = number(f, 1), y = magnitude(f, z.im);
     const lz_pair p = square_root(f, (lz_pair){minus(f, one, z.re), y});
@@ -234,7 +235,7 @@ static lz_pair inverse_tanh(lz_formula f, lz_pair z) {
     return (lz_pair){with_sign(f, re, z.re), with_sign(f, im, z.im)};
 }
 
-// The two functions that magnify the rounding of their own intermediate results.
+// pow and exp2 magnify the rounding of their intermediate results, so they are computed in float64.
 static lz_pair in_float64(lz_formula f, lz_op op, lz_pair z, lz_pair w) {
     const lz_formula wide = {f.builder, LZ_FLOAT64};
     const lz_dtype dtype = f.dtype == LZ_FLOAT32 ? LZ_COMPLEX64 : LZ_COMPLEX128;

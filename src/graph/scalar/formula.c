@@ -1,3 +1,4 @@
+// Wraps a builder's callbacks, filling in each primitive's dtypes from the formula's.
 #include "graph/scalar/formula.h"
 
 lz_ref lz_formula_number(lz_formula f, double value) {

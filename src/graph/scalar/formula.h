@@ -1,5 +1,6 @@
-// The vocabulary that lz_expand's files write formulas in. A formula has no branches: it computes
-// both arms of a choice, so the arm that is not taken may be anything, NaN included.
+// A small embedded language in which the expand*.c files write formulas: plus(f, a, b) passes an
+// addition to f's builder. A formula has no branches. It computes both arms of a choice, so the arm
+// that is not taken may be anything, NaN included.
 #ifndef LZ_GRAPH_SCALAR_FORMULA_H
 #define LZ_GRAPH_SCALAR_FORMULA_H
 

@@ -1,4 +1,5 @@
-// Turns each expression of the op table, and of the casts below, into a loop and a string.
+// Expands each expression of the op table, and of the casts below, twice: into a C loop that
+// computes it, and into a string for generated kernels. Tables indexed by op and dtype hold both.
 #include "graph/scalar/primitive.h"
 
 #include "graph/scalar/arithmetic.h"
@@ -49,7 +50,7 @@ LZ_ELEMENTWISE_OPS(AS_LOOPS)
 
 static const definition table_ops[LZ_OP_WHERE][LZ_FLOAT64 + 1] = {LZ_ELEMENTWISE_OPS(AS_ENTRIES)};
 
-// Where only moves bits, so a loop for each size will do.
+// `where` only moves bits, so one loop for each element size is enough.
 
 #define WHERE_LOOP(name, type)                       \
     LANES(name) {                                    \

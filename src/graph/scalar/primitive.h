@@ -1,8 +1,8 @@
 // Primitives: elementwise ops on machine dtypes, the only arithmetic that a back end must know.
 // Each is written once, as C that is also CUDA, for folding, the interpreter and generated kernels.
 //
-// What lz_expand lets through:
-// - each op of the table on the dtypes that its row spells, and where on all seven;
+// These are the primitives that lz_expand may emit:
+// - each op of the table on the dtypes that its row spells, and `where` on all seven;
 // - casts between any two machine dtypes except to bool, from int32 to the narrow integers, and
 //   from float32 and float64 to the 16-bit floats;
 // - bit casts, either way, between a float and the unsigned integer of its size.
@@ -11,10 +11,10 @@
 
 #include "graph/op.h"
 
-// `from` is the operands' dtype (a where's condition is a bool besides) and `to` the result's. Both
-// are machine dtypes, except in two cases, where values are still held in the machine dtype: a cast
-// may go to a narrow dtype, which wraps or rounds to it, and a bit cast may go between
-// the 16-bit floats and uint16.
+// `from` is the operands' dtype (except a where's bool condition) and `to` is the result's. Both
+// are machine dtypes, with two exceptions. A cast may go to a narrow dtype, wrapping or rounding to
+// it, and a bit cast may go between a 16-bit float and uint16. The values are still held in the
+// machine dtype.
 typedef struct lz_primitive {
     lz_op op;
     lz_dtype from, to;

@@ -1,4 +1,5 @@
-// Arithmetic on single values, by the same code that kernels run.
+// Arithmetic and conversions on single values of any dtype, for folds and for checking arguments.
+// They go through lz_expand, and so use the same expressions as kernels do.
 #ifndef LZ_GRAPH_SCALAR_SCALAR_H
 #define LZ_GRAPH_SCALAR_SCALAR_H
 
@@ -10,7 +11,7 @@
 __extension__ typedef __int128 lz_wide;
 
 static inline lz_scalar lz_scalar_cast(lz_scalar x, lz_dtype from, lz_dtype to) {
-    if (from == LZ_FLOAT64 && to == LZ_FLOAT32) { // as nearly every weak scalar goes
+    if (from == LZ_FLOAT64 && to == LZ_FLOAT32) { // a fast path for most weak scalars
         lz_scalar narrow = {0};
         narrow.re.f32 = (float)x.re.f64;
         return narrow;
