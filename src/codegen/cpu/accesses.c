@@ -1,5 +1,7 @@
-// Lowers loads, stores and random draws. Stages use contiguous elements where they lie; any others
-// are moved to or from scratch by an operation.
+// Lowers loads, stores and random draws, by how their indices vary along a strip (layout.h). Stages
+// read and write contiguous elements directly. For any others, an operation moves them between
+// memory and an array in scratch: by packing, a tile, pieces, or a gather or scatter. docs/cpu.md
+// has the table of cases.
 #include "codegen/cpu/lowering.h"
 
 #include "base/numbers.h"
@@ -18,7 +20,7 @@ static lz_affine address_of(lz_lowering *l, const lz_instruction *access) {
     return lz_affine_of(l, lz_index_of(l->kernel, access), access->buffer, size_of(l, access));
 }
 
-// Only then is the top of an index's range sure to be reached.
+// Only an index made of loop counters is sure to reach the top of its range.
 static bool has_only_variables(const lz_kernel *kernel, const lz_instruction *index) {
     for (int i = 0; i < index->term_count; i++)
         if (kernel->instructions[index->terms[i].atom].code != LZ_IR_VARIABLE)
@@ -26,6 +28,7 @@ static bool has_only_variables(const lz_kernel *kernel, const lz_instruction *in
     return true;
 }
 
+// Fills in l->extents and l->limits.
 static void measure_buffers(lz_lowering *l) {
     const lz_kernel *kernel = l->kernel;
     for (int i = 0; i < kernel->instruction_count; i++) {
@@ -37,7 +40,7 @@ static void measure_buffers(lz_lowering *l) {
         const int64_t touched = lz_lesser(index->high - index->low + 1,
                                           lz_capped_product(kernel->loops[in->loop].trips, 2));
         l->extents[in->buffer] = lz_larger(l->extents[in->buffer], touched * size);
-        // Past a strip of a buffer that is written, another thread may be at work.
+        // Reading past the end of a strip would race with another thread if the buffer is written.
         if (!kernel->buffers[in->buffer].written && has_only_variables(kernel, index))
             l->limits[in->buffer] = lz_larger(l->limits[in->buffer], (index->high + 1) * size);
     }
@@ -79,7 +82,8 @@ void lz_prepare_accesses(lz_lowering *l) {
     }
 }
 
-// Of an access's index, the terms that choose a row of its tile, or else the others.
+// Splits a tile's index in two. With `rows`, gives the terms that select a row of the tile;
+// otherwise, those that locate the tile in memory. Both get the offset of the first row.
 static lz_instruction terms_of(lz_lowering *l, const lz_tile *tile, bool rows) {
     const lz_kernel *kernel = l->kernel;
     lz_instruction index = *lz_index_of(kernel, &kernel->instructions[tile->first]);
@@ -97,16 +101,17 @@ static lz_instruction terms_of(lz_lowering *l, const lz_tile *tile, bool rows) {
     return index;
 }
 
+// Emits LZ_DO_TILE or LZ_DO_UNTILE.
 static lz_operation *move_tile(lz_lowering *l, lz_opcode code, int number, int out) {
     const lz_tile *tile = &l->layout->tiles.items[number];
     const lz_instruction *in = &l->kernel->instructions[tile->first];
     const lz_instruction origin = terms_of(l, tile, false);
-    lz_operation *move = lz_operate(&l->as, code, out);
+    lz_operation *move = lz_add_operation(&l->as, code, out);
     move->at = lz_affine_of(l, &origin, in->buffer, size_of(l, in));
     move->a = l->tiles[number].memory;
     move->size = size_of(l, in);
-    move->tile = (lz_tiling){tile->span,  pitch_of(l, tile),      tile->step,
-                             tile->turns, l->tiles[number].state, false};
+    move->tile = (lz_tiling){tile->span,       pitch_of(l, tile),      tile->step,
+                             tile->iterations, l->tiles[number].state, false};
     if (tile->slides) {
         move->b = l->loops[tile->slides].counter;
         move->c = l->loops[tile->slides].end;
@@ -114,7 +119,7 @@ static lz_operation *move_tile(lz_lowering *l, lz_opcode code, int number, int o
     return move;
 }
 
-// The array for an access, in a tile whose first row is at `base`.
+// The cell of the row that an access uses, in a tile whose first row is at cell `base`.
 static int tile_row(lz_lowering *l, int access, int base) {
     const lz_tile *tile = &l->layout->tiles.items[l->layout->spreads[access].tile];
     lz_instruction row = terms_of(l, tile, true);
@@ -141,7 +146,7 @@ void lz_fill_tiles(lz_lowering *l, const lz_block *block) {
         const lz_statement *statement = &block->statements.items[i];
         if (statement->action == LZ_PASS)
             lz_fill_tiles(l, statement->body);
-        if (statement->action != LZ_COMPUTE || !l->all[statement->instruction].wanted ||
+        if (statement->action != LZ_COMPUTE || !l->lowered[statement->instruction].needed ||
             l->kernel->instructions[statement->instruction].code != LZ_IR_LOAD)
             continue;
         const int tile = l->layout->spreads[statement->instruction].tile;
@@ -158,10 +163,10 @@ static int first_row(lz_lowering *l, int number) {
     return l->tiles[number].first_row;
 }
 
-static lz_value bind(lz_lowering *l, const lz_instruction *load) {
+static lz_location bind(lz_lowering *l, const lz_instruction *load) {
     int backing;
-    const lz_value elements = lz_bound_array(l, size_of(l, load), &backing);
-    lz_operation *op = lz_operate(&l->as, LZ_DO_BIND, elements.cell);
+    const lz_location elements = lz_bound_array(l, size_of(l, load), &backing);
+    lz_operation *op = lz_add_operation(&l->as, LZ_DO_BIND, elements.cell);
     op->at = address_of(l, load);
     op->a = backing;
     op->b = load->buffer;
@@ -170,63 +175,66 @@ static lz_value bind(lz_lowering *l, const lz_instruction *load) {
     return elements;
 }
 
-static lz_value gather(lz_lowering *l, const lz_instruction *load) {
-    const lz_value elements = lz_new_array(&l->as, size_of(l, load));
+static lz_location gather(lz_lowering *l, const lz_instruction *load) {
+    const lz_location elements = lz_new_array(&l->as, size_of(l, load));
     lz_close_chain(&l->as);
-    lz_operation *op = lz_operate(&l->as, LZ_DO_GATHER, elements.cell);
+    lz_operation *op = lz_add_operation(&l->as, LZ_DO_GATHER, elements.cell);
     op->a = load->buffer;
-    op->b = l->all[load->operands[0]].value.cell;
+    op->b = l->lowered[load->operands[0]].location.cell;
     op->size = elements.width;
     return elements;
 }
 
-static lz_value elements_of(lz_lowering *l, int load) {
+// An array of a load's elements, still in the dtype that they have in memory.
+static lz_location elements_of(lz_lowering *l, int load) {
     const lz_instruction *in = &l->kernel->instructions[load];
     const lz_spread *how = &l->layout->spreads[load];
     if (how->variation == LZ_VARYING)
         return gather(l, in);
     if (how->tile != LZ_NONE)
-        return (lz_value){tile_row(l, load, first_row(l, how->tile)), size_of(l, in), false};
-    return how->variation == LZ_PIECEWISE ? lz_assemble(l, load, size_of(l, in)) : bind(l, in);
+        return (lz_location){tile_row(l, load, first_row(l, how->tile)), size_of(l, in), false};
+    return how->variation == LZ_PIECEWISE ? lz_assemble_pieces(l, load, size_of(l, in))
+                                          : bind(l, in);
 }
 
-lz_value lz_lower_load(lz_lowering *l, int instruction) {
+lz_location lz_lower_load(lz_lowering *l, int instruction) {
     const lz_instruction *in = &l->kernel->instructions[instruction];
     if (l->layout->spreads[instruction].variation == LZ_UNIFORM) {
-        const lz_value scalar = lz_scalar_result(&l->as, lz_width(in->dtype));
-        lz_operation *fetch = lz_operate(&l->as, LZ_DO_FETCH, scalar.cell);
+        const lz_location scalar = lz_scalar_result(&l->as, lz_width(in->dtype));
+        lz_operation *fetch = lz_add_operation(&l->as, LZ_DO_FETCH, scalar.cell);
         fetch->at = address_of(l, in);
         fetch->dtype = dtype_of(l, in);
         return scalar;
     }
-    const lz_value elements = elements_of(l, instruction);
+    const lz_location elements = elements_of(l, instruction);
     if (elements.width >= 4)
         return elements;
     const int row = lz_read_row(dtype_of(l, in), in->dtype);
     return lz_produce(&l->as, 4, lz_stage_of(LZ_STAGE_READ, row, elements.cell));
 }
 
-lz_value lz_lower_random(lz_lowering *l, int instruction) {
+lz_location lz_lower_random(lz_lowering *l, int instruction) {
     lz_assembler *as = &l->as;
     const lz_instruction *in = &l->kernel->instructions[instruction];
     const int width = lz_width(in->dtype);
     const bool scalar = l->layout->spreads[instruction].variation == LZ_UNIFORM;
     const bool scattered = !scalar && !lz_is_contiguous(l->layout, in->operands[0]);
-    const lz_value words = scalar ? lz_scalar_result(as, width) : lz_new_array(as, width);
+    const lz_location words = scalar ? lz_scalar_result(as, width) : lz_new_array(as, width);
     if (scattered)
         lz_close_chain(as);
     lz_operation *draw =
-        lz_operate(as, LZ_DO_DRAW, scalar ? lz_pointer_cell(as, words.cell) : words.cell);
-    draw->a = l->all[in->operands[1]].cell;
+        lz_add_operation(as, LZ_DO_DRAW, scalar ? lz_pointer_cell(as, words.cell) : words.cell);
+    draw->a = l->lowered[in->operands[1]].cell;
     draw->size = width;
     if (scattered)
-        draw->b = l->all[in->operands[0]].value.cell;
+        draw->b = l->lowered[in->operands[0]].location.cell;
     else
         draw->at = lz_affine_of(l, lz_index_of(l->kernel, in), LZ_NONE, 1);
     return words;
 }
 
-// Streaming part of a line is slow, unless the rest follows at once.
+// A non-temporal store to part of a cache line is slow, unless the rest of the line follows at
+// once.
 static bool writes_long_runs(const lz_lowering *l, const lz_instruction *store) {
     const lz_instruction *index = lz_index_of(l->kernel, store);
     const lz_loop *loops = l->kernel->loops;
@@ -244,19 +252,19 @@ static bool should_stream(lz_lowering *l, const lz_instruction *store) {
     return streams;
 }
 
-static void scatter(lz_lowering *l, int store, lz_value elements) {
+static void scatter(lz_lowering *l, int store, lz_location elements) {
     const lz_instruction *in = &l->kernel->instructions[store];
     const bool linear = l->layout->spreads[store].variation <= LZ_LINEAR;
     int condition = LZ_NONE;
     if (in->operands[2] != LZ_NONE) {
-        const lz_value bools = lz_value_of(l, in->operands[2]);
+        const lz_location bools = lz_location_of(l, in->operands[2]);
         condition = bools.scalar ? lz_pointer_cell(&l->as, bools.cell) : bools.cell;
     }
     lz_close_chain(&l->as);
-    lz_operation *op = lz_operate(&l->as, LZ_DO_SCATTER, LZ_NONE);
+    lz_operation *op = lz_add_operation(&l->as, LZ_DO_SCATTER, LZ_NONE);
     op->at = linear ? address_of(l, in) : (lz_affine){.base = in->buffer};
     op->a = elements.cell;
-    op->b = linear ? LZ_NONE : l->all[in->operands[0]].value.cell;
+    op->b = linear ? LZ_NONE : l->lowered[in->operands[0]].location.cell;
     op->c = condition;
     op->size = elements.width;
 }
@@ -265,7 +273,7 @@ void lz_lower_store(lz_lowering *l, int instruction) {
     lz_assembler *as = &l->as;
     const lz_instruction *in = &l->kernel->instructions[instruction];
     const lz_spread *how = &l->layout->spreads[instruction];
-    lz_value value = lz_value_of(l, in->operands[1]);
+    lz_location value = lz_location_of(l, in->operands[1]);
     if (dtype_of(l, in) == LZ_BOOL)
         value = lz_resize_bool(as, value, 4);
     lz_stage write = lz_stage_of(LZ_STAGE_WRITE, lz_write_row(dtype_of(l, in)), LZ_NONE);
@@ -281,7 +289,7 @@ void lz_lower_store(lz_lowering *l, int instruction) {
         write.cells[0] = lz_sum_cell(l, address_of(l, in));
         lz_consume(as, value, write, !l->kernel->buffers[in->buffer].read);
     } else {
-        const lz_value elements = lz_new_array(as, size_of(l, in));
+        const lz_location elements = lz_new_array(as, size_of(l, in));
         write.cells[0] = elements.cell;
         lz_consume(as, value, write, true);
         scatter(l, instruction, elements);

@@ -1,5 +1,6 @@
-// Every new value is saved to an array of its own, and taken from the registers instead while it is
-// still there. lz_place_arrays later drops the saves that turned out not to be needed.
+// The held block is the only register, as in an accumulator machine. Every new value is spilled at
+// once to an array of its own, but its users take it from the register while it is still there.
+// lz_allocate_scratch later drops the spills that nothing reads.
 #include "codegen/cpu/assembler.h"
 
 #include "base/numbers.h"
@@ -31,27 +32,27 @@ int lz_scratch_cell(lz_assembler *as, int64_t bytes, int slope) {
     return lz_new_cell(as, (lz_cell_origin){.kind = LZ_CELL_SCRATCH, .initial = initial});
 }
 
-lz_value lz_scalar_result(lz_assembler *as, int width) {
-    return (lz_value){lz_result_cell(as), width, true};
+lz_location lz_scalar_result(lz_assembler *as, int width) {
+    return (lz_location){lz_result_cell(as), width, true};
 }
 
-lz_value lz_constant_value(lz_assembler *as, lz_dtype machine, lz_word word) {
+lz_location lz_constant_scalar(lz_assembler *as, lz_dtype machine, lz_word word) {
     const lz_cell_origin origin = {
         .kind = LZ_CELL_CONSTANT, .initial.word = word, .dtype = machine};
-    return (lz_value){lz_new_cell(as, origin), lz_width(machine), true};
+    return (lz_location){lz_new_cell(as, origin), lz_width(machine), true};
 }
 
-lz_value lz_integer_value(lz_assembler *as, int64_t number) {
-    return lz_constant_value(as, LZ_INT64, (lz_word){.i64 = number});
+lz_location lz_integer_scalar(lz_assembler *as, int64_t number) {
+    return lz_constant_scalar(as, LZ_INT64, (lz_word){.i64 = number});
 }
 
-lz_value lz_new_array(lz_assembler *as, int width) {
+lz_location lz_new_array(lz_assembler *as, int width) {
     const int cell = lz_new_cell(as, (lz_cell_origin){.kind = LZ_CELL_SCRATCH});
     as->arrays.items[cell].width = width;
-    return (lz_value){cell, width, false};
+    return (lz_location){cell, width, false};
 }
 
-lz_operation *lz_operate(lz_assembler *as, lz_opcode code, int out) {
+lz_operation *lz_add_operation(lz_assembler *as, lz_opcode code, int out) {
     LZ_PUSH(as->arena, as->operations,
             (lz_operation){code, out, LZ_NONE, LZ_NONE, LZ_NONE, .function = LZ_NONE,
                            .at.base = LZ_NONE});
@@ -88,7 +89,7 @@ void lz_share_sums(lz_assembler *as) {
 
 void lz_close_chain(lz_assembler *as) {
     if (as->width) {
-        lz_operation *run = lz_operate(as, LZ_DO_CHAIN, LZ_NONE);
+        lz_operation *run = lz_add_operation(as, LZ_DO_CHAIN, LZ_NONE);
         run->chain.first = as->first_stage;
         run->chain.length = as->stages.count - as->first_stage;
         run->chain.block = lz_block_lanes(as->vector_bytes, as->width);
@@ -115,31 +116,32 @@ void lz_add_stage(lz_assembler *as, int width, lz_stage stage) {
     LZ_PUSH(as->arena, as->stages, stage);
 }
 
-lz_value lz_produce(lz_assembler *as, int width, lz_stage stage) {
-    const lz_value result = lz_new_array(as, width);
+lz_location lz_produce(lz_assembler *as, int width, lz_stage stage) {
+    const lz_location result = lz_new_array(as, width);
     lz_add_stage(as, width, stage);
     lz_add_stage(as, width, lz_stage_of(LZ_STAGE_SAVE, width == 8, result.cell));
     as->held = result.cell;
     return result;
 }
 
-static lz_source source_in_memory(lz_value value) {
+static lz_source source_in_memory(lz_location value) {
     return value.scalar ? LZ_SOURCE_S : LZ_SOURCE_M;
 }
 
-static void hold(lz_assembler *as, lz_value value) {
+// Loads a value into the registers, unless it is there already.
+static void hold(lz_assembler *as, lz_location value) {
     use_width(as, value.width);
     if (as->held == value.cell)
         return;
     const int row = lz_arithmetic_row(LZ_COPY, value.width == 8 ? LZ_UINT64 : LZ_UINT32);
     lz_stage stage = lz_stage_of(LZ_STAGE_ARITHMETIC, row, value.cell);
-    stage.form = lz_arithmetic_form(row, (lz_source[3]){source_in_memory(value)});
+    stage.mode = lz_arithmetic_mode(row, (lz_source[3]){source_in_memory(value)});
     lz_add_stage(as, value.width, stage);
     as->held = value.cell;
 }
 
-// The last place in the open chain where the registers hold the value, or -1.
-static int last_held(const lz_assembler *as, lz_value value) {
+// The last index in the open chain at which an inserted stage would find the value held, or -1.
+static int last_held(const lz_assembler *as, lz_location value) {
     const lz_stage *stages = as->stages.items;
     for (int at = as->stages.count - 1; at >= as->first_stage; at--) {
         if ((stages[at].role != LZ_STAGE_SAVE && stages[at].role != LZ_STAGE_CALL) ||
@@ -162,22 +164,23 @@ static void insert(lz_assembler *as, int at, lz_stage stage) {
 
 void lz_prepend_stage(lz_assembler *as, lz_stage stage) { insert(as, as->first_stage, stage); }
 
-void lz_consume(lz_assembler *as, lz_value value, lz_stage stage, bool early) {
+void lz_consume(lz_assembler *as, lz_location value, lz_stage stage, bool early) {
     const int at = early && as->width == value.width ? last_held(as, value) : -1;
     if (at < 0)
         hold(as, value);
     insert(as, at < 0 ? as->stages.count : at, stage);
 }
 
-lz_value lz_copy_value(lz_assembler *as, lz_value value) {
-    const lz_value copy = lz_new_array(as, value.width);
+lz_location lz_copy_value(lz_assembler *as, lz_location value) {
+    const lz_location copy = lz_new_array(as, value.width);
     lz_consume(as, value, lz_stage_of(LZ_STAGE_SAVE, value.width == 8, copy.cell), false);
     as->held = copy.cell;
     return copy;
 }
 
-// The stage that takes the operands in `from_registers` (a bit for each) from there, if it exists.
-static bool find_form(int row, const lz_value *operands, int count, int from_registers,
+// Makes the stage that takes the operands in the mask `from_registers` from the held block, and the
+// rest from their cells. Returns false if the row has no such addressing mode.
+static bool find_mode(int row, const lz_location *operands, int count, int from_registers,
                       lz_stage *stage) {
     lz_source sources[3] = {0};
     *stage = lz_stage_of(LZ_STAGE_ARITHMETIC, row, LZ_NONE);
@@ -186,36 +189,37 @@ static bool find_form(int row, const lz_value *operands, int count, int from_reg
         sources[k] = held ? LZ_SOURCE_H : source_in_memory(operands[k]);
         stage->cells[k] = held ? LZ_NONE : operands[k].cell;
     }
-    stage->form = lz_arithmetic_form(row, sources);
-    return stage->form >= 0;
+    stage->mode = lz_arithmetic_mode(row, sources);
+    return stage->mode >= 0;
 }
 
-// Prefers the forms that take the most from the registers.
-static bool find_best_form(const lz_assembler *as, int row, const lz_value *operands, int count,
+// Prefers the modes that take the most from the registers, swapping x and y if the row commutes.
+static bool find_best_mode(const lz_assembler *as, int row, const lz_location *operands, int count,
                            lz_stage *stage) {
-    const lz_value swapped[3] = {operands[count > 1], operands[0], operands[count - 1]};
-    static const int preferred[] = {3, 1, 2, 4, 0};
+    const lz_location swapped[3] = {operands[count > 1], operands[0], operands[count - 1]};
+    static const int preferred[] = {3, 1, 2, 4,
+                                    0}; // masks of held operands: x and y, x, y, z, none
     for (int i = 0; i < LZ_COUNT_OF(preferred); i++) {
-        const int wanted = preferred[i];
+        const int from_registers = preferred[i];
         for (int order = 0; order < 1 + lz_row_commutes(row); order++) {
-            const lz_value *in = order ? swapped : operands;
+            const lz_location *in = order ? swapped : operands;
             int held = 0;
             for (int k = 0; k < count; k++)
                 held |= (in[k].cell == as->held) << k;
-            if ((wanted & ~held) == 0 && find_form(row, in, count, wanted, stage))
+            if ((from_registers & ~held) == 0 && find_mode(row, in, count, from_registers, stage))
                 return true;
         }
     }
     return false;
 }
 
-lz_value lz_arithmetic(lz_assembler *as, int row, const lz_value *operands, int count) {
+lz_location lz_arithmetic(lz_assembler *as, int row, const lz_location *operands, int count) {
     lz_stage stage;
     use_width(as, operands[0].width);
-    if (!find_best_form(as, row, operands, count, &stage)) {
+    if (!find_best_mode(as, row, operands, count, &stage)) {
         hold(as, operands[0]);
-        find_best_form(as, row, operands, count, &stage);
+        find_best_mode(as, row, operands, count, &stage);
     }
-    assert(stage.form >= 0);
+    assert(stage.mode >= 0);
     return lz_produce(as, operands[0].width, stage);
 }

@@ -1,23 +1,26 @@
-// Builds bytecode: cells, operations, and chains that keep the latest value in registers.
+// Builds bytecode: cells, operations and chains of stages. It chooses each stage's addressing mode
+// and tracks which value is held in registers. primitives.c selects the stages for a primitive, and
+// scratch.c allocates the arrays at the end.
 //
-// Stages collect in an open chain, which takes its place among the operations when it is closed.
-// So an operation runs before the stages that are still open, and one that needs their results must
+// Stages collect in an open chain, which is appended to the operations only when it is closed. So a
+// new operation runs before the stages that are still open, and one that needs their results must
 // close the chain first.
 #ifndef LZ_CODEGEN_CPU_ASSEMBLER_H
 #define LZ_CODEGEN_CPU_ASSEMBLER_H
 
 #include "codegen/cpu/layout.h"
 
-// A scalar, or an array of lanes of `width` bytes.
-typedef struct lz_value {
+// Where a value is at run time: a cell that holds either a scalar or the address of an array with
+// `width` bytes in each lane.
+typedef struct lz_location {
     int cell, width;
     bool scalar;
-} lz_value;
+} lz_location;
 
-// How a cell needs scratch for an array.
+// The scratch that a cell needs for its array.
 typedef struct lz_array_use {
     int width;      // 0 if it needs none
-    bool one_block; // even though it outlives a chain
+    bool one_block; // a single block is enough, even though it outlives a chain
     int backing;    // the cell whose array this one may point to, or LZ_NONE
 } lz_array_use;
 
@@ -32,9 +35,9 @@ typedef struct lz_assembler {
 
     // The open chain.
     int first_stage;
-    int width; // 0 while it is empty
-    int held;  // the cell of the value in registers, or LZ_NONE
-    bool whole;
+    int width;  // 0 while it is empty
+    int held;   // the cell of the value in registers, or LZ_NONE
+    bool whole; // it runs on one whole block, whatever the strip's length
 } lz_assembler;
 
 int lz_new_cell(lz_assembler *as, lz_cell_origin origin);
@@ -43,45 +46,50 @@ int lz_function_cell(lz_assembler *as, lz_cell_kind kind, lz_primitive primitive
 int lz_pointer_cell(lz_assembler *as, int cell);
 int lz_scratch_cell(lz_assembler *as, int64_t bytes, int slope);
 
-lz_value lz_scalar_result(lz_assembler *as, int width);
-lz_value lz_constant_value(lz_assembler *as, lz_dtype machine, lz_word word);
-lz_value lz_integer_value(lz_assembler *as, int64_t number);
-lz_value lz_new_array(lz_assembler *as, int width);
+lz_location lz_scalar_result(lz_assembler *as, int width);
+lz_location lz_constant_scalar(lz_assembler *as, lz_dtype machine, lz_word word);
+lz_location lz_integer_scalar(lz_assembler *as, int64_t number);
+lz_location lz_new_array(lz_assembler *as, int width);
 
-// An operation with no cells yet. The pointer lasts until the next is added.
-lz_operation *lz_operate(lz_assembler *as, lz_opcode code, int out);
+// Appends an operation whose operands the caller fills in. The pointer lasts until the next one.
+lz_operation *lz_add_operation(lz_assembler *as, lz_opcode code, int out);
 
 void lz_close_chain(lz_assembler *as);
 
-// A stage that leaves the registers alone, or that puts a new value in them.
 lz_stage lz_stage_of(lz_role role, int row, int first_cell);
+// Appends a stage to the open chain, or starts a new chain if that has another width.
 void lz_add_stage(lz_assembler *as, int width, lz_stage stage);
-lz_value lz_produce(lz_assembler *as, int width, lz_stage stage);
+// Appends a stage that computes a new value, and gives that value's location.
+lz_location lz_produce(lz_assembler *as, int width, lz_stage stage);
 
-// A stage that uses no registers, at the start of the open chain.
+// Inserts a stage at the start of the open chain. It must not use the held block.
 void lz_prepend_stage(lz_assembler *as, lz_stage stage);
 
-// A stage that uses `value` and changes only memory. With `early`, it may go where that was made.
-void lz_consume(lz_assembler *as, lz_value value, lz_stage stage, bool early);
+// Adds a stage that takes `value` from the registers, such as a store. With `early`, the stage may
+// be inserted earlier in the open chain, where the value is still held, to save reloading it.
+void lz_consume(lz_assembler *as, lz_location value, lz_stage stage, bool early);
 
-// A row of LZ_ARITHMETIC_STAGES, on operands of one width.
-lz_value lz_arithmetic(lz_assembler *as, int row, const lz_value *operands, int count);
+// Emits a row of LZ_ARITHMETIC_STAGES. The operands must have one width.
+lz_location lz_arithmetic(lz_assembler *as, int row, const lz_location *operands, int count);
 
-// A new array with the same lanes.
-lz_value lz_copy_value(lz_assembler *as, lz_value value);
+// Copies an array, or broadcasts a scalar, to a new array.
+lz_location lz_copy_value(lz_assembler *as, lz_location value);
 
-// A bool as lanes of that width.
-lz_value lz_resize_bool(lz_assembler *as, lz_value value, int width);
+// Converts a bool to lanes of that width.
+lz_location lz_resize_bool(lz_assembler *as, lz_location value, int width);
 
-// Any primitive, on scalars or arrays. Operands that it does not take are not read.
-lz_value lz_apply_primitive(lz_assembler *as, lz_primitive primitive, const lz_value operands[3]);
-lz_value lz_apply_binary(lz_assembler *as, lz_op op, lz_dtype dtype, lz_value a, lz_value b);
-lz_value lz_apply_cast(lz_assembler *as, lz_dtype from, lz_dtype to, lz_value a);
+// Emits any primitive, on scalars or arrays. Operands beyond its arity are not read.
+lz_location lz_apply_primitive(lz_assembler *as, lz_primitive primitive,
+                               const lz_location operands[3]);
+lz_location lz_apply_binary(lz_assembler *as, lz_op op, lz_dtype dtype, lz_location a,
+                            lz_location b);
+lz_location lz_apply_cast(lz_assembler *as, lz_dtype from, lz_dtype to, lz_location a);
 
-// Lets an address that differs from an earlier one only in its offset start from that.
+// Eliminates common subexpressions among addresses: one that differs from an earlier one only in
+// its offset is computed from that. It also gives each bind and fetch its cell c.
 void lz_share_sums(lz_assembler *as);
 
-// Drops the saves that nothing reads, and gives arrays of up to `strip` lanes their scratch.
-void lz_place_arrays(lz_assembler *as, int strip);
+// Drops the saves that nothing reads, and gives scratch to arrays of up to `strip` lanes.
+void lz_allocate_scratch(lz_assembler *as, int strip);
 
 #endif

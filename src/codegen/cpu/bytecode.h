@@ -1,8 +1,10 @@
-// What the CPU interpreter runs. docs/cpu.md tells how the parts fit together.
+// The bytecode that the CPU interpreter runs, and the compiler's entry point. docs/cpu.md has a
+// listing and tells how the parts fit together.
 //
-// Along each branch of a kernel's loop tree, one loop is cut into strips of lanes. Operations run
-// once a strip: they count loops, work out scalars and addresses, and bring elements into arrays.
-// The arithmetic is in chains of stages, which run once for each block of a strip.
+// Along each branch of a kernel's loop tree, one loop is strip-mined, and its iterations become
+// lanes. The bytecode has two levels. Operations run once for each strip: they count loops, compute
+// scalars and addresses, and copy elements into arrays. The arithmetic is in chains of stages
+// (stages.h), which run once for each block of a strip. Both name their operands by cell.
 #ifndef LZ_CODEGEN_CPU_BYTECODE_H
 #define LZ_CODEGEN_CPU_BYTECODE_H
 
@@ -10,9 +12,9 @@
 #include "codegen/ir/ir.h"
 #include "codegen/tuning.h"
 
-// A thread's register: a scalar, or an index or address that is `slope` more in each lane than in
-// the one before. An array is an address. One whose slope is 0 holds a single block, which all
-// blocks of the strip use in turn.
+// A virtual register, of which each thread has its own set. It holds a scalar, or else an index or
+// address whose value in lane n is that of lane 0 plus n * slope. So a float32 array is {address,
+// 4}. An array with slope 0 is a single block, which every block of the strip reuses.
 typedef struct lz_cell {
     union {
         lz_word word;
@@ -25,13 +27,13 @@ typedef struct lz_cell {
 
 // What a cell holds when a task starts.
 typedef enum lz_cell_kind {
-    LZ_CELL_RESULT,   // nothing yet
-    LZ_CELL_CONSTANT, // `initial`, of `dtype`
-    LZ_CELL_BUFFER,   // the address of the kernel's buffer `number`
-    LZ_CELL_SCRATCH,  // `initial`, counted from the thread's scratch
-    LZ_CELL_POINTER,  // the address of cell `number`
-    LZ_CELL_FUNCTION, // the fast loop for `primitive`
-    LZ_CELL_PLAIN_FUNCTION,
+    LZ_CELL_RESULT,         // nothing yet; the bytecode or the task's share sets it
+    LZ_CELL_CONSTANT,       // `initial`, of `dtype`
+    LZ_CELL_BUFFER,         // the address of the kernel's buffer `number`
+    LZ_CELL_SCRATCH,        // an address, `initial.index` bytes into the thread's scratch
+    LZ_CELL_POINTER,        // the address of cell `number`
+    LZ_CELL_FUNCTION,       // the vectorised array loop for `primitive`
+    LZ_CELL_PLAIN_FUNCTION, // its plain array loop, which accepts any count
 } lz_cell_kind;
 
 typedef struct lz_cell_origin {
@@ -42,54 +44,64 @@ typedef struct lz_cell_origin {
     lz_primitive primitive;
 } lz_cell_origin;
 
-// An offset, plus a cell unless `base` is LZ_NONE, plus multiples of the cells that the terms name.
+// offset + cells[base] + the sum of coefficient * cells[atom] over the terms. `base` may be
+// LZ_NONE. Slopes are summed in the same way, so the result describes every lane.
 typedef struct lz_affine {
     int64_t offset;
     const lz_term *terms;
     int term_count, base;
 } lz_affine;
 
-// out, a, b, c and function are cells. Outside strips there is one lane.
+// Below, out, a, b, c and function are cells, and `at` is the value of the affine expression.
+// Outside a strip-mined loop, an operation sees a single lane.
 typedef enum lz_opcode {
-    LZ_DO_LOOP,   // out = a, and with `loop.strip` starts a strip that ends by b
-    LZ_DO_REPEAT, // advances out, and while it is below b goes `loop.length` operations back
+    LZ_DO_LOOP,   // out = a; if `loop.strip` is set, starts a strip that stops at b or earlier
+    LZ_DO_REPEAT, // advances out and, while it is below b, jumps `loop.length` operations back
 
-    // Inside LZ_DO_ASSEMBLE, the first four end the piece where their result stops being linear.
-    LZ_DO_QUOTIENT,  // out = at / divisor
-    LZ_DO_REMAINDER, // out = at % divisor
-    LZ_DO_CLAMP,     // out = at, held within `range`
-    LZ_DO_MASK,      // out = at >= 0
-    LZ_DO_SUM,       // out = at
-    LZ_DO_CHOOSE,    // out = a ? b : c
-    LZ_DO_FETCH,     // out = the `dtype` at c = at, widened
-    LZ_DO_COMPUTE,   // out = function(a, b, c)
-    LZ_DO_PROBE,     // the same, with a function that takes no fewer than 16 elements
+    // Scalar operations. Inside LZ_DO_ASSEMBLE, the first four also end the current piece at the
+    // lane where their result stops being linear (pieces.h).
+    LZ_DO_QUOTIENT,     // out = at / divisor
+    LZ_DO_REMAINDER,    // out = at % divisor
+    LZ_DO_CLAMP,        // out = at, clamped to `range`
+    LZ_DO_MASK,         // out = at >= 0
+    LZ_DO_SUM,          // out = at
+    LZ_DO_CHOOSE,       // out = a ? b : c
+    LZ_DO_FETCH,        // c = at; out = the `dtype` at that address, widened
+    LZ_DO_COMPUTE,      // out = function(a, b, c)
+    LZ_DO_COMPUTE_WIDE, // the same by a vectorised loop, which is given 16 copies
 
-    // These make out an array of elements of `size` bytes: memory itself, or else a copy in a.
-    LZ_DO_BIND,     // those at c = at; a whole last block may be read up to `limit` bytes into b
-    LZ_DO_ASSEMBLE, // those that the LZ_DO_PIECES among the next operations find
-    LZ_DO_PIECES,   // while counter b of the assembly is below `end`, the next operations find
-                    // address a
+    // Sets c = at, and makes out an array of the `size`-byte elements there. It points straight at
+    // them if they are contiguous and the last block, read whole, ends within `limit` bytes of
+    // buffer b. Otherwise it points at a copy in a.
+    LZ_DO_BIND,
+    // Like LZ_DO_BIND, for elements whose address is only piecewise linear in counter b. The next
+    // `pieces.length` operations are LZ_DO_PIECES and their bodies.
+    LZ_DO_ASSEMBLE,
+    // Covers the lanes whose counter is below `pieces.end`. Its body, the next `pieces.length`
+    // operations, runs for each piece and leaves that piece's address in a.
+    LZ_DO_PIECES,
 
     LZ_DO_GATHER,  // out = the elements of a at indices b
-    LZ_DO_SCATTER, // elements a go to `at` plus indices b, if given, where bools c, if given
-    LZ_DO_TILE,    // out = the row of tile a for the elements at `at`; see lz_tiling
-    LZ_DO_UNTILE,  // the rows of tile a go to `at`
+    LZ_DO_SCATTER, // stores array a to `at`; indices b and a mask of bools c are optional
+    LZ_DO_TILE,    // out = the row of tile a that has the elements at `at`; see lz_tiling
+    LZ_DO_UNTILE,  // transposes tile a back to memory at `at`
     LZ_DO_DRAW,    // out = random words of seed a, from position `at` or at positions b
-    LZ_DO_CHECK,   // raises `fault`, at a position in b if given, unless all of a is true
+    LZ_DO_CHECK,   // raises `fault` if a lane of a is false; b, if given, has its position
 
-    LZ_DO_CHAIN,
-    LZ_DO_CARRY,  // counts a turn in c, and now and then moves sums a to the cascade b
-    LZ_DO_SETTLE, // adds the cascade back
+    LZ_DO_CHAIN,  // runs the stages of `chain` on each block of the strip
+    LZ_DO_CARRY,  // increments c; after each run, moves sums a to cascade b (reductions.c)
+    LZ_DO_SETTLE, // adds the levels of cascade b back into sums a
 } lz_opcode;
 
-// A tile holds neighbouring elements of each lane transposed, so that each of its rows is an array.
-// It is filled when it lacks the `span` rows from `at` on. If it slides, it then also takes what
-// later turns of counter b, which ends at c, will want.
+// A tile is a transposed copy of the neighbouring elements of each lane, so that each of its rows
+// is an array. For complex numbers, re0 im0 re1 im1 becomes the rows re0 re1 and im0 im1.
+//
+// It acts as a cache: LZ_DO_TILE refills it only if it lacks the `span` rows that start at `at`. A
+// sliding tile then also loads the rows for the next iterations of counter b, which ends at c.
 typedef struct lz_tiling {
-    int span, pitch; // pitch in bytes
-    int step, turns; // how many elements a turn moves `at`, and how many turns fit
-    int state;       // the first of three cells: the address, rows and lanes that it holds
+    int span, pitch;      // the rows needed at once, and the bytes between rows
+    int step, iterations; // how many elements an iteration moves `at`, and how many iterations fit
+    int state;            // the first of three cells: the address, rows and lanes now in the tile
     bool streams;
 } lz_tiling;
 
@@ -120,7 +132,7 @@ typedef struct lz_operation {
             bool whole;        // it runs on one whole block, whatever the strip
         } chain;
         struct {
-            int shift; // a carry is due every 2^shift turns
+            int shift; // a carry is due every 2^shift iterations
             int pitch; // bytes between levels
             int lanes; // or 0 for the strip's
         } cascade;
@@ -137,7 +149,8 @@ typedef struct lz_share {
 // The slot of a buffer of partial results.
 enum { LZ_WORKSPACE_SLOT = -1 };
 
-// Tasks are numbered by their shares, the last changing fastest, and may run in any order.
+// One phase of a kernel. A task's number has a digit for each share, with the last changing
+// fastest. Tasks may run in any order.
 typedef struct lz_bytecode {
     const lz_kernel *kernel;
     const lz_cell_origin *cells;
@@ -147,8 +160,8 @@ typedef struct lz_bytecode {
     int cell_count, operation_count, stage_count, share_count;
     int64_t tasks;
     int64_t scratch_bytes; // not counting the cells
-    // If not 0, the last share cuts reductions into chunks, and each chunk's results are stored
-    // this many bytes after the last one's.
+    // If not 0, the last share cuts reductions into chunks, and this is the distance between the
+    // partial results of consecutive chunks.
     int64_t chunk_bytes;
     bool streams;
 } lz_bytecode;
@@ -160,7 +173,8 @@ typedef struct lz_cpu_program {
     int64_t workspace_bytes;
 } lz_cpu_program;
 
-// The workspace, and the order in which sums are split, do not depend on vector_bytes.
+// Compiles a kernel for vectors of that size. Neither the size of the workspace nor the chunks of a
+// split reduction depend on vector_bytes.
 lz_cpu_program lz_cpu_compile(lz_arena *arena, const lz_kernel *kernel, int vector_bytes,
                               const lz_tuning *tuning);
 

@@ -1,4 +1,8 @@
-// Turns a kernel into bytecode: splits it into phases, lays each over lanes, and walks its nest.
+// The driver of the CPU compiler, which takes a kernel and gives bytecode. It splits long
+// reductions into phases (split.c). For each phase it chooses the lanes (layout.c) and the tasks
+// (tasks.c), orders the instructions into passes (ir/nest.h), lowers them (lowering.h), and
+// allocates scratch (scratch.c). This file itself emits the loops, and the row buffers that keep a
+// value from one pass for the next.
 #include "codegen/cpu/lowering.h"
 
 #include "base/numbers.h"
@@ -8,46 +12,49 @@
 // How loops are divided among tasks.
 typedef struct sharing {
     lz_phase phase;
-    const int64_t *sizes;
+    const int64_t *sizes;      // by loop, from lz_share_out
     LZ_ARRAY(lz_share) shares; // by depth of their loops, which lie on one path
     int *share_of;             // by loop: its share's number plus one, or 0
 } sharing;
 
-// Where a value's row buffer holds this turn of its loop.
+// The address of the current iteration in a value's row buffer. If the value's loop lies inside the
+// strips, each iteration takes a whole strip of the buffer.
 static lz_affine kept_address(lz_lowering *l, int instruction) {
     const int loop = l->kernel->instructions[instruction].loop, lanes = l->layout->lanes[loop];
     const int64_t each = lanes && lanes != loop ? l->layout->strips[lanes] : 1;
-    const lz_lowered *kept = &l->all[instruction];
-    const lz_term turn = {each * kept->kept_width, l->loops[loop].counter};
-    return (lz_affine){0, lz_arena_copy(l->as.arena, &turn, sizeof turn), 1, kept->kept};
+    const lz_lowered *kept = &l->lowered[instruction];
+    const lz_term term = {each * kept->kept_width, l->loops[loop].counter};
+    return (lz_affine){0, lz_arena_copy(l->as.arena, &term, sizeof term), 1, kept->kept};
 }
 
+// Saves a value to a new row buffer, so that a later pass need not rematerialise it.
 static void keep(lz_lowering *l, int instruction) {
     const int loop = l->kernel->instructions[instruction].loop, lanes = l->layout->lanes[loop];
     const bool columns = lanes && lanes != loop;
-    const lz_value value = lz_value_of(l, instruction);
+    const lz_location value = lz_location_of(l, instruction);
     const int64_t count = l->kernel->loops[loop].extent * (columns ? l->layout->strips[lanes] : 1);
     const int64_t padded = count + lz_block_lanes(l->as.vector_bytes, 4);
-    lz_lowered *kept = &l->all[instruction];
+    lz_lowered *kept = &l->lowered[instruction];
     kept->kept_width = value.width;
     kept->kept = lz_scratch_cell(&l->as, padded * value.width, columns ? value.width : 0);
     const int address = lz_sum_cell(l, kept_address(l, instruction));
     lz_consume(&l->as, value, lz_stage_of(LZ_STAGE_SAVE, value.width == 8, address), true);
 }
 
-static lz_value recall(lz_lowering *l, int instruction) {
-    const int width = l->all[instruction].kept_width;
+static lz_location recall(lz_lowering *l, int instruction) {
+    const int width = l->lowered[instruction].kept_width;
     if (lz_variation_of(l, instruction) != LZ_UNIFORM)
-        return (lz_value){lz_sum_cell(l, kept_address(l, instruction)), width, false};
-    const lz_value scalar = lz_scalar_result(&l->as, width);
-    lz_operation *fetch = lz_operate(&l->as, LZ_DO_FETCH, scalar.cell);
+        return (lz_location){lz_sum_cell(l, kept_address(l, instruction)), width, false};
+    const lz_location scalar = lz_scalar_result(&l->as, width);
+    lz_operation *fetch = lz_add_operation(&l->as, LZ_DO_FETCH, scalar.cell);
     fetch->at = kept_address(l, instruction);
     fetch->dtype = width == 8 ? LZ_UINT64 : LZ_UINT32;
     return scalar;
 }
 
-// Copies the values that are still in memory which one of several stores may overwrite.
-static void secure_stored_values(lz_lowering *l, const lz_block *block) {
+// A loaded value may point straight into its buffer. If the kernel writes in place and has several
+// stores, one could overwrite what another has yet to store, so such values are copied first.
+static void copy_aliased_values(lz_lowering *l, const lz_block *block) {
     int stores = 0;
     bool in_place = false;
     for (int i = 0; i < l->kernel->instruction_count; i++) {
@@ -62,7 +69,7 @@ static void secure_stored_values(lz_lowering *l, const lz_block *block) {
         const lz_instruction *in = &l->kernel->instructions[statement->instruction];
         if (in->code != LZ_IR_STORE)
             continue;
-        lz_value *value = &l->all[in->operands[1]].value;
+        lz_location *value = &l->lowered[in->operands[1]].location;
         if (l->as.arrays.items[value->cell].backing != LZ_NONE)
             *value = lz_copy_value(&l->as, *value);
     }
@@ -72,7 +79,7 @@ static void lower_pass(lz_lowering *l, sharing *s, const lz_statement *pass, con
                        bool stores);
 
 static void lower_statements(lz_lowering *l, sharing *s, const lz_block *block, bool stores) {
-    bool secured = false;
+    bool copied = false;
     for (int i = 0; i < block->statements.count; i++) {
         const lz_statement *statement = &block->statements.items[i];
         const int instruction = statement->instruction;
@@ -80,16 +87,16 @@ static void lower_statements(lz_lowering *l, sharing *s, const lz_block *block, 
             lower_pass(l, s, statement, block, stores);
         } else if (statement->action == LZ_ACCUMULATE) {
             lz_accumulate(l, instruction);
-        } else if (!l->all[instruction].wanted) {
+        } else if (!l->lowered[instruction].needed) {
             continue;
         } else if (statement->action == LZ_RECALL) {
-            lz_set_value(l, instruction, recall(l, instruction));
+            lz_set_location(l, instruction, recall(l, instruction));
         } else if (l->kernel->instructions[instruction].code != LZ_IR_STORE) {
             lz_lower_value(l, instruction);
         } else {
-            if (!secured)
-                secure_stored_values(l, block);
-            secured = true;
+            if (!copied)
+                copy_aliased_values(l, block);
+            copied = true;
             lz_lower_store(l, instruction);
         }
     }
@@ -102,7 +109,7 @@ static void lower_block(lz_lowering *l, sharing *s, const lz_block *block, const
         lz_fill_tiles(l, block);
     lower_statements(l, s, block, stores);
     for (int i = 0; i < block->kept.count; i++)
-        if (l->all[block->kept.items[i]].wanted)
+        if (l->lowered[block->kept.items[i]].needed)
             keep(l, block->kept.items[i]);
     lz_prefetch(l, block, around);
     lz_close_chain(&l->as);
@@ -134,21 +141,21 @@ static lz_loop_cells loop_cells(lz_lowering *l, sharing *s, int loop, int64_t si
         const lz_share *share = share_of(l, s, loop, size);
         return (lz_loop_cells){counter, share->begin, share->end, size};
     }
-    const int begin = lz_integer_value(as, 0).cell;
-    return (lz_loop_cells){counter, begin, lz_integer_value(as, extent).cell, extent};
+    const int begin = lz_integer_scalar(as, 0).cell;
+    return (lz_loop_cells){counter, begin, lz_integer_scalar(as, extent).cell, extent};
 }
 
 static lz_operation *mark_loop(lz_lowering *l, lz_opcode code, int loop) {
     lz_close_chain(&l->as);
-    lz_operation *op = lz_operate(&l->as, code, l->loops[loop].counter);
+    lz_operation *op = lz_add_operation(&l->as, code, l->loops[loop].counter);
     op->a = l->loops[loop].begin;
     op->b = l->loops[loop].end;
     op->loop.strip = l->layout->lanes[loop] == loop ? l->layout->strips[loop] : 0;
     return op;
 }
 
-// `stores` tells whether the enclosing block leads to the stores. If it does not, it is part of an
-// outer reduction, which every task needs whole even where it passes over a loop that is shared.
+// `stores` tells whether the enclosing block leads to the stores. If not, the block is part of an
+// outer reduction, which every task must compute in full, even over a loop that tasks share.
 static int64_t iterations_per_task(const lz_lowering *l, const sharing *s, const lz_statement *pass,
                                    bool stores) {
     const int loop = pass->body->loop;
@@ -171,13 +178,14 @@ static void lower_pass(lz_lowering *l, sharing *s, const lz_statement *pass, con
     lz_operation *repeat = mark_loop(l, LZ_DO_REPEAT, loop);
     repeat->loop.length = l->as.operations.count - start;
     for (int i = 0; i < pass->reductions.count; i++)
-        lz_set_value(l, pass->reductions.items[i],
-                     lz_finish_reduction(l, pass->reductions.items[i]));
-    // Operations may now need the totals.
+        lz_set_location(l, pass->reductions.items[i],
+                        lz_finish_reduction(l, pass->reductions.items[i]));
+    // Outside the strips a total is a scalar, which the next operations may read.
     if (!l->layout->lanes[l->kernel->loops[loop].parent])
         lz_close_chain(&l->as);
 }
 
+// A value that is kept inside the strips takes a strip for each iteration, so its limit is lower.
 static lz_keeping keeping_for(const lz_lane_layout *layout) {
     lz_keeping keeping = {layout->tuning->longest_kept_row, (int)layout->tuning->cheapest_kept};
     for (int loop = 1; loop < layout->kernel->loop_count; loop++) {
@@ -201,7 +209,7 @@ static lz_bytecode compile_phase(lz_arena *arena, lz_phase phase, int vector_byt
     lz_lowering l = {.as = {.arena = arena, .vector_bytes = vector_bytes, .held = LZ_NONE},
                      .kernel = kernel,
                      .layout = layout,
-                     .all = LZ_NEW(arena, lz_lowered, kernel->instruction_count),
+                     .lowered = LZ_NEW(arena, lz_lowered, kernel->instruction_count),
                      .loops = LZ_NEW(arena, lz_loop_cells, kernel->loop_count)};
     lz_find_uses(&l);
     lz_prepare_accesses(&l);
@@ -212,7 +220,7 @@ static lz_bytecode compile_phase(lz_arena *arena, lz_phase phase, int vector_byt
     for (int loop = 0; loop < kernel->loop_count; loop++)
         strip = lz_larger(strip, layout->strips[loop]);
     lz_share_sums(&l.as);
-    lz_place_arrays(&l.as, (int)strip);
+    lz_allocate_scratch(&l.as, (int)strip);
     for (int i = 0; i < s.shares.count; i++)
         tasks *= s.shares.items[i].count;
     return (lz_bytecode){.kernel = kernel,

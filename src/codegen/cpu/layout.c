@@ -1,5 +1,7 @@
-// Chooses, for each branch of the loop tree, the loop that is cheapest to cut into strips, and how
-// long its strips are. Costs are rough counts of cycles.
+// The vectoriser's cost model. For each branch of the loop tree it chooses the loop to strip-mine,
+// and the length of the strips. Working from the innermost loops outwards, it compares the cost of
+// strip-mining a loop with that of running it an iteration at a time around the best choices for
+// its children. Costs are rough counts of cycles.
 #include "codegen/cpu/layout.h"
 
 #include "base/numbers.h"
@@ -20,7 +22,7 @@ static bool revisits_lines(const lz_lane_layout *layout, const lz_instruction *a
            kernel->loops[access->loop].trips / kernel->loops[lanes].trips >= apart / 2;
 }
 
-// For each lane, to bring an access's elements together or to spread them out.
+// The cost for each lane of moving an access's elements between memory and an array.
 static double moving_cycles(const lz_lane_layout *layout, int access, int lanes) {
     const lz_spread *how = &layout->spreads[access];
     const lz_instruction *in = &layout->kernel->instructions[access];
@@ -44,6 +46,7 @@ static double moving_cycles(const lz_lane_layout *layout, int access, int lanes)
            (tile->slides ? 0.7 : 0);
 }
 
+// What an instruction that is not uniform costs for each lane.
 static double lane_cycles(const lz_lane_layout *layout, int instruction, int lanes) {
     const lz_instruction *in = &layout->kernel->instructions[instruction];
     const double stage = (double)layout->tuning->stage_cycles /
@@ -59,6 +62,7 @@ static double lane_cycles(const lz_lane_layout *layout, int instruction, int lan
     }
 }
 
+// What an instruction costs once for each strip.
 static double strip_cycles(const lz_lane_layout *layout, int instruction) {
     const lz_instruction *in = &layout->kernel->instructions[instruction];
     const lz_variation variation = layout->spreads[instruction].variation;
@@ -71,7 +75,7 @@ static double strip_cycles(const lz_lane_layout *layout, int instruction) {
     return variation == LZ_VARYING ? 0 : (double)layout->tuning->operation_cycles;
 }
 
-// The bytes for each lane of the arrays that an instruction keeps for a whole strip.
+// The bytes of scratch for each lane that an instruction occupies for a whole strip.
 static int64_t hot_bytes(const lz_lane_layout *layout, int instruction) {
     const lz_kernel *kernel = layout->kernel;
     const lz_instruction *in = &kernel->instructions[instruction];
@@ -93,6 +97,7 @@ static int64_t hot_bytes(const lz_lane_layout *layout, int instruction) {
     }
 }
 
+// Long strips amortise the operations, but their arrays must stay in the L1 cache.
 static int choose_strip(const lz_lane_layout *layout, int loop) {
     const lz_kernel *kernel = layout->kernel;
     const int64_t extent = kernel->loops[loop].extent,
@@ -113,12 +118,12 @@ static int choose_strip(const lz_lane_layout *layout, int loop) {
     }
     longest = lz_lesser(longest,
                         lz_larger(layout->tuning->hot_bytes / bytes, layout->tuning->short_strip));
-    // Strips of equal length, so that the last is not mostly overhead.
+    // Make the strips equally long, so that the last is not mostly overhead.
     const int64_t strips = lz_divide_up(extent, lz_larger(longest / block, 1) * block);
     return (int)lz_round_up(lz_divide_up(extent, strips), block);
 }
 
-// The cost of all that is in `loop`, if it is the one that is cut into strips.
+// The cost of `loop` and everything inside it, if it is strip-mined.
 static double price_strips(lz_lane_layout *layout, int loop) {
     const lz_kernel *kernel = layout->kernel;
     const int64_t extent = kernel->loops[loop].extent;

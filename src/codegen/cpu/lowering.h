@@ -1,31 +1,34 @@
-// The state that is shared by the files that turn a kernel into bytecode.
+// The state and functions shared by the files that lower a kernel to bytecode. compile.c visits the
+// statements in order and hands each to one of the files listed below. They record where each
+// instruction's value is in an lz_lowered, and emit code through assembler.h.
 #ifndef LZ_CODEGEN_CPU_LOWERING_H
 #define LZ_CODEGEN_CPU_LOWERING_H
 
 #include "codegen/cpu/assembler.h"
 #include "codegen/ir/nest.h"
 
-// What is known of an instruction.
+// What the lowering knows about one IR instruction.
 typedef struct lz_lowered {
-    lz_value value;
-    int cell; // the scalar or index; within an assembly, its value or address in the current piece
+    lz_location location;
+    int cell; // its scalar or index; inside an assembly, its value or address in the current piece
     int uses;
-    bool wanted;       // as a value of its own, not just as part of an address
-    bool wide;         // a bool that chooses among lanes of 8 bytes
-    bool paired;       // it may wait for its only use, to share a stage with it
-    lz_dtype narrowed; // what all its uses narrow it to, so that it need not be narrowed itself
+    bool needed;       // it must be computed, rather than only appear as a term of an address
+    bool wide;         // it has an 8-byte user, so a stepped bool is best made with 8-byte lanes
+    bool paired;       // it is deferred to its only use, so that the two can share a stage
+    lz_dtype narrowed; // the dtype that all its uses narrow it to, if they agree
 
-    int visit;  // the last assembly that took it in
-    bool known; // in the piece in hand, as `fixed`
+    // For pieces.c.
+    int visit;  // the number of the last assembly that it was a member of
+    bool known; // its value in the current piece is the compile-time constant `fixed`
     lz_cell fixed;
 
-    int kept; // the scratch cell of its row buffer
+    int kept; // the scratch cell of the row buffer that keeps it for a later pass
     int kept_width;
 
-    // Of a reduction in progress.
-    lz_value total, place;
-    int levels, turns, add; // cells of its cascade; `levels` is LZ_NONE without one
-    int shift;
+    // The accumulators of a reduction in progress. Only an arg reduction has `position`.
+    lz_location total, position;
+    int levels, iterations, add; // cells of its cascade; `levels` is LZ_NONE without one
+    int shift;                   // it carries every 2^shift iterations
 } lz_lowered;
 
 typedef struct lz_loop_cells {
@@ -35,21 +38,21 @@ typedef struct lz_loop_cells {
 
 typedef struct lz_tile_cells {
     int memory, state;
-    int first_row, filled_for; // in the last pass that filled it, and that pass's counter
+    int first_row, filled_for; // the result of the last LZ_DO_TILE, and the counter of its pass
 } lz_tile_cells;
 
 typedef struct lz_lowering {
     lz_assembler as;
     const lz_kernel *kernel;
     const lz_lane_layout *layout;
-    lz_lowered *all;      // by instruction
-    lz_loop_cells *loops; // of the pass in progress
+    lz_lowered *lowered;  // by instruction
+    lz_loop_cells *loops; // by loop: the cells of the pass in progress
     lz_tile_cells *tiles;
-    int64_t *limits;  // by buffer: the bytes from its address that are surely there to be read
+    int64_t *limits;  // by buffer: how many bytes from its address are safe to read
     int64_t *extents; // by buffer: roughly how many bytes the kernel touches
-    bool large;       // its data will not stay in cache
+    bool large;       // the kernel's data will not stay in cache
     bool streams;
-    int assemblies;
+    int assemblies; // how many have been started
 } lz_lowering;
 
 static inline lz_variation lz_variation_of(const lz_lowering *l, int instruction) {
@@ -58,61 +61,68 @@ static inline lz_variation lz_variation_of(const lz_lowering *l, int instruction
 
 // values.c
 
-// Finds which instructions are wanted, and which can share a stage.
+// Fills in `uses`, `needed`, `wide`, `paired` and `narrowed` for every instruction.
 void lz_find_uses(lz_lowering *l);
 
-// Any instruction but a store or a reduction.
+// Lowers any instruction but a store or a reduction.
 void lz_lower_value(lz_lowering *l, int instruction);
-void lz_set_value(lz_lowering *l, int instruction, lz_value value);
-lz_value lz_value_of(lz_lowering *l, int instruction);
+void lz_set_location(lz_lowering *l, int instruction, lz_location value);
+// Gives where a value is, first emitting it if it was deferred.
+lz_location lz_location_of(lz_lowering *l, int instruction);
 
 // indices.c
 
 // base + scale * the index. Without a base, pass LZ_NONE.
 lz_affine lz_affine_of(lz_lowering *l, const lz_instruction *index, int base, int64_t scale);
 
+// Emits an operation that evaluates `at`, and gives the cell of its result.
 int lz_sum_cell(lz_lowering *l, lz_affine at);
 
-// An atom, index, position or mask.
+// Lowers an atom, index, position or mask.
 void lz_lower_integer(lz_lowering *l, int instruction);
 
 // Adds the operation for an atom, position or mask, and gives its cell.
 int lz_evaluate_integer(lz_lowering *l, const lz_instruction *in);
 int lz_cell_of(const lz_lowering *l, int atom);
 
-// An array of elements of `size` bytes that an operation will point at memory or at *backing.
-lz_value lz_bound_array(lz_lowering *l, int size, int *backing);
+// Makes an array of `size`-byte elements whose address is chosen at run time. An operation will
+// point it either straight at a buffer or at a copy in the scratch array *backing.
+lz_location lz_bound_array(lz_lowering *l, int size, int *backing);
 
 // pieces.c
 
-// An array of elements of `size` bytes, for a value that is piecewise or stepped.
-lz_value lz_assemble(lz_lowering *l, int instruction, int size);
+// Lowers a piecewise or stepped value to an array of `size`-byte elements.
+lz_location lz_assemble_pieces(lz_lowering *l, int instruction, int size);
 
 // accesses.c
 
-// Makes the cells of the buffers, which come first, and of the tiles.
+// Makes the cells of the buffers and tiles. It must make the first cells, since a buffer's number
+// is also used as its cell.
 void lz_prepare_accesses(lz_lowering *l);
-lz_value lz_lower_load(lz_lowering *l, int instruction);
-lz_value lz_lower_random(lz_lowering *l, int instruction);
+lz_location lz_lower_load(lz_lowering *l, int instruction);
+lz_location lz_lower_random(lz_lowering *l, int instruction);
 void lz_lower_store(lz_lowering *l, int instruction);
 
-// At the start of a strip, fills the whole tiles that it loads from; at its end, empties those that
-// it has stored to.
+// The first fills the `whole` tiles that a strip loads from, and goes at its start. The second
+// writes out the tiles that it has stored to, and goes at its end.
 void lz_fill_tiles(lz_lowering *l, const lz_block *block);
 void lz_empty_tiles(lz_lowering *l, int loop);
 
 // prefetch.c
 
-// Adds to the open chain, which ends `block`, requests for what the kernel will load next.
+// Adds prefetch stages to the open chain, which is the last of `block`. `around` is the block that
+// encloses it.
 void lz_prefetch(lz_lowering *l, const lz_block *block, const lz_block *around);
 
 // reductions.c
 
-// Gives the reductions that run across lanes their first values, which each use then restores.
+// Initialises the accumulators of the reductions that run across lanes. Once is enough, since
+// taking a total resets them.
 void lz_prepare_reductions(lz_lowering *l);
 void lz_start_reduction(lz_lowering *l, int instruction, int begin);
 void lz_accumulate(lz_lowering *l, int instruction);
+// Emits LZ_DO_CARRY or LZ_DO_SETTLE, if the reduction has a cascade.
 void lz_carry(lz_lowering *l, int instruction, lz_opcode code);
-lz_value lz_finish_reduction(lz_lowering *l, int instruction);
+lz_location lz_finish_reduction(lz_lowering *l, int instruction);
 
 #endif

@@ -1,44 +1,49 @@
-// Lowers a value that is assembled from pieces of a strip. The pieces are found at run time by
-// operations that follow the assembly's own. But where they end usually depends on the lane alone,
-// and then each gets only the operations that are left once that is known.
+// Lowers a piecewise or stepped value, such as a pad, roll or concat, to LZ_DO_ASSEMBLE. That
+// copies a strip in linear pieces, which is far cheaper than a gather. For x[(i + 3) % 100] the
+// pieces are i < 97, from x[i + 3], and the rest, from x[i - 97].
+//
+// In general the index arithmetic is emitted as scalar operations that find each piece at run time.
+// But the pieces' ends usually depend only on the lane, and then that arithmetic is partially
+// evaluated: each of these "fixed" pieces gets its own, shorter code.
 #include "codegen/cpu/pieces.h"
 
 #include "base/numbers.h"
 #include "codegen/cpu/lowering.h"
 
+// The instructions that one LZ_DO_ASSEMBLE evaluates for each piece.
 typedef struct assembly {
     lz_lowering *l;
-    int first, last; // the instructions in it are those in this range with its `visit`
-    int lanes;       // the loop
-    int64_t begin;   // of the fixed piece in hand
+    int first, last; // the members are the instructions in this range with the current `visit`
+    int lanes;       // the strip-mined loop
+    int64_t begin;   // the first iteration of the current fixed piece
 } assembly;
 
 static bool is_in(const assembly *a, int instruction) {
-    return instruction != LZ_NONE && a->l->all[instruction].visit == a->l->assemblies;
+    return instruction != LZ_NONE && a->l->lowered[instruction].visit == a->l->assemblies;
 }
 
-// Takes in all that an instruction needs and that changes along the strip.
-static assembly take_in(lz_lowering *l, int instruction) {
+// The members are the instruction and everything non-uniform that it depends on.
+static assembly collect_members(lz_lowering *l, int instruction) {
     const lz_instruction *all = l->kernel->instructions;
     assembly a = {l, instruction, instruction, l->layout->lanes[all[instruction].loop], 0};
-    l->all[instruction].visit = ++l->assemblies;
+    l->lowered[instruction].visit = ++l->assemblies;
     for (int i = instruction; i >= a.first; i--) {
         for (int k = 0, input; is_in(&a, i) && (input = lz_input(&all[i], k)) != LZ_NONE; k++) {
             if (lz_variation_of(l, input) == LZ_UNIFORM)
                 continue;
-            l->all[input].visit = l->assemblies;
+            l->lowered[input].visit = l->assemblies;
             a.first = input < a.first ? input : a.first;
         }
     }
     return a;
 }
 
-// The part of an index that its known atoms give. False if it has others.
+// Sums an index's offset and the terms whose atoms are known. Returns false if it has other terms.
 static bool add_known(const assembly *a, const lz_instruction *index, lz_cell *sum) {
     bool all = true;
     *sum = (lz_cell){.index = index->offset};
     for (int i = 0; i < index->term_count; i++) {
-        const lz_lowered *atom = &a->l->all[index->terms[i].atom];
+        const lz_lowered *atom = &a->l->lowered[index->terms[i].atom];
         if (!is_in(a, index->terms[i].atom) || !atom->known) {
             all = false;
             continue;
@@ -49,16 +54,17 @@ static bool add_known(const assembly *a, const lz_instruction *index, lz_cell *s
     return all;
 }
 
-// Works out the atoms and masks in the piece that starts at `begin`, and gives its length; or 0 if
-// they depend on more than the lane.
+// Evaluates the atoms and masks for the piece that starts at `begin`, and gives its length. Gives 0
+// if they depend on anything but the lane.
 static int64_t fix_piece(assembly *a, int64_t begin) {
     const lz_kernel *kernel = a->l->kernel;
     int64_t length = kernel->loops[a->lanes].extent - begin;
     a->begin = begin;
     for (int i = a->first; i <= a->last; i++) {
         const lz_instruction *in = &kernel->instructions[i];
-        lz_cell *x = &a->l->all[i].fixed;
-        if (!is_in(a, i) || !(a->l->all[i].known = lz_is_atom(in->code) || in->code == LZ_IR_MASK))
+        lz_cell *x = &a->l->lowered[i].fixed;
+        if (!is_in(a, i) ||
+            !(a->l->lowered[i].known = lz_is_atom(in->code) || in->code == LZ_IR_MASK))
             continue;
         if (in->code == LZ_IR_VARIABLE)
             *x = (lz_cell){.index = begin, .slope = 1};
@@ -74,6 +80,7 @@ static int64_t fix_piece(assembly *a, int64_t begin) {
     return length;
 }
 
+// Whether the pieces are known at compile time, and few enough for each to get its own code.
 static bool has_fixed_pieces(assembly *a) {
     const int64_t extent = a->l->kernel->loops[a->lanes].extent;
     const int64_t most = a->l->layout->tuning->most_fixed_pieces;
@@ -81,11 +88,12 @@ static bool has_fixed_pieces(assembly *a) {
     for (int count = 0; count < most && length && begin < extent; count++)
         begin += length = fix_piece(a, begin);
     for (int i = a->first; i <= a->last; i++)
-        a->l->all[i].known = false;
+        a->l->lowered[i].known = false;
     return begin == extent;
 }
 
-// A known atom's term becomes a multiple of the lane's counter.
+// Emits a load's address in the current piece. Known atoms are linear there, so their terms become
+// an offset and a multiple of the loop's counter.
 static int load_address(const assembly *a, const lz_instruction *load) {
     lz_lowering *l = a->l;
     const int size = lz_dtypes[l->kernel->buffers[load->buffer].dtype].size;
@@ -96,7 +104,7 @@ static int load_address(const assembly *a, const lz_instruction *load) {
     int count = 0;
     for (int i = 0; i < index.term_count; i++) {
         const lz_term term = index.terms[i];
-        if (!is_in(a, term.atom) || !l->all[term.atom].known)
+        if (!is_in(a, term.atom) || !l->lowered[term.atom].known)
             terms[count++] = (lz_term){term.coefficient * size, lz_cell_of(l, term.atom)};
     }
     if (known.slope)
@@ -106,47 +114,50 @@ static int load_address(const assembly *a, const lz_instruction *load) {
                        (lz_affine){lz_multiply_add(at_zero, size, 0), terms, count, load->buffer});
 }
 
+// The cell that points at a value's elements. A scalar serves as an array with a slope of 0.
 static int address_of(lz_lowering *l, int value) {
     const lz_variation variation = lz_variation_of(l, value);
     return variation == LZ_UNIFORM || variation == LZ_STEPPED
-               ? lz_pointer_cell(&l->as, l->all[value].cell)
-               : l->all[value].cell;
+               ? lz_pointer_cell(&l->as, l->lowered[value].cell)
+               : l->lowered[value].cell;
 }
 
 // 1 or 0 for a bool that is known, and otherwise -1.
 static int truth_of(const lz_lowering *l, int value) {
-    const lz_cell_origin *origin = &l->as.cells.items[l->all[value].cell];
+    const lz_cell_origin *origin = &l->as.cells.items[l->lowered[value].cell];
     return origin->kind == LZ_CELL_CONSTANT ? origin->initial.word.i32 : -1;
 }
 
 static int choose(lz_lowering *l, int condition, int yes, int no) {
     if (truth_of(l, condition) >= 0)
         return truth_of(l, condition) ? yes : no;
-    lz_operation *choice = lz_operate(&l->as, LZ_DO_CHOOSE, lz_result_cell(&l->as));
-    choice->a = l->all[condition].cell;
+    lz_operation *choice = lz_add_operation(&l->as, LZ_DO_CHOOSE, lz_result_cell(&l->as));
+    choice->a = l->lowered[condition].cell;
     choice->b = yes;
     choice->c = no;
     return choice->out;
 }
 
+// Emits an op on bools. `a and b` becomes a choice, which vanishes if either is known.
 static int logic(lz_lowering *l, const lz_instruction *in) {
-    lz_value operands[3] = {{0}};
+    lz_location operands[3] = {{0}};
     for (int k = 0; k < 3 && in->operands[k] != LZ_NONE; k++)
-        operands[k] = (lz_value){l->all[in->operands[k]].cell, 4, true};
+        operands[k] = (lz_location){l->lowered[in->operands[k]].cell, 4, true};
     if (in->primitive.op != LZ_OP_LOGICAL_AND)
         return lz_apply_primitive(&l->as, in->primitive, operands).cell;
     const int k = truth_of(l, in->operands[1]) >= 0;
     return choose(l, in->operands[k], operands[!k].cell, operands[k].cell);
 }
 
-// An atom's or a bool's value, or else the address of the instruction's elements.
+// Emits a member for the current piece. The cell holds the value of an atom or a bool, and the
+// address of anything else. It is LZ_NONE for a member that needs no code.
 static int cell_in_piece(const assembly *a, int instruction) {
     lz_lowering *l = a->l;
     const lz_instruction *in = &l->kernel->instructions[instruction];
     const int *operands = in->operands;
-    if (l->all[instruction].known)
+    if (l->lowered[instruction].known)
         return in->code == LZ_IR_MASK
-                   ? lz_constant_value(&l->as, LZ_BOOL, l->all[instruction].fixed.word).cell
+                   ? lz_constant_scalar(&l->as, LZ_BOOL, l->lowered[instruction].fixed.word).cell
                    : LZ_NONE;
     switch (in->code) {
     case LZ_IR_VARIABLE:
@@ -160,7 +171,7 @@ static int cell_in_piece(const assembly *a, int instruction) {
     }
 }
 
-// Drops the operations from `start` on that the cell `result` does not need.
+// Removes the sums from `start` on that are dead, because a known condition chose another address.
 static void drop_unused(lz_assembler *as, int start, int result) {
     lz_operation *operations = as->operations.items;
     int kept = as->operations.count; // they collect at the end
@@ -177,14 +188,14 @@ static void drop_unused(lz_assembler *as, int start, int result) {
     as->operations.count = start;
 }
 
-// The operations for lanes up to `end`.
+// Emits an LZ_DO_PIECES and its body, for the iterations up to `end`.
 static void add_pieces(const assembly *a, int64_t end) {
     lz_lowering *l = a->l;
     const int start = l->as.operations.count;
-    lz_operate(&l->as, LZ_DO_PIECES, LZ_NONE);
+    lz_add_operation(&l->as, LZ_DO_PIECES, LZ_NONE);
     for (int i = a->first; i <= a->last; i++)
         if (is_in(a, i))
-            l->all[i].cell = cell_in_piece(a, i);
+            l->lowered[i].cell = cell_in_piece(a, i);
     const int address = address_of(l, a->last);
     drop_unused(&l->as, start + 1, address);
     lz_operation *pieces = &l->as.operations.items[start];
@@ -193,13 +204,13 @@ static void add_pieces(const assembly *a, int64_t end) {
     pieces->pieces.length = l->as.operations.count - start - 1;
 }
 
-lz_value lz_assemble(lz_lowering *l, int instruction, int size) {
-    assembly a = take_in(l, instruction);
+lz_location lz_assemble_pieces(lz_lowering *l, int instruction, int size) {
+    assembly a = collect_members(l, instruction);
     const int64_t extent = l->kernel->loops[a.lanes].extent;
     const int start = l->as.operations.count;
     int backing;
-    const lz_value result = lz_bound_array(l, size, &backing);
-    lz_operate(&l->as, LZ_DO_ASSEMBLE, result.cell);
+    const lz_location result = lz_bound_array(l, size, &backing);
+    lz_add_operation(&l->as, LZ_DO_ASSEMBLE, result.cell);
     const bool fixed = has_fixed_pieces(&a);
     for (int64_t end = 0; end < extent;) {
         end += fixed ? fix_piece(&a, end) : extent;

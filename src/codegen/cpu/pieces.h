@@ -1,5 +1,8 @@
-// Index arithmetic on a piece of a strip. Each function gives its result in the first lane, with
-// its slope, and shortens *piece to the lanes for which that holds.
+// Index arithmetic on a piece of a strip: a run of lanes over which a result is linear. Each
+// function gives its result in the first lane, with its slope, and shortens *piece to the number of
+// lanes for which that holds. For x = {98, slope 1}, x % 100 is {98, slope 1} for 2 lanes.
+//
+// The compiler and the interpreter both use these.
 #ifndef LZ_CODEGEN_CPU_PIECES_H
 #define LZ_CODEGEN_CPU_PIECES_H
 
@@ -7,7 +10,7 @@
 
 #include <stdlib.h>
 
-// x starts within [low, high].
+// Shortens *piece so that x, which starts within [low, high], stays there.
 static inline void lz_stay_within(lz_cell x, int64_t low, int64_t high, int64_t *piece) {
     if (x.slope == 0)
         return;
@@ -19,7 +22,7 @@ static inline void lz_stay_within(lz_cell x, int64_t low, int64_t high, int64_t 
 }
 
 static inline lz_cell lz_divide_piece(lz_cell x, int64_t divisor, bool remainder, int64_t *piece) {
-    // Division is slow, and a roll needs none.
+    // Division is slow, so it is avoided when the quotient is 0 or 1, as it is in a roll.
     const int64_t whole = x.index / 2 < divisor ? x.index >= divisor : x.index / divisor;
     const int64_t steps = llabs(x.slope) < divisor ? 0 : x.slope / divisor;
     const lz_cell rest = {.index = x.index - whole * divisor, .slope = x.slope - steps * divisor};

@@ -1,5 +1,7 @@
-// Overlaps a large kernel's loads with its arithmetic. The processor's own prefetcher does not
-// cross pages or foresee the next row, and rests while a chain works on data that is in cache.
+// Adds software prefetches to the chains of a kernel whose data does not fit in cache. The hardware
+// prefetcher does not cross pages or foresee the next row, and it idles while a chain works on
+// cached data. This finds the loads that move steadily through memory, and prefetches a fixed
+// distance, or some rows, ahead of each.
 #include "codegen/cpu/lowering.h"
 
 #include "base/numbers.h"
@@ -8,7 +10,7 @@
 
 enum { MOST_STREAMS = 2 * LZ_STAGE_CELLS };
 
-// Loads of one buffer that move together, by the one that is furthest ahead.
+// The loads to prefetch for. Loads that move together are represented by the one furthest ahead.
 typedef struct streams {
     int loads[MOST_STREAMS];
     int count;
@@ -18,7 +20,7 @@ static int size_of(const lz_kernel *kernel, const lz_instruction *load) {
     return lz_dtypes[kernel->buffers[load->buffer].dtype].size;
 }
 
-// How far a turn of `loop` moves an index, as far as its variable tells.
+// The coefficient of a loop's counter in an index. Quotients and other atoms are ignored.
 static int64_t coefficient_of(const lz_kernel *kernel, const lz_instruction *index, int loop) {
     for (int i = 0; i < index->term_count; i++) {
         const lz_instruction *atom = &kernel->instructions[index->terms[i].atom];
@@ -28,6 +30,7 @@ static int64_t coefficient_of(const lz_kernel *kernel, const lz_instruction *ind
     return 0;
 }
 
+// Whether this is a load that moves forwards through a large buffer, and skips no cache line.
 static bool runs_through_memory(const lz_lowering *l, int instruction) {
     const lz_instruction *in = &l->kernel->instructions[instruction];
     const lz_spread *how = &l->layout->spreads[instruction];
@@ -43,7 +46,7 @@ static int64_t middle_of(const lz_kernel *kernel, int load) {
     return index->low + (index->high - index->low) / 2;
 }
 
-// As a stencil's do: they cover nearly the same part of one buffer.
+// Whether two loads cover nearly the same part of one buffer, as those of a stencil do.
 static bool move_together(const lz_lowering *l, int a, int b) {
     const lz_instruction *all = l->kernel->instructions, *index = lz_index_of(l->kernel, &all[a]);
     return all[a].buffer == all[b].buffer && all[a].loop == all[b].loop &&
@@ -79,8 +82,8 @@ static int64_t work_of(const lz_kernel *kernel, const lz_block *block) {
     return work;
 }
 
-// Of the passes over a block's loop, finds the streams and gives the one with the most arithmetic.
-// The last, which stores, has traffic enough of its own.
+// Counts the passes over a block's loop, collects their streams, and gives the pass with the most
+// arithmetic. A pass that stores is chosen only if it is first, since it has traffic of its own.
 static const lz_block *survey_passes(const lz_lowering *l, const lz_block *block,
                                      const lz_block *around, streams *found, int *passes) {
     const lz_block *busiest = NULL;
@@ -97,8 +100,9 @@ static const lz_block *survey_passes(const lz_lowering *l, const lz_block *block
     return busiest;
 }
 
-// The address, with a slope of the bytes to fetch for each lane. A tile that an inner loop works
-// through has the next one fetched a part at each turn.
+// The address to prefetch for a load. Its slope is the bytes to fetch for each lane. It lies ahead
+// along the load's own loop if that is inside the strips, along the enclosing loop if `by_rows`,
+// and otherwise along the strip.
 static lz_affine ahead_of(lz_lowering *l, int load, bool by_rows) {
     const lz_kernel *kernel = l->kernel;
     const lz_instruction *in = &kernel->instructions[load], *index = lz_index_of(kernel, in);
@@ -106,19 +110,20 @@ static lz_affine ahead_of(lz_lowering *l, int load, bool by_rows) {
     const int lanes = l->layout->lanes[in->loop], size = size_of(kernel, in);
     const int64_t strip_bytes =
         lz_lesser(l->layout->strips[lanes], kernel->loops[lanes].extent) * how->slope * size;
-    const int64_t turns = lz_divide_up(l->layout->tuning->prefetch_distance, strip_bytes);
+    const int64_t iterations = lz_divide_up(l->layout->tuning->prefetch_distance, strip_bytes);
     lz_affine at = lz_affine_of(l, index, in->buffer, size);
     if (in->loop != lanes)
-        at.offset += turns * size * coefficient_of(kernel, index, in->loop);
+        at.offset += iterations * size * coefficient_of(kernel, index, in->loop);
     else if (by_rows)
-        at.offset += turns * size * coefficient_of(kernel, index, kernel->loops[lanes].parent);
+        at.offset += iterations * size * coefficient_of(kernel, index, kernel->loops[lanes].parent);
     else
-        at.offset += how->slope == 1 ? l->layout->tuning->prefetch_distance : turns * strip_bytes;
+        at.offset +=
+            how->slope == 1 ? l->layout->tuning->prefetch_distance : iterations * strip_bytes;
     return at;
 }
 
-// Its atoms must have been worked out in this pass, which only variables and outer ones are sure
-// to.
+// The load may belong to another pass, so its address can use only loop counters and the atoms of
+// outer loops. A load inside the strips must also move far enough in an iteration to be worth it.
 static bool can_address(const lz_lowering *l, int load) {
     const lz_instruction *in = &l->kernel->instructions[load], *index = lz_index_of(l->kernel, in);
     for (int i = 0; i < index->term_count; i++) {

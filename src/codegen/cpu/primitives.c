@@ -1,8 +1,9 @@
-// Turns a primitive into a stage where there is one, and otherwise into a call of its array loop.
+// Instruction selection for one primitive. On scalars it becomes an operation. On arrays it becomes
+// a stage if stages.h has one, and otherwise a call of the primitive's array loop on each block.
 #include "codegen/cpu/assembler.h"
 
-// Primitives that cost more have several implementations, whose last bits differ.
-enum { DEAREST_EXACT_COST = 12 };
+// Costlier primitives are approximations, whose plain and vectorised loops differ in the last bits.
+enum { MAX_EXACT_COST = 12 };
 
 static int arity(lz_op op) {
     return op == LZ_OP_WHERE ? 3 : op > LZ_OP_WHERE ? 1 : lz_ops[op].arity;
@@ -12,14 +13,16 @@ static int width_of(lz_dtype dtype) { return lz_width(lz_dtypes[dtype].machine);
 
 static lz_dtype integer_of(int width) { return width == 8 ? LZ_INT64 : LZ_INT32; }
 
-// A scalar must get the bits that it would have as a lane, so it too uses the fast loop.
-static lz_value apply_to_scalars(lz_assembler *as, lz_primitive primitive, const lz_value *in) {
-    const bool exact = lz_ops[primitive.op].cost <= DEAREST_EXACT_COST;
+// A scalar must get the same bits as a lane would, so an approximation uses the vectorised loop.
+static lz_location apply_to_scalars(lz_assembler *as, lz_primitive primitive,
+                                    const lz_location *in) {
+    const bool exact = lz_ops[primitive.op].cost <= MAX_EXACT_COST;
     const int count = arity(primitive.op);
     const int function =
         lz_function_cell(as, exact ? LZ_CELL_PLAIN_FUNCTION : LZ_CELL_FUNCTION, primitive);
-    const lz_value result = lz_scalar_result(as, width_of(primitive.to));
-    lz_operation *compute = lz_operate(as, exact ? LZ_DO_COMPUTE : LZ_DO_PROBE, result.cell);
+    const lz_location result = lz_scalar_result(as, width_of(primitive.to));
+    lz_operation *compute =
+        lz_add_operation(as, exact ? LZ_DO_COMPUTE : LZ_DO_COMPUTE_WIDE, result.cell);
     compute->function = function;
     compute->a = in[0].cell;
     compute->b = count > 1 ? in[1].cell : LZ_NONE;
@@ -27,12 +30,12 @@ static lz_value apply_to_scalars(lz_assembler *as, lz_primitive primitive, const
     return result;
 }
 
-static lz_value call(lz_assembler *as, lz_primitive primitive, const lz_value *in) {
+static lz_location call(lz_assembler *as, lz_primitive primitive, const lz_location *in) {
     lz_stage stage = lz_stage_of(LZ_STAGE_CALL, 0, LZ_NONE);
     for (int k = 0; k < arity(primitive.op); k++)
         stage.cells[2 + k] = in[k].scalar ? lz_copy_value(as, in[k]).cell : in[k].cell;
     stage.cells[3] = stage.cells[1 + arity(primitive.op)];
-    const lz_value result = lz_new_array(as, width_of(primitive.to));
+    const lz_location result = lz_new_array(as, width_of(primitive.to));
     stage.cells[0] = result.cell;
     stage.cells[1] = lz_function_cell(as, LZ_CELL_FUNCTION, primitive);
     lz_add_stage(as, as->width ? as->width : result.width, stage);
@@ -40,30 +43,31 @@ static lz_value call(lz_assembler *as, lz_primitive primitive, const lz_value *i
     return result;
 }
 
-static lz_value read_as(lz_assembler *as, lz_dtype from, lz_dtype to, lz_value value) {
+static lz_location read_as(lz_assembler *as, lz_dtype from, lz_dtype to, lz_location value) {
     return lz_produce(as, lz_width(to),
                       lz_stage_of(LZ_STAGE_READ, lz_read_row(from, to), value.cell));
 }
 
-lz_value lz_resize_bool(lz_assembler *as, lz_value value, int width) {
+lz_location lz_resize_bool(lz_assembler *as, lz_location value, int width) {
     if (value.scalar || value.width == width)
-        return (lz_value){value.cell, width, value.scalar};
+        return (lz_location){value.cell, width, value.scalar};
     return read_as(as, integer_of(value.width), integer_of(width), value);
 }
 
-static lz_value choose(lz_assembler *as, lz_value condition, lz_value yes, lz_value no) {
-    const lz_value operands[3] = {lz_resize_bool(as, condition, yes.width), yes, no};
+static lz_location choose(lz_assembler *as, lz_location condition, lz_location yes,
+                          lz_location no) {
+    const lz_location operands[3] = {lz_resize_bool(as, condition, yes.width), yes, no};
     return lz_arithmetic(as, lz_arithmetic_row(LZ_OP_WHERE, integer_of(yes.width)), operands, 3);
 }
 
-static lz_value cast(lz_assembler *as, lz_primitive primitive, lz_value value) {
+static lz_location cast(lz_assembler *as, lz_primitive primitive, lz_location value) {
     const lz_dtype from = primitive.from, to = primitive.to;
     const bool to_machine = lz_dtypes[to].machine == to;
     if (from == LZ_BOOL && lz_is_kind(to, LZ_INTEGERS))
         return lz_resize_bool(as, value, width_of(to));
     if (from == LZ_BOOL)
-        return choose(as, value, lz_constant_value(as, to, lz_identity(LZ_COMBINE_MULTIPLY, to)),
-                      lz_constant_value(as, to, (lz_word){0}));
+        return choose(as, value, lz_constant_scalar(as, to, lz_identity(LZ_COMBINE_MULTIPLY, to)),
+                      lz_constant_scalar(as, to, (lz_word){0}));
     if (to_machine && lz_is_kind(from, LZ_INTEGERS) && lz_is_kind(to, LZ_INTEGERS)) {
         if (value.width == width_of(to))
             return value;
@@ -75,11 +79,11 @@ static lz_value cast(lz_assembler *as, lz_primitive primitive, lz_value value) {
     return row >= 0 ? lz_arithmetic(as, row, &value, 1) : call(as, primitive, &value);
 }
 
-// Bools are integers of whichever width the first array among them has.
-static lz_value apply_to_bools(lz_assembler *as, lz_op op, const lz_value *operands) {
+// Treats the bools as integers, with the width of the first array among them.
+static lz_location apply_to_bools(lz_assembler *as, lz_op op, const lz_location *operands) {
     const int count = arity(op);
     int width = 0;
-    lz_value in[3];
+    lz_location in[3];
     for (int k = 0; k < count && !width; k++)
         width = operands[k].scalar ? 0 : operands[k].width;
     for (int k = 0; k < count; k++)
@@ -92,14 +96,15 @@ static lz_value apply_to_bools(lz_assembler *as, lz_op op, const lz_value *opera
 }
 
 // The stages shift only by a constant that is less than the width.
-static bool suits_stage(const lz_assembler *as, lz_op op, const lz_value *in) {
+static bool suits_stage(const lz_assembler *as, lz_op op, const lz_location *in) {
     if (op != LZ_OP_BITWISE_LEFT_SHIFT && op != LZ_OP_BITWISE_RIGHT_SHIFT)
         return true;
     const lz_cell_origin *count = &as->cells.items[in[1].cell];
     return count->kind == LZ_CELL_CONSTANT && count->initial.word.u64 < 8U * (unsigned)in[0].width;
 }
 
-lz_value lz_apply_primitive(lz_assembler *as, lz_primitive primitive, const lz_value operands[3]) {
+lz_location lz_apply_primitive(lz_assembler *as, lz_primitive primitive,
+                               const lz_location operands[3]) {
     const lz_op op = primitive.op;
     bool scalars = true;
     for (int k = 0; k < arity(op); k++)
@@ -120,13 +125,14 @@ lz_value lz_apply_primitive(lz_assembler *as, lz_primitive primitive, const lz_v
     return call(as, primitive, operands);
 }
 
-lz_value lz_apply_binary(lz_assembler *as, lz_op op, lz_dtype dtype, lz_value a, lz_value b) {
+lz_location lz_apply_binary(lz_assembler *as, lz_op op, lz_dtype dtype, lz_location a,
+                            lz_location b) {
     const lz_primitive primitive = {op, dtype, lz_ops[op].traits & LZ_GIVES_BOOL ? LZ_BOOL : dtype};
-    return lz_apply_primitive(as, primitive, (lz_value[3]){a, b});
+    return lz_apply_primitive(as, primitive, (lz_location[3]){a, b});
 }
 
-lz_value lz_apply_cast(lz_assembler *as, lz_dtype from, lz_dtype to, lz_value a) {
+lz_location lz_apply_cast(lz_assembler *as, lz_dtype from, lz_dtype to, lz_location a) {
     if (from == to)
         return a;
-    return lz_apply_primitive(as, (lz_primitive){LZ_OP_CAST, from, to}, (lz_value[3]){a});
+    return lz_apply_primitive(as, (lz_primitive){LZ_OP_CAST, from, to}, (lz_location[3]){a});
 }

@@ -1,8 +1,10 @@
-// Lowers reductions. One that sits inside the strips has a total for each lane. Any other runs
-// across the lanes, folding all its blocks into one, whose lanes are combined at the end.
+// Lowers reductions. One that sits inside the strips, such as a column sum, keeps a total for each
+// lane. Any other runs *across* the lanes, as a row sum does: it accumulates all its blocks into
+// one, whose lanes are combined at the end.
 //
-// A long floating-point sum moves its total into a cascade after each short run. Level n of that
-// holds the sum of 2^n runs, so the error grows as in pairwise summation.
+// A long floating-point sum moves its total into a *cascade* after each short run of additions.
+// Level n of the cascade is empty or holds the sum of 2^n runs, like a bit of a binary counter, so
+// the error grows as in pairwise summation.
 #include "codegen/cpu/lowering.h"
 
 #include "base/numbers.h"
@@ -11,7 +13,8 @@ static bool runs_across(const lz_lowering *l, const lz_instruction *in) {
     return !l->layout->lanes[in->loop];
 }
 
-// What the operand is combined in. The places of an arg reduction are as wide.
+// The dtype of the accumulator. An arg reduction's positions have the same width as its values, so
+// a very long one widens both.
 static lz_dtype working_dtype(const lz_lowering *l, const lz_instruction *in) {
     const lz_dtype dtype = l->kernel->instructions[in->operands[0]].dtype;
     if (in->code == LZ_IR_ARG_REDUCE &&
@@ -20,13 +23,14 @@ static lz_dtype working_dtype(const lz_lowering *l, const lz_instruction *in) {
     return dtype == LZ_BOOL ? LZ_INT32 : dtype;
 }
 
-static lz_value identity_of(lz_lowering *l, const lz_instruction *in) {
+static lz_location identity_of(lz_lowering *l, const lz_instruction *in) {
     const lz_dtype dtype = in->dtype == LZ_BOOL ? LZ_BOOL : working_dtype(l, in);
-    return lz_constant_value(&l->as, dtype, lz_identity(in->combine, dtype));
+    return lz_constant_scalar(&l->as, dtype, lz_identity(in->combine, dtype));
 }
 
-static lz_value filled_with(lz_lowering *l, const lz_instruction *in, lz_value scalar) {
-    const lz_value array = lz_new_array(&l->as, scalar.width);
+// A new accumulator with the scalar in every lane.
+static lz_location filled_with(lz_lowering *l, const lz_instruction *in, lz_location scalar) {
+    const lz_location array = lz_new_array(&l->as, scalar.width);
     l->as.arrays.items[array.cell].one_block = runs_across(l, in);
     lz_consume(&l->as, scalar, lz_stage_of(LZ_STAGE_SAVE, scalar.width == 8, array.cell), false);
     return array;
@@ -36,7 +40,7 @@ void lz_prepare_reductions(lz_lowering *l) {
     for (int i = 0; i < l->kernel->instruction_count; i++) {
         const lz_instruction *in = &l->kernel->instructions[i];
         if (in->code == LZ_IR_REDUCE && runs_across(l, in))
-            l->all[i].total = filled_with(l, in, identity_of(l, in));
+            l->lowered[i].total = filled_with(l, in, identity_of(l, in));
     }
 }
 
@@ -47,43 +51,45 @@ static int cascade_lanes(const lz_lowering *l, const lz_instruction *in) {
                               : l->layout->strips[l->layout->lanes[in->loop]];
 }
 
+// Gives a sum a cascade, unless it is no longer than one run.
 static void start_cascade(lz_lowering *l, const lz_instruction *in, lz_lowered *sum) {
     lz_assembler *as = &l->as;
     const int lanes = runs_across(l, in) ? l->layout->lanes[in->over] : 0;
-    int64_t turns = 1;
+    int64_t iterations = 1;
     for (int loop = in->over; loop != in->loop; loop = l->kernel->loops[loop].parent) {
         const int64_t extent = l->kernel->loops[loop].extent;
-        turns = lz_capped_product(
-            turns, loop == lanes ? lz_divide_up(extent, l->layout->strips[loop]) : extent);
+        iterations = lz_capped_product(
+            iterations, loop == lanes ? lz_divide_up(extent, l->layout->strips[loop]) : extent);
     }
     sum->shift = (int)l->layout->tuning->run_shift;
     if (lanes) {
+        // A strip already adds this many times to each total, so fewer strips make up a run.
         const int64_t additions =
             lz_divide_up(l->layout->strips[lanes], LZ_BLOCK_VECTORS * cascade_lanes(l, in));
         sum->shift = (int)lz_larger(sum->shift + 1 - bit_length(additions), 0);
     }
-    if (turns <= (int64_t)1 << sum->shift)
+    if (iterations <= (int64_t)1 << sum->shift)
         return;
     const int64_t level_bytes = (int64_t)cascade_lanes(l, in) * sum->total.width;
-    sum->levels = lz_scratch_cell(as, bit_length(turns >> sum->shift) * level_bytes, 0);
-    sum->turns = lz_sum_cell(l, (lz_affine){.base = LZ_NONE});
+    sum->levels = lz_scratch_cell(as, bit_length(iterations >> sum->shift) * level_bytes, 0);
+    sum->iterations = lz_sum_cell(l, (lz_affine){.base = LZ_NONE});
     sum->add =
         lz_function_cell(as, LZ_CELL_FUNCTION, (lz_primitive){LZ_OP_ADD, in->dtype, in->dtype});
 }
 
 void lz_start_reduction(lz_lowering *l, int instruction, int begin) {
     const lz_instruction *in = &l->kernel->instructions[instruction];
-    lz_lowered *r = &l->all[instruction];
+    lz_lowered *r = &l->lowered[instruction];
     if (in->code == LZ_IR_ARG_REDUCE || !runs_across(l, in))
         r->total = filled_with(l, in, identity_of(l, in));
     r->levels = LZ_NONE;
     if (in->code == LZ_IR_ARG_REDUCE)
-        r->place = filled_with(l, in, (lz_value){begin, r->total.width, true});
+        r->position = filled_with(l, in, (lz_location){begin, r->total.width, true});
     else if (in->combine == LZ_COMBINE_ADD && lz_is_kind(in->dtype, LZ_KIND_FLOAT))
         start_cascade(l, in, r);
 }
 
-// Whether some task's range of the lanes' loop ends in the middle of a block.
+// Whether some task's range of the strip-mined loop ends in the middle of a block.
 static bool has_partial_blocks(const lz_lowering *l, const lz_instruction *in, int width) {
     const int lanes = l->layout->lanes[in->over], block = lz_block_lanes(l->as.vector_bytes, width);
     return !lanes || l->kernel->loops[lanes].extent % block || l->loops[lanes].size % block;
@@ -92,34 +98,34 @@ static bool has_partial_blocks(const lz_lowering *l, const lz_instruction *in, i
 void lz_accumulate(lz_lowering *l, int instruction) {
     lz_assembler *as = &l->as;
     const lz_instruction *in = &l->kernel->instructions[instruction];
-    const lz_lowered *r = &l->all[instruction];
+    const lz_lowered *r = &l->lowered[instruction];
     const lz_dtype dtype = working_dtype(l, in);
-    const lz_value value = lz_apply_cast(as, l->kernel->instructions[in->operands[0]].dtype, dtype,
-                                         lz_value_of(l, in->operands[0]));
+    const lz_location value = lz_apply_cast(as, l->kernel->instructions[in->operands[0]].dtype,
+                                            dtype, lz_location_of(l, in->operands[0]));
     if (runs_across(l, in) && has_partial_blocks(l, in, value.width))
         lz_consume(as, value, lz_stage_of(LZ_STAGE_PAD, value.width == 8, identity_of(l, in).cell),
                    true);
-    lz_stage stage = lz_stage_of(runs_across(l, in) ? LZ_STAGE_FOLD : LZ_STAGE_MERGE,
+    lz_stage stage = lz_stage_of(runs_across(l, in) ? LZ_STAGE_COLLAPSE : LZ_STAGE_MERGE,
                                  lz_combining_row(in->combine, dtype), r->total.cell);
     if (in->code == LZ_IR_ARG_REDUCE) {
         stage.role = LZ_STAGE_LEAD;
-        stage.cells[1] = r->place.cell;
+        stage.cells[1] = r->position.cell;
         stage.cells[2] = l->loops[in->over].counter;
     }
     lz_consume(as, value, stage, true);
-    // Padding has changed what the registers hold of a scalar.
+    // After padding, the registers no longer hold the scalar in every lane.
     as->held = value.scalar ? LZ_NONE : as->held;
 }
 
 void lz_carry(lz_lowering *l, int instruction, lz_opcode code) {
     const lz_instruction *in = &l->kernel->instructions[instruction];
-    const lz_lowered *sum = &l->all[instruction];
+    const lz_lowered *sum = &l->lowered[instruction];
     if (sum->levels == LZ_NONE)
         return;
-    lz_operation *op = lz_operate(&l->as, code, LZ_NONE);
+    lz_operation *op = lz_add_operation(&l->as, code, LZ_NONE);
     op->a = sum->total.cell;
     op->b = sum->levels;
-    op->c = sum->turns;
+    op->c = sum->iterations;
     op->function = sum->add;
     op->size = sum->total.width;
     op->cascade.shift = sum->shift;
@@ -127,49 +133,54 @@ void lz_carry(lz_lowering *l, int instruction, lz_opcode code) {
     op->cascade.lanes = runs_across(l, in) ? cascade_lanes(l, in) : 0;
 }
 
-// Leaves the block ready for its next use.
-static lz_value total_of(lz_assembler *as, lz_value block, int row, lz_value identity) {
-    const lz_value total = lz_scalar_result(as, block.width);
+// Reduces a one-block accumulator to a scalar, and resets it to `identity`.
+static lz_location total_of(lz_assembler *as, lz_location block, int row, lz_location identity) {
+    const lz_location total = lz_scalar_result(as, block.width);
     lz_stage stage = lz_stage_of(LZ_STAGE_TOTAL, row, total.cell);
     stage.cells[1] = block.cell;
     stage.cells[2] = identity.cell;
-    as->held = LZ_NONE; // its array changes
+    as->held = LZ_NONE; // the registers may hold a copy of the accumulator, which goes stale
     lz_add_stage(as, block.width, stage);
     return total;
 }
 
-static lz_value extreme_of(lz_assembler *as, lz_value block, lz_combiner combine, lz_dtype dtype) {
+static lz_location extreme_of(lz_assembler *as, lz_location block, lz_combiner combine,
+                              lz_dtype dtype) {
     return total_of(as, lz_copy_value(as, block), lz_combining_row(combine, dtype),
-                    lz_constant_value(as, dtype, (lz_word){0}));
+                    lz_constant_scalar(as, dtype, (lz_word){0}));
 }
 
-// The least place among the lanes that hold the extreme, or a NaN.
-static lz_value first_place(lz_lowering *l, const lz_instruction *in, const lz_lowered *r) {
+// Finishes an arg reduction across lanes. Gives the least position among the lanes that hold the
+// extreme or a NaN.
+static lz_location first_position(lz_lowering *l, const lz_instruction *in, const lz_lowered *r) {
     lz_assembler *as = &l->as;
-    const lz_dtype dtype = working_dtype(l, in), places = r->place.width == 8 ? LZ_INT64 : LZ_INT32;
+    const lz_dtype dtype = working_dtype(l, in);
+    const lz_dtype positions = r->position.width == 8 ? LZ_INT64 : LZ_INT32;
     lz_close_chain(as);
     as->whole = true;
-    const lz_value extreme = extreme_of(as, r->total, in->combine, dtype);
-    lz_value wins = lz_apply_binary(as, LZ_OP_EQUAL, dtype, r->total, extreme);
+    const lz_location extreme = extreme_of(as, r->total, in->combine, dtype);
+    lz_location wins = lz_apply_binary(as, LZ_OP_EQUAL, dtype, r->total, extreme);
     if (lz_is_kind(dtype, LZ_KIND_FLOAT))
         wins = lz_apply_binary(as, LZ_OP_LOGICAL_OR, LZ_BOOL, wins,
                                lz_apply_binary(as, LZ_OP_NOT_EQUAL, dtype, r->total, r->total));
-    const lz_value nowhere = lz_constant_value(as, places, lz_identity(LZ_COMBINE_MINIMUM, places));
-    const lz_value candidates = lz_apply_primitive(as, (lz_primitive){LZ_OP_WHERE, places, places},
-                                                   (lz_value[3]){wins, r->place, nowhere});
-    const lz_value place = extreme_of(as, candidates, LZ_COMBINE_MINIMUM, places);
+    const lz_location nowhere =
+        lz_constant_scalar(as, positions, lz_identity(LZ_COMBINE_MINIMUM, positions));
+    const lz_location candidates =
+        lz_apply_primitive(as, (lz_primitive){LZ_OP_WHERE, positions, positions},
+                           (lz_location[3]){wins, r->position, nowhere});
+    const lz_location position = extreme_of(as, candidates, LZ_COMBINE_MINIMUM, positions);
     lz_close_chain(as);
     as->whole = false;
-    return place;
+    return position;
 }
 
-lz_value lz_finish_reduction(lz_lowering *l, int instruction) {
+lz_location lz_finish_reduction(lz_lowering *l, int instruction) {
     const lz_instruction *in = &l->kernel->instructions[instruction];
-    const lz_lowered *r = &l->all[instruction];
+    const lz_lowered *r = &l->lowered[instruction];
     lz_carry(l, instruction, LZ_DO_SETTLE);
     if (in->code == LZ_IR_ARG_REDUCE) {
-        const lz_value place = runs_across(l, in) ? first_place(l, in, r) : r->place;
-        return lz_apply_cast(&l->as, place.width == 8 ? LZ_INT64 : LZ_INT32, LZ_INT64, place);
+        const lz_location position = runs_across(l, in) ? first_position(l, in, r) : r->position;
+        return lz_apply_cast(&l->as, position.width == 8 ? LZ_INT64 : LZ_INT32, LZ_INT64, position);
     }
     return runs_across(l, in)
                ? total_of(&l->as, r->total, lz_combining_row(in->combine, working_dtype(l, in)),

@@ -1,4 +1,6 @@
-// Bytecode as text, and what lz_explain says of each step on the CPU.
+// The disassembler, and the CPU's part of lz_explain. It compiles a kernel and gives a one-line
+// summary and a listing. In the listing, cN is a cell, tN is an array in scratch, &x is the address
+// of a cell, and brackets enclose an lz_affine.
 #include "codegen/cpu/bytecode.h"
 
 #include "codegen/schedule/schedule.h"
@@ -9,22 +11,32 @@
 enum { SHOWN_VECTOR_BYTES = 32 };
 
 static const char *const opcode_names[] = {
-    [LZ_DO_QUOTIENT] = "quotient", [LZ_DO_REMAINDER] = "remainder",
-    [LZ_DO_CLAMP] = "clamp",       [LZ_DO_MASK] = "mask",
-    [LZ_DO_SUM] = "sum",           [LZ_DO_CHOOSE] = "choose",
-    [LZ_DO_FETCH] = "fetch",       [LZ_DO_COMPUTE] = "compute",
-    [LZ_DO_PROBE] = "compute",     [LZ_DO_BIND] = "bind",
-    [LZ_DO_ASSEMBLE] = "assemble", [LZ_DO_GATHER] = "gather",
-    [LZ_DO_SCATTER] = "scatter",   [LZ_DO_TILE] = "tile",
-    [LZ_DO_UNTILE] = "untile",     [LZ_DO_DRAW] = "draw",
-    [LZ_DO_CHECK] = "check",       [LZ_DO_CARRY] = "carry",
-    [LZ_DO_SETTLE] = "settle",     [LZ_DO_PIECES] = "from",
+    [LZ_DO_QUOTIENT] = "quotient",
+    [LZ_DO_REMAINDER] = "remainder",
+    [LZ_DO_CLAMP] = "clamp",
+    [LZ_DO_MASK] = "mask",
+    [LZ_DO_SUM] = "sum",
+    [LZ_DO_CHOOSE] = "choose",
+    [LZ_DO_FETCH] = "fetch",
+    [LZ_DO_COMPUTE] = "compute",
+    [LZ_DO_COMPUTE_WIDE] = "compute",
+    [LZ_DO_BIND] = "bind",
+    [LZ_DO_ASSEMBLE] = "assemble",
+    [LZ_DO_GATHER] = "gather",
+    [LZ_DO_SCATTER] = "scatter",
+    [LZ_DO_TILE] = "tile",
+    [LZ_DO_UNTILE] = "untile",
+    [LZ_DO_DRAW] = "draw",
+    [LZ_DO_CHECK] = "check",
+    [LZ_DO_CARRY] = "carry",
+    [LZ_DO_SETTLE] = "settle",
+    [LZ_DO_PIECES] = "from",
 };
 
 static const char *const role_names[] = {
     [LZ_STAGE_ARITHMETIC] = "",       [LZ_STAGE_READ] = "",        [LZ_STAGE_RAMP] = "ramp",
     [LZ_STAGE_PAD] = "pad",           [LZ_STAGE_SAVE] = "save",    [LZ_STAGE_WRITE] = "",
-    [LZ_STAGE_STREAM] = "stream",     [LZ_STAGE_MERGE] = "merge ", [LZ_STAGE_FOLD] = "fold ",
+    [LZ_STAGE_STREAM] = "stream",     [LZ_STAGE_MERGE] = "merge ", [LZ_STAGE_COLLAPSE] = "fold ",
     [LZ_STAGE_TOTAL] = "total ",      [LZ_STAGE_LEAD] = "lead ",   [LZ_STAGE_CALL] = "call",
     [LZ_STAGE_PREFETCH] = "prefetch",
 };
@@ -105,7 +117,7 @@ static void print_details(lz_text *text, const lz_operation *op) {
     case LZ_DO_FETCH: lz_append(text, " %s", lz_dtypes[op->dtype].name); break;
     case LZ_DO_TILE:
     case LZ_DO_UNTILE:
-        lz_append(text, ", %d rows for %d turns", op->tile.span, op->tile.turns);
+        lz_append(text, ", %d rows for %d turns", op->tile.span, op->tile.iterations);
         break;
     case LZ_DO_CARRY: lz_append(text, " every %d", 1 << op->cascade.shift); break;
     default: break;
@@ -156,9 +168,9 @@ void lz_disassemble(lz_text *text, const lz_bytecode *code) {
     }
 }
 
-static bool has_operation(const lz_bytecode *code, lz_opcode wanted) {
+static bool has_operation(const lz_bytecode *code, lz_opcode opcode) {
     for (int i = 0; i < code->operation_count; i++)
-        if (code->operations[i].code == wanted)
+        if (code->operations[i].code == opcode)
             return true;
     return false;
 }

@@ -1,5 +1,10 @@
-// Splits long reductions that have few results, so that threads can share them. Where the chunks
-// end depends on the kernel alone, and they are combined in order, so the bits never change.
+// Splits a long reduction with few results into two kernels, so that threads can share it:
+//
+//     out = f(sum(x[i] for i < n))  ->  partials[c] = sum(x[i] for i in chunk c)
+//                                       out = f(sum(partials[c] for c < chunks))
+//
+// The first kernel keeps the original loop, and each task runs one chunk of it. The chunks depend
+// only on the kernel and are combined in order, so the bits do not depend on the threads.
 #include "codegen/cpu/layout.h"
 
 #include "base/numbers.h"
@@ -16,11 +21,11 @@ typedef struct copy {
     LZ_ARRAY(lz_loop) loops;
     LZ_ARRAY(lz_instruction) instructions;
     LZ_ARRAY(lz_kernel_buffer) buffers;
-    int *renamed;   // by instruction of the original
-    int *variables; // by loop, or LZ_NONE
+    int *renamed;   // by instruction of the original: its number in the copy
+    int *variables; // by loop: the instruction of its counter, or LZ_NONE
 } copy;
 
-// The reductions that sit in one loop and share an outermost loop, which is the one to split.
+// Reductions that are split together. They sit in loop `home` and all run over its child `split`.
 typedef struct group {
     int home, split;
     int64_t chunk, chunks;
@@ -30,6 +35,7 @@ typedef struct group {
     int64_t part_bytes; // of each partial result's array
 } group;
 
+// The outermost of the loops that a reduction runs over.
 static int outermost(const lz_kernel *kernel, const lz_instruction *reduction) {
     int loop = reduction->over;
     while (kernel->loops[loop].parent != reduction->loop)
@@ -53,6 +59,7 @@ static int64_t choose_chunk(const lz_lane_layout *layout, int loop) {
     return lanes ? lz_larger(chunk, layout->tuning->least_chunk) : chunk;
 }
 
+// Finds the first reduction that is worth splitting, and fills in the group's loops and chunks.
 static bool find_loop(const lz_lane_layout *layout, int own_loops, group *g) {
     const lz_kernel *kernel = layout->kernel;
     for (int i = 0; i < kernel->instruction_count; i++) {
@@ -70,7 +77,8 @@ static bool find_loop(const lz_lane_layout *layout, int own_loops, group *g) {
     return false;
 }
 
-// Those that wait for another are left for a later phase.
+// Collects the group's reductions and lays out their partial results from `start` on. A reduction
+// that depends on a member is left for a later phase.
 static void find_members(lz_arena *arena, const lz_kernel *kernel, int64_t start, group *g) {
     bool *waits = LZ_NEW(arena, bool, kernel->instruction_count);
     g->members = LZ_NEW(arena, bool, kernel->instruction_count);
@@ -127,7 +135,7 @@ static int variable(copy *c, int loop) {
     return c->variables[loop];
 }
 
-static int carry_over(copy *c, lz_instruction in) {
+static int copy_instruction(copy *c, lz_instruction in) {
     if (in.code == LZ_IR_VARIABLE)
         return variable(c, in.loop);
     if (in.code == LZ_IR_INDEX) {
@@ -142,7 +150,7 @@ static int carry_over(copy *c, lz_instruction in) {
     return add(c, in);
 }
 
-// Marks what the marked instructions need, but not through those that are `cut`.
+// Marks everything that the marked instructions depend on, stopping at those that are `cut`.
 static void mark_inputs(const lz_kernel *kernel, bool *marked, const bool *cut) {
     for (int i = kernel->instruction_count - 1; i >= 0; i--)
         if (marked[i] && !(cut && cut[i]))
@@ -150,7 +158,9 @@ static void mark_inputs(const lz_kernel *kernel, bool *marked, const bool *cut) 
                 marked[input] = true;
 }
 
-// A store of `value` among the partial results at `offset`, or else a load from chunk `chunk`.
+// Adds a store of `value` to the partial results at `offset`. If `value` is LZ_NONE, adds a load
+// from the chunk that the atom `chunk` selects. A store names no chunk, because the interpreter
+// offsets the buffer's address for each task.
 static int access_partial(copy *c, const group *g, int64_t offset, lz_dtype dtype, int value,
                           int chunk) {
     const bool stores = value != LZ_NONE;
@@ -182,15 +192,16 @@ static lz_dtype operand_dtype(const lz_kernel *kernel, int reduction) {
     return kernel->instructions[kernel->instructions[reduction].operands[0]].dtype;
 }
 
-// An arg reduction leaves each chunk's extreme, and after those their places.
-static const lz_kernel *first_half(lz_arena *arena, const lz_kernel *kernel, const group *g) {
+// The kernel that stores the members' partial results. An arg reduction stores two arrays: the
+// chunk's extremes, and then their positions.
+static const lz_kernel *partial_kernel(lz_arena *arena, const lz_kernel *kernel, const group *g) {
     const int count = kernel->instruction_count;
     copy c = start_copy(arena, kernel);
     bool *needed = lz_arena_copy(arena, g->members, (size_t)count * sizeof(bool));
     mark_inputs(kernel, needed, NULL);
     for (int i = 0; i < count; i++)
         if (needed[i])
-            c.renamed[i] = carry_over(&c, kernel->instructions[i]);
+            c.renamed[i] = copy_instruction(&c, kernel->instructions[i]);
     for (int i = 0; i < count; i++) {
         if (!g->members[i])
             continue;
@@ -207,6 +218,7 @@ static const lz_kernel *first_half(lz_arena *arena, const lz_kernel *kernel, con
     return finish_copy(&c, g->home);
 }
 
+// Reduces a member's partial results. An arg reduction finds the best chunk and loads its position.
 static int combine_chunks(copy *c, const group *g, int member) {
     const int chunks = c->loops.count - 1;
     lz_instruction in = c->from->instructions[member];
@@ -222,7 +234,8 @@ static int combine_chunks(copy *c, const group *g, int member) {
                           add(c, best));
 }
 
-static const lz_kernel *second_half(lz_arena *arena, const lz_kernel *kernel, const group *g) {
+// The original kernel, with each member replaced by a reduction over a new loop of chunks.
+static const lz_kernel *finishing_kernel(lz_arena *arena, const lz_kernel *kernel, const group *g) {
     const lz_loop *home = &kernel->loops[g->home];
     copy c = start_copy(arena, kernel);
     LZ_PUSH(arena, c.loops,
@@ -233,8 +246,8 @@ static const lz_kernel *second_half(lz_arena *arena, const lz_kernel *kernel, co
     mark_inputs(kernel, needed, g->members);
     for (int i = 0; i < kernel->instruction_count; i++)
         if (needed[i])
-            c.renamed[i] =
-                g->members[i] ? combine_chunks(&c, g, i) : carry_over(&c, kernel->instructions[i]);
+            c.renamed[i] = g->members[i] ? combine_chunks(&c, g, i)
+                                         : copy_instruction(&c, kernel->instructions[i]);
     return finish_copy(&c, kernel->result_loop);
 }
 
@@ -253,7 +266,7 @@ bool lz_split(lz_arena *arena, const lz_cpu_tuning *tuning, const lz_kernel **ke
         return false;
     find_members(arena, *kernel, *workspace_bytes, &g);
     *workspace_bytes += lz_round_up(g.chunks * g.pitch, 64);
-    *phase = (lz_phase){first_half(arena, *kernel, &g), g.split, g.chunk, g.pitch};
-    *kernel = second_half(arena, *kernel, &g);
+    *phase = (lz_phase){partial_kernel(arena, *kernel, &g), g.split, g.chunk, g.pitch};
+    *kernel = finishing_kernel(arena, *kernel, &g);
     return true;
 }

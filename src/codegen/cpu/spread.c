@@ -1,4 +1,6 @@
-// Works out how each instruction varies along a strip, and which accesses can share a tile.
+// Given a loop to strip-mine, classifies how each instruction in it varies from lane to lane, as a
+// divergence analysis does. It then groups the strided accesses into tiles. A tile is kept if it
+// can be whole, sliding or a plain group (the three try_ functions), and is otherwise dropped.
 #include "codegen/cpu/layout.h"
 
 #include "base/numbers.h"
@@ -20,6 +22,7 @@ static lz_spread of_index(const lz_lane_layout *layout, const lz_instruction *in
     return spread(variation, (int64_t)slope);
 }
 
+// A quotient or remainder is piecewise if its pieces are long enough to beat computing each lane.
 static lz_spread of_division(const lz_lane_layout *layout, const lz_instruction *in,
                              lz_spread index) {
     const int64_t rest = index.slope % in->divisor;
@@ -28,7 +31,7 @@ static lz_spread of_division(const lz_lane_layout *layout, const lz_instruction 
     return spread(LZ_PIECEWISE, in->code == LZ_IR_QUOTIENT ? index.slope / in->divisor : rest);
 }
 
-// Whether a choice between this and another can be made by choosing an address.
+// Whether a `where` can select this value by selecting an address, rather than lane by lane.
 static bool is_addressable(const lz_lane_layout *layout, int value) {
     const lz_instruction *in = &layout->kernel->instructions[value];
     const lz_spread *how = &layout->spreads[value];
@@ -81,7 +84,8 @@ static lz_spread of_instruction(const lz_lane_layout *layout, const lz_instructi
     case LZ_IR_MASK: return spread(varies ? LZ_VARYING : LZ_STEPPED, 0);
     case LZ_IR_LOAD:
     case LZ_IR_STORE: return spread(first.variation, first.slope);
-    // In an inner loop a value may be recalled, and its operands then never computed.
+    // Pieces are built from a value's operands. In an inner loop the value may be recalled from a
+    // row buffer, with its operands never computed, so there it counts as varying.
     case LZ_IR_APPLY: return spread(in->loop == lanes ? of_application(layout, in) : LZ_VARYING, 0);
     default: return spread(LZ_VARYING, 0);
     }
@@ -91,6 +95,7 @@ static bool differ_only_in_offset(const lz_instruction *a, const lz_instruction 
     return a->term_count == b->term_count && lz_are_same_terms(a->terms, b->terms, a->term_count);
 }
 
+// Adds an access to a tile of its neighbours, numbered `first_tile` or later, or starts a new one.
 static void join_tile(lz_lane_layout *layout, int first_tile, int access) {
     const lz_kernel *kernel = layout->kernel;
     const lz_instruction *in = &kernel->instructions[access], *index = lz_index_of(kernel, in);
@@ -108,7 +113,8 @@ static void join_tile(lz_lane_layout *layout, int first_tile, int access) {
     if (at == layout->tiles.count)
         LZ_PUSH(
             layout->arena, layout->tiles,
-            (lz_tile){.first = access, .turns = 1, .least = index->offset, .most = index->offset});
+            (lz_tile){
+                .first = access, .iterations = 1, .least = index->offset, .most = index->offset});
     lz_tile *tile = &layout->tiles.items[at];
     tile->least = lz_lesser(tile->least, index->offset);
     tile->most = lz_larger(tile->most, index->offset);
@@ -116,8 +122,9 @@ static void join_tile(lz_lane_layout *layout, int first_tile, int access) {
     layout->spreads[access].tile = at;
 }
 
-// Lets a tile hold all that its accesses touch in one turn of the strip, if that is little.
-static bool hold_whole(const lz_lane_layout *layout, lz_tile *tile, int lanes) {
+// Makes a tile hold everything that its accesses touch in one strip, through all the inner loops,
+// if that is small and dense enough. Stores must cover it exactly, since all of it is written back.
+static bool try_whole_tile(const lz_lane_layout *layout, lz_tile *tile, int lanes) {
     const lz_kernel *kernel = layout->kernel;
     const lz_instruction *in = &kernel->instructions[tile->first], *index = lz_index_of(kernel, in);
     int64_t span = tile->most - tile->least + 1, touched = tile->members, before = 0;
@@ -141,15 +148,16 @@ static bool hold_whole(const lz_lane_layout *layout, lz_tile *tile, int lanes) {
     return true;
 }
 
-// Lets a tile of loads hold just what they touch in one turn of their loop.
-static void hold_group(const lz_kernel *kernel, lz_tile *tile) {
+// Makes a tile of loads hold only what they touch in one iteration of their own loop.
+static void try_group_tile(const lz_kernel *kernel, lz_tile *tile) {
     const int64_t span = tile->most - tile->least + 1;
     if (kernel->instructions[tile->first].code == LZ_IR_LOAD && span > 1 &&
         tile->members >= span / 3)
         tile->span = (int)span;
 }
 
-// Whether tasks may be one strip wide: each would repeat the reductions outside the strips.
+// Whether tasks may be one strip wide. Each would repeat the reductions outside the strips, so
+// those must be short.
 static bool can_shape_tasks(const lz_lane_layout *layout, int lanes) {
     const lz_kernel *kernel = layout->kernel;
     for (int i = 0; i < kernel->instruction_count; i++) {
@@ -171,10 +179,11 @@ static bool fits_one_strip(const lz_lane_layout *layout, int lanes) {
            extent * kernel->instruction_count <= layout->tuning->most_scratch_bytes / 8;
 }
 
-// Whether consecutive turns of `loop` can be made to meet a load with the same strip: the loop is
-// the load's own, or tasks can be shaped for it, or there is only one strip.
-static bool turns_fastest(const lz_lane_layout *layout, int loop, const lz_instruction *load,
-                          int lanes) {
+// Whether consecutive iterations of `loop` can reach a load with the same strip, so that they can
+// reuse a tile. They can if it is the load's own loop inside the strips, if tasks can be one strip
+// wide, or if there is only one strip.
+static bool can_slide_along(const lz_lane_layout *layout, int loop, const lz_instruction *load,
+                            int lanes) {
     const lz_kernel *kernel = layout->kernel;
     if (load->loop != lanes || loop == lanes)
         return loop == load->loop && loop != lanes;
@@ -182,7 +191,9 @@ static bool turns_fastest(const lz_lane_layout *layout, int loop, const lz_instr
            (loop == kernel->loops[lanes].parent && fits_one_strip(layout, lanes));
 }
 
-static bool slide(const lz_lane_layout *layout, lz_tile *tile, int lanes) {
+// Makes a tile hold several iterations of a loop along which the load is nearly contiguous. This is
+// how x.T is read a cache line at a time.
+static bool try_sliding_tile(const lz_lane_layout *layout, lz_tile *tile, int lanes) {
     const lz_kernel *kernel = layout->kernel;
     const lz_instruction *in = &kernel->instructions[tile->first], *index = lz_index_of(kernel, in);
     const lz_kernel_buffer *buffer = &kernel->buffers[in->buffer];
@@ -193,7 +204,7 @@ static bool slide(const lz_lane_layout *layout, lz_tile *tile, int lanes) {
         if (atom->code != LZ_IR_VARIABLE)
             others = (int)lz_larger(others, kernel->loops[atom->loop].depth);
         else if (llabs(index->terms[i].coefficient) <= layout->tuning->longest_step &&
-                 turns_fastest(layout, atom->loop, in, lanes))
+                 can_slide_along(layout, atom->loop, in, lanes))
             along = &index->terms[i];
     }
     if (!along || buffer->written)
@@ -210,8 +221,8 @@ static bool slide(const lz_lane_layout *layout, lz_tile *tile, int lanes) {
                              ? layout->tuning->largest_tile_bytes / kernel->loops[lanes].extent
                              : layout->tuning->sliding_bytes;
     const int64_t bytes = lz_larger(lz_lesser(room, layout->tuning->sliding_bytes) & -64, 64);
-    const int64_t turns = bytes / (step * lz_dtypes[buffer->dtype].size);
-    tile->turns = (int)lz_lesser(kernel->loops[loop].extent, lz_larger(turns, 1));
+    const int64_t iterations = bytes / (step * lz_dtypes[buffer->dtype].size);
+    tile->iterations = (int)lz_lesser(kernel->loops[loop].extent, lz_larger(iterations, 1));
     return true;
 }
 
@@ -234,12 +245,12 @@ void lz_spread_along(lz_lane_layout *layout, int loop) {
     for (int i = first_tile; i < layout->tiles.count; i++) {
         lz_tile *tile = &layout->tiles.items[i];
         const bool inner = kernel->instructions[tile->first].loop != loop;
-        if ((inner && hold_whole(layout, tile, loop)) || slide(layout, tile, loop))
+        if ((inner && try_whole_tile(layout, tile, loop)) || try_sliding_tile(layout, tile, loop))
             continue;
         if (inner)
-            hold_group(kernel, tile);
+            try_group_tile(kernel, tile);
         else
-            hold_whole(layout, tile, loop);
+            try_whole_tile(layout, tile, loop);
     }
     for (int i = 0; i < kernel->instruction_count; i++) {
         int *tile = &layout->spreads[i].tile;

@@ -1,19 +1,20 @@
-// Looks stages up in the tables of stages.h.
+// Expands the tables of stages.h into arrays of rows, and searches them. The runtime expands the
+// same tables into arrays of functions, so a row's number means the same on both sides.
 #include "codegen/cpu/stages.h"
 
 #include "base/arena.h"
 
 typedef struct row {
     const char *name;
-    int key;   // an op, or the dtype that a read gives
-    int takes; // a bit for each dtype
-    unsigned char forms[LZ_MAX_FORMS];
+    int key;                           // an op, or the dtype that a read gives
+    int takes;                         // a bit for each dtype that it accepts
+    unsigned char modes[LZ_MAX_MODES]; // two bits for the source of each operand
 } row;
 
-#define FORM(x, y, z) ((x) | (y) << 2 | (z) << 4)
-#define AS_FORM(stage, x, y, z) FORM(LZ_SOURCE_##x, LZ_SOURCE_##y, LZ_SOURCE_##z),
-#define AS_ARITHMETIC(name, T, op, forms, expression) \
-    {#name "." #T, op, LZ_TAKES_##T, {forms(AS_FORM, name)}},
+#define MODE(x, y, z) ((x) | (y) << 2 | (z) << 4)
+#define AS_MODE(stage, x, y, z) MODE(LZ_SOURCE_##x, LZ_SOURCE_##y, LZ_SOURCE_##z),
+#define AS_ARITHMETIC(name, T, op, modes, expression) \
+    {#name "." #T, op, LZ_TAKES_##T, {modes(AS_MODE, name)}},
 #define AS_READ(function, from, to, size, T) {#function, to, 1 << (from), {0}},
 #define AS_WRITE(function, dtypes, size, T) {#function, 0, dtypes, {0}},
 #define AS_COMBINING(name, T, op) {#name "." #T, op, LZ_TAKES_##T, {0}},
@@ -34,9 +35,9 @@ int lz_arithmetic_row(int op, lz_dtype dtype) {
     return find(arithmetic, LZ_COUNT_OF(arithmetic), op, dtype);
 }
 
-int lz_arithmetic_form(int row, const lz_source sources[3]) {
-    for (int i = 0; i < LZ_MAX_FORMS; i++)
-        if (arithmetic[row].forms[i] == FORM(sources[0], sources[1], sources[2]))
+int lz_arithmetic_mode(int row, const lz_source sources[3]) {
+    for (int i = 0; i < LZ_MAX_MODES; i++)
+        if (arithmetic[row].modes[i] == MODE(sources[0], sources[1], sources[2]))
             return i;
     return -1;
 }
@@ -58,7 +59,7 @@ int lz_combining_row(lz_combiner combine, lz_dtype dtype) {
 
 bool lz_row_commutes(int row) {
     const int key = arithmetic[row].key, op = key >> 16 ? (key >> 16) - 1 : key;
-    if (op == LZ_OP_MAXIMUM || op == LZ_OP_MINIMUM) // of two zeros, the second wins
+    if (op == LZ_OP_MAXIMUM || op == LZ_OP_MINIMUM) // between +0 and -0, the second operand wins
         return !(arithmetic[row].takes & (LZ_TAKES_f32 | LZ_TAKES_f64));
     return op < LZ_OP_COUNT && (lz_ops[op].traits & LZ_COMMUTES);
 }
@@ -69,7 +70,7 @@ const char *lz_row_name(const lz_stage *stage) {
     case LZ_STAGE_READ: return reads[stage->row].name;
     case LZ_STAGE_WRITE: return writes[stage->row].name;
     case LZ_STAGE_MERGE:
-    case LZ_STAGE_FOLD:
+    case LZ_STAGE_COLLAPSE:
     case LZ_STAGE_TOTAL:
     case LZ_STAGE_LEAD: return combining[stage->row].name;
     default: return "";
@@ -77,5 +78,5 @@ const char *lz_row_name(const lz_stage *stage) {
 }
 
 lz_source lz_source_of(const lz_stage *stage, int operand) {
-    return (lz_source)(arithmetic[stage->row].forms[stage->form] >> 2 * operand & 3);
+    return (lz_source)(arithmetic[stage->row].modes[stage->mode] >> 2 * operand & 3);
 }

@@ -1,6 +1,13 @@
-// The stages that chains are made of. A stage works on a block of lanes, whose latest value is held
-// in eight vector registers. The code generator reads these tables to learn which stages there are,
-// and the runtime compiles their expressions for each instruction set.
+// The instruction set of the CPU's threaded interpreter. A stage is a small function that works on
+// a block: eight vectors of lanes. It takes the block that is *held* in registers, may replace it,
+// and tail-calls the next stage of its chain. So `(a + b) / s` is about this:
+//
+//     add.f32 a b           held = a + b, both from memory
+//     divide.f32 held s     held = held / s, where s is a scalar
+//     write_32_bits out     stores held
+//
+// The code generator reads the tables below to learn which stages exist. The runtime compiles their
+// expressions for each instruction set (runtime/cpu/stages/chains.simd.c).
 #ifndef LZ_CODEGEN_CPU_STAGES_H
 #define LZ_CODEGEN_CPU_STAGES_H
 
@@ -8,49 +15,68 @@
 
 enum { LZ_BLOCK_VECTORS = 8, LZ_STAGE_CELLS = 5 };
 
-// What a stage does. Each comment lists the stage's cells in order.
+// What a stage does. The names in brackets are its cells, in order. The order of the roles matters,
+// since lz_gives_value and the linker test ranges of them.
 typedef enum lz_role {
-    LZ_STAGE_ARITHMETIC, // a row of LZ_ARITHMETIC_STAGES on up to three operands
-    LZ_STAGE_READ,       // an array, converted by a row of LZ_READ_STAGES
-    LZ_STAGE_RAMP,       // an index, lane by lane
-    LZ_STAGE_PAD,        // puts a scalar in the lanes past the end of the strip
-    LZ_STAGE_SAVE,       // the whole block, to scratch
-    LZ_STAGE_WRITE,      // just the strip's lanes, converted by a row of LZ_WRITE_STAGES
-    LZ_STAGE_STREAM,     // just the strip's lanes, around the cache
-    LZ_STAGE_MERGE,      // combines into an array, lane by lane, by a row of LZ_COMBINING_STAGES
-    LZ_STAGE_FOLD,       // combines into the vectors of one block, each in its turn
-    LZ_STAGE_TOTAL,    // a scalar, from the lanes of such a block, which it then fills with another
-    LZ_STAGE_LEAD,     // where it beats an array, replaces that and notes an index in another
-    LZ_STAGE_CALL,     // an array, from a function of two others, or of one given twice
-    LZ_STAGE_PREFETCH, // up to five arrays that will be wanted later
+    // [x, y, z] Computes a row of LZ_ARITHMETIC_STAGES. A held operand has no cell.
+    LZ_STAGE_ARITHMETIC,
+    // [array] Loads elements and converts them by a row of LZ_READ_STAGES.
+    LZ_STAGE_READ,
+    // [index] Expands an index and its slope into a value for each lane.
+    LZ_STAGE_RAMP,
+    // [scalar] Overwrites the held lanes that lie past the end of the strip.
+    LZ_STAGE_PAD,
+    // [array] Spills the whole block to scratch, even lanes past the end of the strip.
+    LZ_STAGE_SAVE,
+    // [array] Stores only the strip's lanes, converted by a row of LZ_WRITE_STAGES.
+    LZ_STAGE_WRITE,
+    // [array] Stores only the strip's lanes, with non-temporal stores.
+    LZ_STAGE_STREAM,
+    // [totals] Combines each lane into its own total, by a row of LZ_COMBINING_STAGES.
+    LZ_STAGE_MERGE,
+    // [totals] Combines the eight held vectors into one, and that into a one-block accumulator,
+    // whose vectors take successive blocks in rotation. Listings call it "fold".
+    LZ_STAGE_COLLAPSE,
+    // [result, totals, identity] Reduces a one-block accumulator to a scalar, and resets it.
+    LZ_STAGE_TOTAL,
+    // [bests, positions, counter] For argmax and argmin. Where a lane beats its best value so far,
+    // records the new value and the counter.
+    LZ_STAGE_LEAD,
+    // [result, function, a, b] Calls an array loop and holds its result. If it is unary, b is a.
+    LZ_STAGE_CALL,
+    // [up to five addresses] Prefetches memory that later blocks will load.
+    LZ_STAGE_PREFETCH,
 } lz_role;
 
-// Whether a stage replaces the block in the registers.
+// Whether a stage replaces the held block with a new value.
 static inline bool lz_gives_value(lz_role role) {
     return role <= LZ_STAGE_RAMP || role == LZ_STAGE_CALL;
 }
 
 typedef struct lz_stage {
     lz_role role;
-    int row;  // in the role's table; for a role that has none, whether lanes have 8 bytes
-    int form; // of arithmetic, in the row's list
+    int row;  // in the role's table; a role with no table has 1 for 8-byte lanes, and otherwise 0
+    int mode; // of an arithmetic stage: an index into its row's addressing modes
     int cells[LZ_STAGE_CELLS];
 } lz_stage;
 
-// Where an operand is: nowhere, held, in an array in memory, or in a scalar that all lanes share.
+// Where an operand comes from: _ if there is none, H if it is held in registers, M if it is an
+// array in memory, and S if it is a scalar that all lanes share.
 typedef enum lz_source { LZ_SOURCE__, LZ_SOURCE_H, LZ_SOURCE_M, LZ_SOURCE_S } lz_source;
 
-// Stages for what is not one op.
+// An arithmetic row is looked up by an lz_op, or by one of the following pseudo-ops.
 enum {
     LZ_COPY = LZ_OP_COUNT,
-    LZ_CAST_TO, // plus a dtype of the same width
+    LZ_CAST_TO, // plus the target dtype, whose lanes must be as wide as the operand's
 };
 
-// (x first y) second z, rounded twice as the two ops would be; or z second (x first y).
+// Superinstructions, which save a jump. A pair computes (x first y) second z, and a reversed pair z
+// second (x first y). Both round twice, as the separate ops would.
 #define LZ_PAIR(first, second) (((first) + 1) << 16 | (second))
 #define LZ_REVERSED_PAIR(first, second) (LZ_PAIR(first, second) | 1 << 15)
 
-// The dtypes that a row takes. A bool is 0 or 1, in an integer of either width.
+// The dtypes that each vector type accepts, as bit masks. n32 and n64 serve ops for which the sign
+// makes no difference. A bool is 0 or 1, in an integer of either width.
 enum {
     LZ_TAKES_f32 = 1 << LZ_FLOAT32,
     LZ_TAKES_f64 = 1 << LZ_FLOAT64,
@@ -63,9 +89,10 @@ enum {
 };
 
 // clang-format off
-// The forms of a row, as F(stage, sources of x, y and z). Any row can take x held and the others
-// from memory or scalars; further forms save a stage where that matters.
-enum { LZ_MAX_FORMS = 12 };
+// Lists of addressing modes, as F(stage, sources of x, y and z). Each mode is compiled as its own
+// function. The assembler falls back on x held and the rest in memory or scalars, so every list but
+// LZ_LOADING has those modes. The others save a copy stage in common cases.
+enum { LZ_MAX_MODES = 12 };
 #define LZ_LOADING(F, s) F(s, M, _, _) F(s, S, _, _)
 #define LZ_UNARY(F, s) F(s, H, _, _)
 #define LZ_BY_SCALAR(F, s) F(s, H, S, _)
@@ -77,9 +104,10 @@ enum { LZ_MAX_FORMS = 12 };
     F(s, H, M, M) F(s, H, M, S) F(s, H, S, M) F(s, H, S, S) F(s, M, M, H) F(s, M, S, H)
 #define LZ_CHOOSING(F, s) LZ_TERNARY(F, s) F(s, M, H, M) F(s, M, H, S)
 #define LZ_PAIRED(F, s) \
-    LZ_TERNARY(F, s) F(s, H, H, M) F(s, H, H, S) F(s, M, M, M) F(s, M, M, S) F(s, M, S, M) F(s, M, S, S)
+    LZ_TERNARY(F, s) F(s, H, H, M) F(s, H, H, S) \
+    F(s, M, M, M) F(s, M, M, S) F(s, M, S, M) F(s, M, S, S)
 
-// X(name, type of x, y and z, op, forms, expression)
+// X(name, type of x, y and z, op, modes, expression)
 #define LZ_FLOAT_STAGES(X, T) \
     X(add, T, LZ_OP_ADD, LZ_HOT_BINARY, x + y) \
     X(subtract, T, LZ_OP_SUBTRACT, LZ_HOT_ORDERED, x - y) \
@@ -167,7 +195,8 @@ enum { LZ_MAX_FORMS = 12 };
     X(write_32_bits, LZ_TAKES_n32 | LZ_TAKES_f32, 4, n32) \
     X(write_64_bits, LZ_TAKES_n64 | LZ_TAKES_f64, 8, n64)
 
-// X(name of the arithmetic, type, op). The extremes also have a lead stage.
+// X(name of the arithmetic row, type, op). Each row has a merge, a collapse and a total stage. The
+// extremes also have a lead stage.
 #define LZ_EXTREMES_OF(X, T) X(maximum, T, LZ_OP_MAXIMUM) X(minimum, T, LZ_OP_MINIMUM)
 #define LZ_SUMS_OF(X, T) X(add, T, LZ_OP_ADD) X(multiply, T, LZ_OP_MULTIPLY)
 #define LZ_EXTREME_STAGES(X) \
@@ -177,14 +206,14 @@ enum { LZ_MAX_FORMS = 12 };
     LZ_EXTREME_STAGES(X) LZ_SUMS_OF(X, f32) LZ_SUMS_OF(X, f64) LZ_SUMS_OF(X, n32) LZ_SUMS_OF(X, n64)
 // clang-format on
 
-// Each of these gives a row or a form, or -1 if there is none.
+// Each of these gives a row or a mode, or -1 if there is none.
 int lz_arithmetic_row(int op, lz_dtype dtype);
-int lz_arithmetic_form(int row, const lz_source sources[3]);
+int lz_arithmetic_mode(int row, const lz_source sources[3]);
 int lz_read_row(lz_dtype from, lz_dtype to);
 int lz_write_row(lz_dtype dtype);
 int lz_combining_row(lz_combiner combine, lz_dtype dtype);
 
-// Whether an arithmetic row's x and y may change places.
+// Whether an arithmetic row's x and y may be swapped.
 bool lz_row_commutes(int row);
 
 // The name of the stage's row, or "" for a role that has none.

@@ -1,12 +1,13 @@
-// Shares a kernel's results out among tasks, each of which takes a box of them. The boxes depend
-// only on the kernel, never on the number of threads.
+// Divides a kernel's results among tasks, each of which takes a box of them. It cuts the outermost
+// loops first, until there are as many tasks as the estimated cycles justify, and then adjusts the
+// boxes to suit the tiles. The boxes never depend on the number of threads.
 #include "codegen/cpu/layout.h"
 
 #include "base/numbers.h"
 
 #include <math.h>
 
-// The sliding tile that needs tasks to be one strip wide, or NULL.
+// A sliding tile in the result's loop, or NULL. It is reused only if a task is one strip wide.
 static const lz_tile *crosswise_tile(const lz_lane_layout *layout) {
     const lz_kernel *kernel = layout->kernel;
     for (int i = 0; i < layout->tiles.count; i++) {
@@ -17,7 +18,7 @@ static const lz_tile *crosswise_tile(const lz_lane_layout *layout) {
     return NULL;
 }
 
-// Whether the strips of `loop` have a tile that is the same at each turn of the loop around it.
+// Whether the strips of `loop` have a tile that is the same in every iteration of its parent.
 static bool reuses_tile(const lz_lane_layout *layout, int loop) {
     const lz_kernel *kernel = layout->kernel;
     for (int i = 0; i < layout->tiles.count && kernel->loops[loop].parent; i++) {
@@ -42,31 +43,33 @@ static bool is_reduced_over(const lz_kernel *kernel, int loop) {
     return false;
 }
 
-// What each task that takes a part of `loop` would do again.
+// The work that every task would repeat if `loop` were divided among them.
 static double repeated_cycles(const lz_lane_layout *layout, int loop) {
     if (is_reduced_over(layout->kernel, loop))
         return layout->cycles[0];
     return layout->cycles[layout->kernel->loops[loop].parent] - layout->cycles[loop];
 }
 
+// `path` lists the loops down to the result's, by depth. `parts` is how many parts remain to be
+// cut.
 static void share_loops(const lz_lane_layout *layout, const int *path, int depth, int64_t chunks,
                         int64_t *sizes) {
     const double whole = layout->cycles[0];
     const double worth = whole / (double)layout->tuning->task_cycles;
-    double wanted = fmin(worth, (double)layout->tuning->most_tasks) / (double)chunks;
+    double parts = fmin(worth, (double)layout->tuning->most_tasks) / (double)chunks;
     int64_t tasks = chunks;
     for (int d = 1; d <= depth; d++) {
         const int loop = path[d];
-        // Tasks may do a quarter as much again.
+        // Repeated work may add at most a quarter to the total.
         const double repeated = 4 * repeated_cycles(layout, loop);
-        if (repeated * wanted > whole)
-            wanted = whole / repeated;
-        if (wanted < 2)
+        if (repeated * parts > whole)
+            parts = whole / repeated;
+        if (parts < 2)
             return;
         const int64_t extent = layout->kernel->loops[loop].extent;
-        sizes[loop] = lz_divide_up(extent, (int64_t)wanted);
+        sizes[loop] = lz_divide_up(extent, (int64_t)parts);
         if (layout->lanes[loop]) {
-            // Strips are shortened only if need be, since they then read memory in short runs.
+            // Cut below a strip only to get enough tasks, since short strips read memory slowly.
             const int64_t strip = layout->strips[loop];
             const int64_t block = lz_block_lanes(layout->vector_bytes, 4);
             const int64_t enough =
@@ -76,7 +79,7 @@ static void share_loops(const lz_lane_layout *layout, const int *path, int depth
                               : lz_round_up(lz_larger(sizes[loop], enough), block);
             return;
         }
-        wanted /= (double)extent;
+        parts /= (double)extent;
         tasks *= lz_divide_up(extent, sizes[loop]);
     }
 }
@@ -98,7 +101,7 @@ const int64_t *lz_share_out(const lz_lane_layout *layout, int64_t chunks) {
         sizes[lanes] = lz_lesser(sizes[lanes], layout->strips[lanes]);
     const lz_tile *tile = crosswise_tile(layout);
     if (tile && lanes == kernel->result_loop) {
-        sizes[tile->slides] = lz_round_up(sizes[tile->slides], tile->turns);
+        sizes[tile->slides] = lz_round_up(sizes[tile->slides], tile->iterations);
         for (int d = kernel->loops[tile->slides].depth + 1; d < depth; d++)
             sizes[path[d]] = 1;
         sizes[kernel->result_loop] = layout->strips[kernel->result_loop];

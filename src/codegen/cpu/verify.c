@@ -1,6 +1,7 @@
-// The invariants of bytecode that no single instruction shows: that tasks write disjoint memory and
-// between them cover it, and that a reduction sees each of its terms once and nothing else. They
-// are read off the finished operations, so they do not share the lowering's reasoning.
+// Checks finished bytecode, and gives the first broken invariant or NULL. The invariants are those
+// that no single operation shows: tasks write disjoint memory and together cover it, and a
+// reduction sees each of its terms once and nothing else. They are derived from the operations
+// alone, so that a mistake in the lowering is not repeated here.
 #include "base/verify.h"
 #include "base/numbers.h"
 #include "codegen/cpu/bytecode.h"
@@ -21,7 +22,7 @@ static const lz_share *chunk_share(const lz_bytecode *code) {
     return code->chunk_bytes ? &code->shares[code->share_count - 1] : NULL;
 }
 
-// Distinct tasks then take distinct boxes of the kernel's results, or distinct chunks of one box.
+// Checks that distinct tasks take distinct boxes of the results, or distinct chunks of one box.
 static const char *verify_shares(const lz_bytecode *code) {
     const lz_kernel *kernel = code->kernel;
     LZ_REQUIRE(!code->chunk_bytes || code->share_count, "a split reduction has a share");
@@ -54,7 +55,8 @@ static bool is_store(const lz_bytecode *code, const lz_operation *op) {
     return op->code == LZ_DO_SCATTER || op->code == LZ_DO_UNTILE;
 }
 
-// Loops inside a strip do not count, since their stores may wait in a tile until the strip ends.
+// Whether every open loop contains a store. Loops inside a strip do not count, since their stores
+// may wait in a tile until the strip ends.
 static bool leads_to_stores(const checker *c) {
     for (int i = 0; i < c->depth; i++)
         if (!c->loops[i].stores || c->loops[i].start->loop.strip)
@@ -117,7 +119,7 @@ static const char *verify_chain(const checker *c, const lz_operation *chain) {
         padded = stage->role == LZ_STAGE_PAD || (padded && !lz_gives_value(stage->role));
         // An accumulator whose slope is 0 is one block, whose lanes are all combined in the end.
         const bool across_lanes =
-            stage->role == LZ_STAGE_FOLD ||
+            stage->role == LZ_STAGE_COLLAPSE ||
             (stage->role == LZ_STAGE_LEAD && !code->cells[stage->cells[0]].initial.slope);
         LZ_REQUIRE(!across_lanes || padded || has_whole_blocks(c, chain->chain.block),
                    "lanes past the end of a strip never reach a reduction");

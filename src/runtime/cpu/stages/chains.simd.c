@@ -45,7 +45,7 @@ static inline void copy_part(char *to, const char *from, size_t bytes) {
         EACH(WRITE, f, T, LZ_VECTOR_BYTES / WIDTH(T) * (size)); \
         if (!whole)                                             \
             copy_part(ARRAY(0), spare, (size_t)count *(size));  \
-        NEXT_OR_ROUND;                                          \
+        NEXT_OR_REPEAT;                                         \
     }
 LZ_WRITE_STAGES(AS_WRITE)
 
@@ -66,7 +66,7 @@ LZ_WRITE_STAGES(AS_WRITE)
             EACH(STORE, spare);                                                      \
             stream_bytes(to, spare, count *(int64_t)WIDTH(T));                       \
         }                                                                            \
-        NEXT_OR_ROUND;                                                               \
+        NEXT_OR_REPEAT;                                                              \
     }                                                                                \
     STAGE(ramp_##T) {                                                                \
         const T first = lanes_##T(CELL(0), at);                                      \
@@ -98,7 +98,7 @@ BY_WIDTH(n64, i64, uint64_t)
 STAGE(save) {
     char *const to = ARRAY(0);
     EACH(STORE, to);
-    NEXT_OR_ROUND;
+    NEXT_OR_REPEAT;
 }
 
 // Reductions.
@@ -118,13 +118,13 @@ STAGE(save) {
     STAGE(merge_##f) {                                                                         \
         char *const to = ARRAY(0);                                                             \
         EACH(MERGE, f);                                                                        \
-        NEXT_OR_ROUND;                                                                         \
+        NEXT_OR_REPEAT;                                                                        \
     }                                                                                          \
-    STAGE(fold_##f) {                                                                          \
+    STAGE(collapse_##f) {                                                                      \
         const size_t turn = (size_t)at / (BLOCK_BYTES / WIDTH(T)) % LZ_BLOCK_VECTORS;          \
         char *const to = VECTOR(CELL(0)->address, turn);                                       \
         store(to, f(load(to), tree_##f(HELD), v0));                                            \
-        NEXT_OR_ROUND;                                                                         \
+        NEXT_OR_REPEAT;                                                                        \
     }                                                                                          \
     STAGE(total_##f) {                                                                         \
         char *const totals = CELL(1)->address;                                                 \
@@ -136,35 +136,37 @@ STAGE(save) {
         HALVE(f, 8, T);                                                                        \
         HALVE(f, 4, T);                                                                        \
         CELL(0)->word.u64 = WIDTH(T) == 8 ? ((u64)total)[0] : total[0];                        \
-        NEXT_OR_ROUND;                                                                         \
+        NEXT_OR_REPEAT;                                                                        \
     }
 LZ_COMBINING_STAGES(AS_COMBINING)
 
 // A NaN beats everything but an earlier NaN. Integers are always equal to themselves.
 #define BEATS_maximum(x, best) (~((x) <= (best)) & ((best) == (best)))
 #define BEATS_minimum(x, best) (~((x) >= (best)) & ((best) == (best)))
-#define LEAD(i, f) \
-    f(VECTOR(bests, i), VECTOR(places, i), v##i, place), place = advance(place, step, width)
+#define LEAD(i, f)                                             \
+    f(VECTOR(bests, i), VECTOR(positions, i), v##i, position), \
+        position = advance(position, step, width)
 
-static inline lz_vector advance(lz_vector place, int64_t step, size_t width) {
-    return width == 8 ? (lz_vector)((u64)place + (uint64_t)step) : place + (uint32_t)step;
+static inline lz_vector advance(lz_vector position, int64_t step, size_t width) {
+    return width == 8 ? (lz_vector)((u64)position + (uint64_t)step) : position + (uint32_t)step;
 }
 
-#define AS_LEAD(name, T, op)                                                                       \
-    static inline void note_##name##_##T(char *bests, char *places, lz_vector x,                   \
-                                         lz_vector place) {                                        \
-        const T best = (T)load(bests);                                                             \
-        const lz_vector beats = (lz_vector)BEATS_##name((T)x, best);                               \
-        store(bests, choose(beats, x, (lz_vector)best));                                           \
-        store(places, choose(beats, place, load(places)));                                         \
-    }                                                                                              \
-    STAGE(lead_##name##_##T) {                                                                     \
-        const size_t width = WIDTH(T);                                                             \
-        char *const bests = ARRAY(0), *const places = ARRAY(1);                                    \
-        const int64_t step = CELL(2)->slope * (int64_t)(LZ_VECTOR_BYTES / width);                  \
-        lz_vector place = width == 8 ? (lz_vector)lanes_n64(CELL(2), at) : lanes_n32(CELL(2), at); \
-        EACH(LEAD, note_##name##_##T);                                                             \
-        NEXT_OR_ROUND;                                                                             \
+#define AS_LEAD(name, T, op)                                                         \
+    static inline void note_##name##_##T(char *bests, char *positions, lz_vector x,  \
+                                         lz_vector position) {                       \
+        const T best = (T)load(bests);                                               \
+        const lz_vector beats = (lz_vector)BEATS_##name((T)x, best);                 \
+        store(bests, choose(beats, x, (lz_vector)best));                             \
+        store(positions, choose(beats, position, load(positions)));                  \
+    }                                                                                \
+    STAGE(lead_##name##_##T) {                                                       \
+        const size_t width = WIDTH(T);                                               \
+        char *const bests = ARRAY(0), *const positions = ARRAY(1);                   \
+        const int64_t step = CELL(2)->slope * (int64_t)(LZ_VECTOR_BYTES / width);    \
+        lz_vector position =                                                         \
+            width == 8 ? (lz_vector)lanes_n64(CELL(2), at) : lanes_n32(CELL(2), at); \
+        EACH(LEAD, note_##name##_##T);                                               \
+        NEXT_OR_REPEAT;                                                              \
     }
 LZ_EXTREME_STAGES(AS_LEAD)
 
@@ -198,14 +200,15 @@ STAGE(pause) {
     return link + 1;
 }
 
-STAGE(nothing) { NEXT_OR_ROUND; }
+STAGE(nothing) { NEXT_OR_REPEAT; }
 
 #define AS_CONVERSION_ENTRY(f, ...) f##_stage,
-#define AS_COMBINING_ENTRY(name, T, op) {merge_##name##_##T, fold_##name##_##T, total_##name##_##T},
+#define AS_COMBINING_ENTRY(name, T, op) \
+    {merge_##name##_##T, collapse_##name##_##T, total_##name##_##T},
 #define AS_LEAD_ENTRY(name, T, op) lead_##name##_##T,
 
 static stage *stage_for(const lz_stage *wanted) {
-    static stage *const arithmetic[][LZ_MAX_FORMS] = {LZ_SIMPLE_STAGES(AS_ARITHMETIC_ENTRY)};
+    static stage *const arithmetic[][LZ_MAX_MODES] = {LZ_SIMPLE_STAGES(AS_ARITHMETIC_ENTRY)};
     static stage *const reads[] = {LZ_READ_STAGES(AS_CONVERSION_ENTRY)};
     static stage *const writes[] = {LZ_WRITE_STAGES(AS_CONVERSION_ENTRY)};
     static stage *const combining[][3] = {LZ_COMBINING_STAGES(AS_COMBINING_ENTRY)};
@@ -214,8 +217,8 @@ static stage *stage_for(const lz_stage *wanted) {
     switch (wanted->role) {
     case LZ_STAGE_ARITHMETIC:
         if (row < LZ_COUNT_OF(arithmetic))
-            return arithmetic[row][wanted->form];
-        return LZ_FOR_THIS_ISA(lz_function_stages_)[row - LZ_COUNT_OF(arithmetic)][wanted->form];
+            return arithmetic[row][wanted->mode];
+        return LZ_FOR_THIS_ISA(lz_function_stages_)[row - LZ_COUNT_OF(arithmetic)][wanted->mode];
     case LZ_STAGE_READ: return reads[row];
     case LZ_STAGE_RAMP: return row ? ramp_n64 : ramp_n32;
     case LZ_STAGE_PAD: return row ? pad_n64 : pad_n32;
@@ -223,7 +226,7 @@ static stage *stage_for(const lz_stage *wanted) {
     case LZ_STAGE_WRITE: return writes[row];
     case LZ_STAGE_STREAM: return row ? stream_n64 : stream_n32;
     case LZ_STAGE_MERGE: return combining[row][0];
-    case LZ_STAGE_FOLD: return combining[row][1];
+    case LZ_STAGE_COLLAPSE: return combining[row][1];
     case LZ_STAGE_TOTAL: return combining[row][2];
     case LZ_STAGE_LEAD: return leads[row];
     case LZ_STAGE_CALL: return call;
@@ -232,7 +235,7 @@ static stage *stage_for(const lz_stage *wanted) {
     return NULL;
 }
 
-static bool can_go_round(lz_role role) { return role >= LZ_STAGE_SAVE && role <= LZ_STAGE_LEAD; }
+static bool can_repeat(lz_role role) { return role >= LZ_STAGE_SAVE && role <= LZ_STAGE_LEAD; }
 
 static lz_link link_of(stage *run) { return (lz_link){(void (*)(void))run, .back = -1}; }
 
@@ -247,7 +250,7 @@ static int link_chain(lz_link *links, const lz_stage *stages, int count) {
         if (stages[i].role <= LZ_STAGE_RAMP && i + 2 < count && stages[i + 1].role == LZ_STAGE_SAVE)
             link->cells[SAVED] = stages[++i].cells[0];
     }
-    if (!can_go_round(stages[count - 1].role))
+    if (!can_repeat(stages[count - 1].role))
         links[length++] = link_of(nothing);
     links[length - 1].back = length - 1;
     return length < STAGES_BETWEEN_RETURNS ? STAGES_BETWEEN_RETURNS / length : 1;

@@ -5,5 +5,5 @@
 
 LZ_FUNCTION_STAGES(AS_ARITHMETIC)
 
-stage *const LZ_FOR_THIS_ISA(lz_function_stages_)[][LZ_MAX_FORMS] = {
+stage *const LZ_FOR_THIS_ISA(lz_function_stages_)[][LZ_MAX_MODES] = {
     LZ_FUNCTION_STAGES(AS_ARITHMETIC_ENTRY)};

@@ -65,7 +65,7 @@ static const lz_word *word_of(const lz_cell *cells, int cell) {
     return cell == LZ_NONE ? NULL : &cells[cell].word;
 }
 
-static void probe(const lz_operation *op, lz_cell *cells) {
+static void compute_wide(const lz_operation *op, lz_cell *cells) {
     lz_word a[LEAST_CALL_LANES], b[LEAST_CALL_LANES], out[LEAST_CALL_LANES];
     for (int i = 0; i < LEAST_CALL_LANES; i++) {
         a[i] = cells[op->a].word;
@@ -87,7 +87,7 @@ static inline void run_scalar(const lz_operation *op, lz_cell *cells, int64_t *p
     case LZ_DO_CLAMP: *out = lz_clamp_piece(at, op->range.low, op->range.high, piece); break;
     case LZ_DO_MASK: *out = lz_mask_piece(at, piece); break;
     case LZ_DO_CHOOSE: *out = cells[cells[op->a].word.i32 ? op->b : op->c]; break;
-    case LZ_DO_PROBE: probe(op, cells); break;
+    case LZ_DO_COMPUTE_WIDE: compute_wide(op, cells); break;
     case LZ_DO_COMPUTE:
         cells[op->function].function(&out->word, word_of(cells, op->a), word_of(cells, op->b),
                                      word_of(cells, op->c), 1);
@@ -162,9 +162,10 @@ static lz_cell tile_row(const task *t, const lz_operation *op) {
     const lz_strided rows = {t->cells[op->a].address, tile->pitch};
     int64_t row = (wanted.index - held[0].index) >> __builtin_ctz((unsigned)op->size);
     if (row < 0 || row + tile->span > held[1].index || t->lanes > held[2].index) {
-        const int64_t turns =
-            tile->step ? lz_lesser(tile->turns, t->cells[op->c].index - t->cells[op->b].index) : 1;
-        const int64_t more = (turns - 1) * abs(tile->step);
+        const int64_t iterations =
+            tile->step ? lz_lesser(tile->iterations, t->cells[op->c].index - t->cells[op->b].index)
+                       : 1;
+        const int64_t more = (iterations - 1) * abs(tile->step);
         row = tile->step < 0 ? more : 0;
         held[0].address = wanted.address - row * op->size;
         held[1].index = tile->span + more;

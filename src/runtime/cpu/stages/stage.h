@@ -29,7 +29,7 @@ typedef const lz_link *stage(PARAMETERS);
         NEXT;                             \
     }                                     \
     NEXT
-#define NEXT_OR_ROUND      \
+#define NEXT_OR_REPEAT     \
     if (link->back < 0)    \
         NEXT;              \
     if (at + count >= end) \
@@ -65,23 +65,23 @@ static inline lz_vector splat(const lz_cell *cell, size_t width) {
 #define TAKE_S(k, i) scalar##k
 
 #define APPLY(i, f, x, y, z) v##i = f(TAKE_##x(0, i), TAKE_##y(1, i), TAKE_##z(2, i))
-#define AS_FORM(f, x, y, z)                                                                        \
+#define AS_MODE(f, x, y, z)                                                                        \
     STAGE(f##_##x##y##z) {                                                                         \
         OPEN_##x(0, f##_type) OPEN_##y(1, f##_type) OPEN_##z(2, f##_type) EACH(APPLY, f, x, y, z); \
         SAVE_AND_NEXT;                                                                             \
     }
-#define AS_ARITHMETIC(name, T, op, forms, expression)                           \
+#define AS_ARITHMETIC(name, T, op, modes, expression)                           \
     typedef T name##_##T##_type;                                                \
     static inline lz_vector name##_##T(lz_vector a, lz_vector b, lz_vector c) { \
         __attribute__((unused)) const T x = (T)a, y = (T)b, z = (T)c;           \
         return (lz_vector)(expression);                                         \
     }                                                                           \
-    forms(AS_FORM, name##_##T)
+    modes(AS_MODE, name##_##T)
 
-#define AS_FORM_ENTRY(f, x, y, z) f##_##x##y##z,
-#define AS_ARITHMETIC_ENTRY(name, T, op, forms, expression) {forms(AS_FORM_ENTRY, name##_##T)},
+#define AS_MODE_ENTRY(f, x, y, z) f##_##x##y##z,
+#define AS_ARITHMETIC_ENTRY(name, T, op, modes, expression) {modes(AS_MODE_ENTRY, name##_##T)},
 
-// By row of LZ_FUNCTION_STAGES, and by form.
-extern stage *const LZ_FOR_THIS_ISA(lz_function_stages_)[][LZ_MAX_FORMS];
+// By row of LZ_FUNCTION_STAGES, and by mode.
+extern stage *const LZ_FOR_THIS_ISA(lz_function_stages_)[][LZ_MAX_MODES];
 
 #endif

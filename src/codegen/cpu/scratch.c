@@ -1,5 +1,7 @@
-// Gives arrays their scratch, reusing it as they die. An array that only one chain touches holds a
-// single block, so most temporaries take a few lines of cache however long the strip is.
+// Allocates scratch to the arrays of finished bytecode, as a linear-scan register allocator would.
+// It finds each array's live range, drops the saves that nothing reads, and lets arrays with
+// disjoint ranges share a region. An array that only one chain touches uses just one block of its
+// region, so most temporaries take a few cache lines however long the strip is.
 #include "codegen/cpu/assembler.h"
 
 #include "base/numbers.h"
@@ -9,25 +11,25 @@
 // Keeps the starts of arrays in different sets of the cache.
 enum { SKEW_BYTES = 320 };
 
-// Times count operations and stages in the order they are written.
-typedef struct life {
+// A time is a position in the listing, counting both operations and stages.
+typedef struct live_range {
     int cell, touches;
     int first_operation, last_operation;
-    int first, last;
-    bool operated_on; // as a whole strip, and not only by stages
-} life;
+    int first, last;  // times
+    bool operated_on; // an operation uses it, so it must hold the whole strip
+} live_range;
 
 typedef struct timeline {
     lz_assembler *as;
-    life *lives; // by cell
-    int *starts; // by operation
+    live_range *ranges; // by cell
+    int *starts;        // by operation: its time
 } timeline;
 
 static void touch(const timeline *t, int cell, int operation, int time) {
     if (cell == LZ_NONE)
         return;
     const int backing = t->as->arrays.items[cell].backing;
-    life *l = &t->lives[backing == LZ_NONE ? cell : backing];
+    live_range *l = &t->ranges[backing == LZ_NONE ? cell : backing];
     if (!l->touches++) {
         l->first_operation = operation;
         l->first = time;
@@ -37,7 +39,7 @@ static void touch(const timeline *t, int cell, int operation, int time) {
     l->operated_on |= t->as->operations.items[operation].code != LZ_DO_CHAIN;
 }
 
-static void trace(const timeline *t) {
+static void find_live_ranges(const timeline *t) {
     const lz_assembler *as = t->as;
     int time = 0;
     for (int i = 0; i < as->operations.count; i++) {
@@ -66,8 +68,8 @@ static void drop_dead_saves(const timeline *t) {
             const lz_stage stage = as->stages.items[op->chain.first + s];
             const int cell = stage.cells[0];
             if (stage.role == LZ_STAGE_SAVE && as->arrays.items[cell].width &&
-                t->lives[cell].touches == 1)
-                t->lives[cell].touches = 0;
+                t->ranges[cell].touches == 1)
+                t->ranges[cell].touches = 0;
             else
                 as->stages.items[kept++] = stage;
         }
@@ -77,8 +79,9 @@ static void drop_dead_saves(const timeline *t) {
     as->stages.count = kept;
 }
 
-// What outlives a chain lives through all its blocks, and through all turns of a loop it enters.
-static void extend(const timeline *t, life *l) {
+// Widens the range of an array that outlives a chain. A chain repeats for each block, so the range
+// must cover whole chains. If the array is live on entry to a loop, it must cover that loop too.
+static void extend_range(const timeline *t, live_range *l) {
     const lz_operation *operations = t->as->operations.items;
     int last = l->last_operation;
     for (int i = last; i < t->as->operations.count; i++) {
@@ -92,44 +95,44 @@ static void extend(const timeline *t, life *l) {
     l->last = t->starts[last + 1] - 1;
 }
 
-static int by_first(const void *a, const void *b) {
-    const life *x = a, *y = b;
+static int by_start(const void *a, const void *b) {
+    const live_range *x = a, *y = b;
     return x->first != y->first ? x->first - y->first : x->cell - y->cell;
 }
 
-static void assign(lz_assembler *as, life *lives, int count, int64_t slot_bytes) {
-    int *busy_until = LZ_NEW(as->arena, int, count), slots = 0;
-    qsort(lives, (size_t)count, sizeof *lives, by_first);
+static void linear_scan(lz_assembler *as, live_range *ranges, int count, int64_t region_bytes) {
+    int *busy_until = LZ_NEW(as->arena, int, count), regions = 0;
+    qsort(ranges, (size_t)count, sizeof *ranges, by_start);
     for (int i = 0; i < count; i++) {
-        int slot = 0;
-        while (slot < slots && busy_until[slot] >= lives[i].first)
-            slot++;
-        slots += slot == slots;
-        busy_until[slot] = lives[i].last;
-        as->cells.items[lives[i].cell].initial.index = as->scratch_bytes + slot * slot_bytes;
+        int region = 0;
+        while (region < regions && busy_until[region] >= ranges[i].first)
+            region++;
+        regions += region == regions;
+        busy_until[region] = ranges[i].last;
+        as->cells.items[ranges[i].cell].initial.index = as->scratch_bytes + region * region_bytes;
     }
-    as->scratch_bytes += slots * slot_bytes;
+    as->scratch_bytes += regions * region_bytes;
 }
 
-void lz_place_arrays(lz_assembler *as, int strip) {
-    const timeline t = {as, LZ_NEW(as->arena, life, as->cells.count),
+void lz_allocate_scratch(lz_assembler *as, int strip) {
+    const timeline t = {as, LZ_NEW(as->arena, live_range, as->cells.count),
                         LZ_NEW(as->arena, int, as->operations.count + 1)};
-    trace(&t);
+    find_live_ranges(&t);
     drop_dead_saves(&t);
     int count = 0;
     for (int cell = 0; cell < as->cells.count; cell++) {
         const lz_array_use *use = &as->arrays.items[cell];
-        life l = t.lives[cell];
+        live_range l = t.ranges[cell];
         if (use->width && !l.touches)
             as->cells.items[cell].kind = LZ_CELL_RESULT;
         if (!use->width || !l.touches)
             continue;
         if (l.operated_on || l.first_operation != l.last_operation) {
             as->cells.items[cell].initial.slope = use->one_block ? 0 : use->width;
-            extend(&t, &l);
+            extend_range(&t, &l);
         }
         l.cell = cell;
-        t.lives[count++] = l;
+        t.ranges[count++] = l;
     }
-    assign(as, t.lives, count, (int64_t)strip * 8 + SKEW_BYTES);
+    linear_scan(as, t.ranges, count, (int64_t)strip * 8 + SKEW_BYTES);
 }
