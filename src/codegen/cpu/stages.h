@@ -90,8 +90,8 @@ enum {
 
 // clang-format off
 // Lists of addressing modes, as F(stage, sources of x, y and z). Each mode is compiled as its own
-// function. The assembler falls back on x held and the rest in memory or scalars, so every list but
-// LZ_LOADING has those modes. The others save a copy stage in common cases.
+// function. If no mode fits, the assembler copies x to the registers, so a row must accept x held
+// and the rest wherever they may be. Further modes save that copy in common cases.
 enum { LZ_MAX_MODES = 12 };
 #define LZ_LOADING(F, s) F(s, M, _, _) F(s, S, _, _)
 #define LZ_UNARY(F, s) F(s, H, _, _)
@@ -165,9 +165,9 @@ enum { LZ_MAX_MODES = 12 };
     X(to_uint8, n32, LZ_CAST_TO + LZ_UINT8, LZ_UNARY, x & 0xff) \
     X(to_uint16, n32, LZ_CAST_TO + LZ_UINT16, LZ_UNARY, x & 0xffff)
 #define LZ_FUNCTION_STAGES(X) \
-    X(exp, f32, LZ_OP_EXP, LZ_UNARY, exp_form((u32)x, (u32)x).value) \
-    X(tanh, f32, LZ_OP_TANH, LZ_UNARY, tanh_form((u32)x, (u32)x).value) \
-    X(erf, f32, LZ_OP_ERF, LZ_UNARY, erf_form((u32)x, (u32)x).value)
+    X(exp, f32, LZ_OP_EXP, LZ_UNARY, exp_formula((u32)x, (u32)x).value) \
+    X(tanh, f32, LZ_OP_TANH, LZ_UNARY, tanh_formula((u32)x, (u32)x).value) \
+    X(erf, f32, LZ_OP_ERF, LZ_UNARY, erf_formula((u32)x, (u32)x).value)
 #define LZ_ARITHMETIC_STAGES(X) LZ_SIMPLE_STAGES(X) LZ_FUNCTION_STAGES(X)
 
 // X(function, dtype in memory, dtype held, size in memory, type held)

@@ -1,3 +1,5 @@
+// Takes the union of the masks of the calling thread and the process's first thread. If OpenMP may
+// have bound threads, it adds those of all other threads, and GNU OpenMP's list of places.
 #include "runtime/cpu/affinity.h"
 
 #include "base/text.h"

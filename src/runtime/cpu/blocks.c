@@ -1,3 +1,6 @@
+// Small blocks come straight from the heap. A large one starts at a rotating offset into a
+// page-aligned allocation, after a header. Freed large blocks wait in a short list, from which the
+// oldest is evicted first.
 #include "runtime/cpu/blocks.h"
 
 #include <string.h>
@@ -33,7 +36,7 @@ static void *remove_spare(lz_blocks *blocks, int n) {
     return memory;
 }
 
-// The newest that fits well, which is the likeliest to be in cache.
+// Takes the newest spare that wastes at most an eighth, since it is the likeliest to be in cache.
 static void *take_spare(lz_blocks *blocks, size_t bytes) {
     for (int n = blocks->spare_count - 1; n >= 0; n--) {
         const size_t capacity = header_of(blocks->spares[n])->capacity;
@@ -44,10 +47,11 @@ static void *take_spare(lz_blocks *blocks, size_t bytes) {
 }
 
 static void *allocate_large(lz_blocks *blocks, size_t bytes) {
-    // Within a huge page the outer caches see addresses as they are, so the page number varies too.
+    // Varying the offset spreads arrays over the cache sets. A huge page is physically contiguous,
+    // so there the offset also varies by whole pages, to spread them in the outer caches.
     const bool huge = bytes >= HUGE_BLOCK;
-    const size_t turn = blocks->turn++ * 7 % 16;
-    const size_t offset = ALIGNMENT + turn * (PAGE / 16 + (huge ? PAGE : 0));
+    const size_t stagger = blocks->stagger++ * 7 % 16;
+    const size_t offset = ALIGNMENT + stagger * (PAGE / 16 + (huge ? PAGE : 0));
     char *start = lz_allocate_aligned(blocks->heap, offset + bytes, huge ? HUGE_PAGE : PAGE);
     if (!start)
         return NULL;

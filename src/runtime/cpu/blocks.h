@@ -13,7 +13,7 @@ typedef struct lz_blocks {
     void *spares[LZ_SPARE_BLOCKS]; // oldest first
     int spare_count;
     size_t spare_bytes;
-    unsigned turn; // of the stagger
+    unsigned stagger; // counts large allocations, to vary their offsets
 } lz_blocks;
 
 // Aligned to 64. NULL without memory.

@@ -16,7 +16,7 @@ typedef struct cpu_device {
     lz_blocks blocks;
     int default_threads; // 0 until it is needed
 
-    // Enough for every executable so far.
+    // The pool and its scratch, which is large enough for every executable prepared so far.
     lz_threads *threads;
     int threads_option; // what host->threads was when they were made
     void *scratch;
@@ -28,13 +28,13 @@ typedef struct cpu_device {
 } cpu_device;
 
 struct lz_executable {
-    lz_arena arena; // which it lies in
+    lz_arena arena; // holds the executable itself too
     lz_cpu_steps steps;
 };
 
 static cpu_device *cpu_of(lz_device *device) { return (cpu_device *)device; }
 
-static int wanted_threads(cpu_device *cpu) {
+static int requested_threads(cpu_device *cpu) {
     if (cpu->host->threads > 0)
         return (int)lz_lesser(cpu->host->threads, LZ_MAX_THREADS);
     if (!cpu->default_threads)
@@ -48,10 +48,11 @@ static void free_scratch(cpu_device *cpu) {
                 cpu->scratch_per_thread * (size_t)lz_thread_count(cpu->threads));
 }
 
-// Follows host->threads, and gives each thread at least this much scratch. All or nothing.
+// Resizes the pool to match host->threads, and gives each thread at least this much scratch. A
+// failure changes nothing.
 static lz_status equip_threads(cpu_device *cpu, size_t scratch_bytes) {
     lz_heap *heap = cpu->host->heap;
-    const int count = wanted_threads(cpu);
+    const int count = requested_threads(cpu);
     const bool same_count = cpu->threads && lz_thread_count(cpu->threads) == count;
     if (!same_count || scratch_bytes > cpu->scratch_per_thread) {
         if (scratch_bytes < cpu->scratch_per_thread)
@@ -79,7 +80,7 @@ typedef struct loading {
     const lz_schedule *schedule;
     lz_cpu_loader loader;
     lz_executable built;
-    lz_executable *kept; // where it moves to, in its own arena
+    lz_executable *kept; // where `built` is copied on success, inside its own arena
     lz_status status;
 } loading;
 
@@ -213,7 +214,7 @@ static void leave(lz_device *self) { (void)self; }
 static void describe(lz_device *self, lz_text *text) {
     cpu_device *cpu = cpu_of(self);
     lz_append(text, "instruction set: %s\nthreads: %d\n", lz_isa_name(cpu->isa),
-              wanted_threads(cpu));
+              requested_threads(cpu));
     lz_describe_workers(cpu->threads, text);
 }
 

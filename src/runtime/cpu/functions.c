@@ -1,3 +1,4 @@
+// Forwards to the table that functions/table.simd.c defines for each instruction set.
 #include "runtime/cpu/functions.h"
 
 #include "runtime/cpu/functions/table.h"

@@ -1,13 +1,15 @@
-// Vectorized forms of the costly primitives, and of the random stream, over arrays in cache.
+// Vectorised array loops for the primitives that are costly or have no stage, and for the random
+// stream. Given an instruction set, these return function pointers, which the interpreter calls on
+// arrays that are in cache.
 #ifndef LZ_RUNTIME_CPU_FUNCTIONS_H
 #define LZ_RUNTIME_CPU_FUNCTIONS_H
 
 #include "graph/scalar/primitive.h"
 #include "runtime/cpu/isa.h"
 
-// The fastest loop for any primitive: our own polynomial, SLEEF's, or lz_plain_lanes. Its count
-// must be a multiple of 16, and its arrays need no alignment. An element's result does not depend
-// on its place or on its neighbours.
+// The fastest loop for any primitive: lazuli's own, SLEEF's, or lz_plain_lanes. Its count must be a
+// multiple of 16, and its arrays need no alignment. An element's result does not depend on its
+// position or on its neighbours.
 lz_lanes *lz_fast_lanes(lz_isa isa, lz_primitive primitive);
 
 typedef struct lz_random_lanes {

@@ -1,5 +1,6 @@
-// Links a kernel's bytecode for an instruction set, and runs its tasks on the pool. A thread's
-// scratch holds the arrays, and then the cells, which each task sets up afresh.
+// Loading compiles a kernel, copies the bytecode out of the compiler's arena, and links its chains.
+// Running hands each phase's tasks to the pool. A thread's scratch holds the arrays and then the
+// cells, which each task copies from a template and patches with this run's addresses.
 #include "runtime/cpu/interpreter.h"
 
 #include "base/numbers.h"
@@ -10,7 +11,7 @@
 typedef struct phase {
     lz_linked linked;
     const lz_kernel_buffer *buffers;
-    const lz_cell *cells;
+    const lz_cell *cells;    // the template
     LZ_ARRAY(int) addresses; // the cells that depend on where memory is
 } phase;
 
@@ -20,11 +21,11 @@ struct lz_cpu_kernel {
     size_t scratch_bytes;
 };
 
-typedef struct job {
+typedef struct phase_run {
     const phase *phase;
     const lz_cpu_runner *runner;
     size_t scratch_bytes;
-} job;
+} phase_run;
 
 static const struct {
     const lz_chains *chains;
@@ -39,7 +40,8 @@ static const struct {
 #endif
 };
 
-// The compiler's working data is many times the size of its result, which the cache may keep.
+// The schedule cache may keep the bytecode, so it is copied away from the compiler's working data,
+// which is many times larger.
 static const lz_bytecode *copy_bytecode(lz_arena *arena, lz_bytecode code) {
     lz_operation *operations =
         lz_arena_copy(arena, code.operations, (size_t)code.operation_count * sizeof *operations);
@@ -112,6 +114,7 @@ const lz_cpu_kernel *lz_cpu_load(lz_arena *arena, lz_arena *scratch, const lz_ke
     return lz_arena_copy(arena, &loaded, sizeof loaded);
 }
 
+// Decodes a task's number into its range of each shared loop.
 static void take_shares(const lz_bytecode *code, int64_t task, lz_cell *cells) {
     for (int i = code->share_count - 1; i >= 0; i--) {
         const lz_share *share = &code->shares[i];
@@ -122,21 +125,22 @@ static void take_shares(const lz_bytecode *code, int64_t task, lz_cell *cells) {
     }
 }
 
-static char *address_of(const job *j, const lz_kernel_buffer *buffer, int64_t task) {
-    const lz_bytecode *code = j->phase->linked.code;
+// A task that writes partial results sees the workspace offset to its own chunk.
+static char *address_of(const phase_run *run, const lz_kernel_buffer *buffer, int64_t task) {
+    const lz_bytecode *code = run->phase->linked.code;
     if (buffer->slot != LZ_WORKSPACE_SLOT)
-        return j->runner->buffers[buffer->slot];
+        return run->runner->buffers[buffer->slot];
     if (!buffer->written)
-        return j->runner->workspace;
-    return j->runner->workspace +
+        return run->runner->workspace;
+    return run->runner->workspace +
            task % code->shares[code->share_count - 1].count * code->chunk_bytes;
 }
 
 static void run_task(void *state, lz_cpu_task *task) {
-    const job *j = state;
-    const phase *p = j->phase;
+    const phase_run *run = state;
+    const phase *p = run->phase;
     const lz_bytecode *code = p->linked.code;
-    char *const scratch = j->runner->scratch + (size_t)task->thread * j->scratch_bytes;
+    char *const scratch = run->runner->scratch + (size_t)task->thread * run->scratch_bytes;
     lz_cell *const cells = (lz_cell *)(scratch + code->scratch_bytes);
     memcpy(cells, p->cells, (size_t)code->cell_count * sizeof *cells);
     for (int i = 0; i < p->addresses.count; i++) {
@@ -145,17 +149,17 @@ static void run_task(void *state, lz_cpu_task *task) {
             origin->kind == LZ_CELL_SCRATCH ? scratch + origin->initial.index
             : origin->kind == LZ_CELL_POINTER
                 ? (char *)&cells[origin->number]
-                : address_of(j, &p->buffers[origin->number], task->number);
+                : address_of(run, &p->buffers[origin->number], task->number);
     }
     take_shares(code, task->number, cells);
-    task->interrupted = !lz_run_operations(&p->linked, cells, j->runner->interrupt, &task->fault);
+    task->interrupted = !lz_run_operations(&p->linked, cells, run->runner->interrupt, &task->fault);
     if (code->streams)
         p->linked.chains->fence();
 }
 
 void lz_cpu_run(const lz_cpu_kernel *kernel, lz_cpu_runner *runner) {
     for (int i = 0; i < kernel->phase_count; i++) {
-        job j = {&kernel->phases[i], runner, kernel->scratch_bytes};
-        lz_run_tasks(runner, j.phase->linked.code->tasks, run_task, &j);
+        phase_run run = {&kernel->phases[i], runner, kernel->scratch_bytes};
+        lz_run_tasks(runner, run.phase->linked.code->tasks, run_task, &run);
     }
 }

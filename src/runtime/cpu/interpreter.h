@@ -1,4 +1,5 @@
-// Runs kernels on the CPU.
+// Runs kernels on the CPU. Loading takes a kernel and gives linked bytecode, with the memory that
+// it needs. Running takes that and a runner, which has the buffers and the threads.
 #ifndef LZ_RUNTIME_CPU_INTERPRETER_H
 #define LZ_RUNTIME_CPU_INTERPRETER_H
 

@@ -1,3 +1,4 @@
+// Asks the processor which instruction sets it has, and applies the LAZULI_ISA override.
 #include "runtime/cpu/isa.h"
 
 #include <stdlib.h>
@@ -26,18 +27,18 @@ bool lz_isa_runs_here(lz_isa isa) {
 }
 
 lz_status lz_choose_isa(lz_error *error, lz_isa *isa) {
-    const char *wanted = getenv("LAZULI_ISA");
-    const bool any = !wanted || !*wanted;
+    const char *requested = getenv("LAZULI_ISA");
+    const bool any = !requested || !*requested;
     for (int n = LZ_ISA_COUNT - 1; n >= 0; n--) {
         *isa = (lz_isa)n;
-        if (!any && strcasecmp(wanted, lz_isa_name(*isa)) != 0)
+        if (!any && strcasecmp(requested, lz_isa_name(*isa)) != 0)
             continue;
         if (lz_isa_runs_here(*isa))
             return LZ_OK;
         if (!any)
             return lz_fail(error, LZ_ERROR_UNAVAILABLE,
-                           "LAZULI_ISA asks for %s, which this processor lacks", wanted);
+                           "LAZULI_ISA asks for %s, which this processor lacks", requested);
     }
     return lz_fail(error, LZ_ERROR_ARGUMENT,
-                   "LAZULI_ISA is \"%s\", but must be portable, avx2, avx512 or neon", wanted);
+                   "LAZULI_ISA is \"%s\", but must be portable, avx2, avx512 or neon", requested);
 }

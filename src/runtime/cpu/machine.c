@@ -1,3 +1,4 @@
+// Finds the process's cgroups in /proc/self/cgroup, and reads their limits under /sys/fs/cgroup.
 #include "runtime/cpu/machine.h"
 
 #include "base/numbers.h"
@@ -50,8 +51,8 @@ static bool is_listed(const char *word, char *list) {
     return false;
 }
 
-// The least limit on the way from our group up to the top. A container may see only the top, which
-// is then its own group.
+// The least limit of the process's cgroup and its ancestors. A container may see only the root,
+// which is then its own cgroup.
 static int64_t least_limit(const char *root, const char *controller,
                            int64_t (*limit_in)(const char *folder, int version)) {
     char groups[4096], folder[PATH_MAX];

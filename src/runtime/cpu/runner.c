@@ -1,3 +1,4 @@
+// Wraps each task for the thread pool, to check for an interrupt before it and a fault after it.
 #include "runtime/cpu/runner.h"
 
 #include <pthread.h>

@@ -26,7 +26,7 @@ typedef struct lz_cpu_runner {
     const atomic_bool *interrupt;
     lz_error *error;
 
-    // What the steps so far have left.
+    // The outcome of the steps so far.
     lz_fault fault;
     bool interrupted; // so some tasks did not finish
 } lz_cpu_runner;
@@ -40,8 +40,8 @@ typedef struct lz_cpu_task {
     bool interrupted;
 } lz_cpu_task;
 
-// Calls work for each of `count` tasks, in any order. Of several faults, the one that is kept is
-// that of the lowest task, so it does not depend on the threads.
+// Calls work for each of `count` tasks, in any order. If several find faults, that of the
+// lowest-numbered task is kept, so the report does not depend on the threads.
 void lz_run_tasks(lz_cpu_runner *runner, int64_t count,
                   void (*work)(void *state, lz_cpu_task *task), void *state);
 

@@ -1,8 +1,10 @@
+// Sends each step to the interpreter or to its routine. Steps run one at a time and so share their
+// scratch and workspace, which are sized for the neediest.
 #include "runtime/cpu/steps.h"
 
 #include "base/numbers.h"
 
-// One of kernel and routine.
+// Exactly one of `kernel` and `routine` is set.
 typedef struct lz_cpu_step {
     const lz_cpu_kernel *kernel;
     const lz_cpu_routine *routine;

@@ -1,5 +1,5 @@
-// A schedule's steps, loaded for the CPU: kernels as bytecode, and calls with their routines'
-// state.
+// Loads a schedule's steps for the CPU, and runs them in order. A kernel is loaded as bytecode, and
+// a call as its routine's prepared state.
 #ifndef LZ_RUNTIME_CPU_STEPS_H
 #define LZ_RUNTIME_CPU_STEPS_H
 
@@ -19,11 +19,12 @@ typedef struct lz_cpu_loader {
     lz_error *error;
 } lz_cpu_loader;
 
-// Needs lz_try, and zeroed steps. Discard them even after a failure. The schedule outlives them.
+// Call this inside lz_try, with *steps zeroed. Discard the steps even after a failure. The schedule
+// must outlive them.
 lz_status lz_load_steps(lz_cpu_steps *steps, const lz_schedule *schedule, lz_cpu_loader *loader);
 void lz_discard_steps(const lz_cpu_steps *steps);
 
-// In order, until one fails or is interrupted.
+// Runs the steps in order, until one fails or is interrupted.
 lz_status lz_run_steps(const lz_cpu_steps *steps, lz_cpu_runner *runner);
 
 #endif

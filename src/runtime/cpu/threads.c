@@ -1,8 +1,9 @@
-// A job's tasks are dealt out as one range for each thread. A thread takes batches from the front
-// of its own range, and then from the backs of the others. The caller waits only for batches that
-// have been taken, so a worker that is asleep, has no processor or does not exist delays nobody.
+// Work stealing over ranges. The tasks are dealt out as one range for each thread. A thread takes
+// batches from the front of its own range, and then steals from the backs of the others. The caller
+// waits only for batches that have been taken, so a worker that is asleep, has no processor or does
+// not exist delays nobody.
 //
-// There are no locks, which a fork could leave held.
+// There are no locks, since a fork could leave one held.
 #include "runtime/cpu/threads.h"
 
 #include "base/numbers.h"
@@ -30,7 +31,7 @@ enum {
     SPIN_NANOSECONDS = 200000, // a few times what a sleep and a waking cost
 };
 
-// A number that threads can wait on.
+// A futex, with a count of its sleepers so that waking nobody needs no system call.
 typedef struct signal_word {
     atomic_uint value;
     atomic_int sleepers;
@@ -54,10 +55,10 @@ struct lz_threads {
     int start_error;        // why no more are startable, or 0
     unsigned forks;         // fork_count when the workers were started
 
-    alignas(CACHE_LINE) signal_word jobs;
-    atomic_int shares;
+    alignas(CACHE_LINE) signal_word generation; // advanced to wake the workers
+    atomic_int shares;                          // how many members were dealt a range
     atomic_bool closing;
-    // These change only between jobs, so they may be read by whoever holds unfinished tasks.
+    // These change only between runs, so any thread that holds an unfinished task may read them.
     void (*work)(void *state, int64_t task, int thread);
     void *state;
     int64_t tasks, bundle_size;
@@ -94,8 +95,8 @@ static void study_process_once(void) {
 
 int lz_default_thread_count(void) {
     const char *text = getenv("LAZULI_THREADS");
-    const long wanted = text ? strtol(text, NULL, 10) : 0;
-    return (int)lz_lesser(wanted > 0 ? wanted : lz_usable_processors(), LZ_MAX_THREADS);
+    const long requested = text ? strtol(text, NULL, 10) : 0;
+    return (int)lz_lesser(requested > 0 ? requested : lz_usable_processors(), LZ_MAX_THREADS);
 }
 
 static int64_t nanoseconds(void) {
@@ -117,8 +118,8 @@ static bool changes_at_once(const signal_word *word, unsigned old) {
     return false;
 }
 
-// An idle worker spins only on a processor that nobody else wants. The caller keeps its own, since
-// getting it back could take far longer than the job.
+// Spins, and then sleeps. An idle worker yields while it spins. The caller does not, since getting
+// its processor back could take far longer than the remaining tasks.
 static void await_change(signal_word *word, unsigned old, bool is_idle) {
     const int64_t deadline = nanoseconds() + SPIN_NANOSECONDS;
     while (!changes_at_once(word, old)) {
@@ -140,7 +141,7 @@ static void wake(signal_word *word, int count) {
 
 static uint64_t pack(range bundles) { return (uint64_t)bundles.end << 32 | bundles.first; }
 
-// Batches shrink as a range empties: few claims in all, and an even finish.
+// Takes about an eighth of what is left, so that claims are few and the threads finish together.
 static bool claim(member *owner, bool from_front, range *batch) {
     uint64_t word = atomic_load_explicit(&owner->share, memory_order_relaxed);
     for (;;) {
@@ -156,7 +157,7 @@ static bool claim(member *owner, bool from_front, range *batch) {
     }
 }
 
-static void take_part(lz_threads *pool, int thread) {
+static void run_available_tasks(lz_threads *pool, int thread) {
     const int shares = pool->shares;
     unsigned finished = 0;
     for (int n = 0; n < shares; n++) {
@@ -172,17 +173,17 @@ static void take_part(lz_threads *pool, int thread) {
         wake(&pool->unfinished, 1);
 }
 
-static void *serve(void *argument) {
+static void *worker_main(void *argument) {
     member *self = argument;
     lz_threads *pool = self->pool;
     fesetenv(FE_DFL_ENV);
     pthread_setname_np(pthread_self(), "lazuli");
     for (;;) {
-        const unsigned jobs = pool->jobs.value;
+        const unsigned generation = pool->generation.value;
         if (pool->closing)
             return NULL;
-        take_part(pool, (int)(self - pool->members));
-        await_change(&pool->jobs, jobs, true);
+        run_available_tasks(pool, (int)(self - pool->members));
+        await_change(&pool->generation, generation, true);
     }
 }
 
@@ -199,7 +200,7 @@ static int start_worker(member *worker, const lz_processors *processors) {
     sigdelset(&blocked, SIGSEGV);
     sigdelset(&blocked, SIGBUS);
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    error = pthread_create(&worker->thread, &attributes, serve, worker);
+    error = pthread_create(&worker->thread, &attributes, worker_main, worker);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
     if (!error) // if this is refused, it keeps the mask that it inherited from the caller
@@ -213,7 +214,7 @@ static void forget_workers(lz_threads *pool) {
     pool->started = 1;
     pool->start_error = fork_watch_error;
     pool->startable = pool->start_error ? 1 : pool->count;
-    pool->jobs.sleepers = 0;
+    pool->generation.sleepers = 0;
     pool->unfinished.sleepers = 0;
     for (int n = 0; n < pool->count; n++)
         pool->members[n] = (member){.pool = pool};
@@ -231,8 +232,8 @@ static void start_workers(lz_threads *pool, int64_t total) {
     }
 }
 
-// Returns how many threads there are to share the tasks among.
-static int muster(lz_threads *pool, int64_t tasks) {
+// Starts any missing workers, and returns how many threads can share the tasks.
+static int ensure_workers(lz_threads *pool, int64_t tasks) {
     if (pool->forks != fork_count)
         forget_workers(pool);
     if (pool->started < lz_lesser(tasks, pool->startable))
@@ -257,8 +258,8 @@ void lz_threads_free(lz_threads *threads) {
         return;
     if (threads->forks == fork_count) {
         threads->closing = true;
-        threads->jobs.value++;
-        wake(&threads->jobs, INT_MAX);
+        threads->generation.value++;
+        wake(&threads->generation, INT_MAX);
         for (int n = 1; n < threads->started; n++)
             pthread_join(threads->members[n].thread, NULL);
     }
@@ -279,7 +280,7 @@ void lz_describe_workers(const lz_threads *threads, lz_text *text) {
                   threads->count, strerror(threads->start_error));
 }
 
-void lz_threads_expect(lz_threads *threads, int64_t tasks) { muster(threads, tasks); }
+void lz_threads_expect(lz_threads *threads, int64_t tasks) { ensure_workers(threads, tasks); }
 
 static void deal(lz_threads *pool, int shares) {
     pool->bundle_size = pool->tasks / INT32_MAX + 1;
@@ -291,13 +292,13 @@ static void deal(lz_threads *pool, int shares) {
                              (uint32_t)(bundles * (n + 1) / shares)};
         atomic_store_explicit(&pool->members[n].share, pack(share), memory_order_release);
     }
-    pool->jobs.value++;
-    wake(&pool->jobs, shares - 1);
+    pool->generation.value++;
+    wake(&pool->generation, shares - 1);
 }
 
 void lz_threads_run(lz_threads *threads, int64_t tasks,
                     void (*work)(void *state, int64_t task, int thread), void *state) {
-    const int shares = tasks > 1 ? muster(threads, tasks) : 1;
+    const int shares = tasks > 1 ? ensure_workers(threads, tasks) : 1;
     if (shares == 1) {
         for (int64_t task = 0; task < tasks; task++)
             work(state, task, 0);
@@ -307,7 +308,7 @@ void lz_threads_run(lz_threads *threads, int64_t tasks,
     threads->state = state;
     threads->tasks = tasks;
     deal(threads, shares);
-    take_part(threads, 0);
+    run_available_tasks(threads, 0);
     for (unsigned left; (left = threads->unfinished.value) != 0;)
         await_change(&threads->unfinished, left, false);
 }

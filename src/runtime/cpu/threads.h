@@ -1,4 +1,5 @@
-// A persistent pool of workers, which spin briefly before they sleep.
+// A persistent thread pool with one operation, a parallel for loop over numbered tasks. The caller
+// takes part, and idle workers spin briefly before they sleep.
 #ifndef LZ_RUNTIME_CPU_THREADS_H
 #define LZ_RUNTIME_CPU_THREADS_H
 
@@ -22,7 +23,7 @@ int lz_thread_count(const lz_threads *threads);
 // `threads` is NULL if there is no pool yet.
 void lz_describe_workers(const lz_threads *threads, lz_text *text);
 
-// Starts now the workers that this many tasks would, since starting one takes memory.
+// Starts the workers for this many tasks now, so that a later run need not allocate their stacks.
 void lz_threads_expect(lz_threads *threads, int64_t tasks);
 
 // Calls work(state, task, thread) for each task in [0, tasks), and returns when all are done.

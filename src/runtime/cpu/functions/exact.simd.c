@@ -1,9 +1,9 @@
-// Casts, roundings and divisions whose plain loops branch, or call the C library. Each gives the
-// plain loop's bits, and leaves it any vector that has an unusual lane.
-#include "runtime/cpu/functions/forms.h"
+// Vector versions of the casts and divisions whose plain loops branch or call the C library. Each
+// gives exactly the plain loop's bits, and hands that loop any vector with a lane out of range.
+#include "runtime/cpu/functions/formulas.h"
 
 // Does one vector's worth, or returns false having written nothing.
-typedef bool exact_form(void *out, const void *a, const void *b);
+typedef bool exact_formula(void *out, const void *a, const void *b);
 
 INLINE f64 load_int32(const void *from) {
     half_i32 x;
@@ -135,7 +135,8 @@ INLINE bool float32_to_bfloat16(void *out, const void *a, const void *b) {
     return true;
 }
 
-// A quotient of integers below 2^50 never rounds up to a whole number. Dividing by zero fails.
+// Integers are divided as doubles, since a quotient of integers below 2^50 never rounds up to a
+// whole number. Division by zero clears `is_exact`, and so goes to the plain loop.
 typedef struct division {
     f64 quotient, remainder;
     bool is_exact;
@@ -201,7 +202,7 @@ INLINE size_t held_size(lz_dtype dtype) {
     return dtype == LZ_INT64 || dtype == LZ_UINT64 || dtype == LZ_FLOAT64 ? 8 : 4;
 }
 
-INLINE void apply_exact(exact_form *quick, int lanes, lz_primitive primitive, char *out,
+INLINE void apply_exact(exact_formula *quick, int lanes, lz_primitive primitive, char *out,
                         const char *a, const char *b, int count) {
     const size_t from = held_size(primitive.from), to = held_size(primitive.to);
     for (size_t n = 0; n < (size_t)count; n += (size_t)lanes)
@@ -209,8 +210,8 @@ INLINE void apply_exact(exact_form *quick, int lanes, lz_primitive primitive, ch
             lz_plain_lanes(primitive)(out + n * to, a + n * from, b + n * from, NULL, lanes);
 }
 
-// X(form, its lanes, op, from, to)
-#define FORMS(X)                                                                  \
+// X(formula, its lanes, op, from, to)
+#define FORMULAS(X)                                                               \
     X(float32_to_int32, LANES_32, LZ_OP_CAST, LZ_FLOAT32, LZ_INT32)               \
     X(float64_to_int32, LANES_64, LZ_OP_CAST, LZ_FLOAT64, LZ_INT32)               \
     X(float32_to_int64, LANES_64, LZ_OP_CAST, LZ_FLOAT32, LZ_INT64)               \
@@ -238,13 +239,13 @@ INLINE void apply_exact(exact_form *quick, int lanes, lz_primitive primitive, ch
     }
 #define AS_ENTRY(name, lanes, op, from, to) {{op, from, to}, name##_lanes},
 
-FORMS(AS_LANES)
+FORMULAS(AS_LANES)
 
 lz_lanes *LZ_FOR_THIS_ISA(lz_exact_lanes_)(lz_primitive primitive) {
     static const struct {
         lz_primitive primitive;
         lz_lanes *lanes;
-    } table[] = {FORMS(AS_ENTRY)};
+    } table[] = {FORMULAS(AS_ENTRY)};
     for (int n = 0; n < LZ_COUNT_OF(table); n++) {
         const lz_primitive row = table[n].primitive;
         if (row.op == primitive.op && row.from == primitive.from && row.to == primitive.to)

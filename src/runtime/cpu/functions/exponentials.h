@@ -3,7 +3,7 @@
 #ifndef LZ_RUNTIME_CPU_FUNCTIONS_EXPONENTIALS_H
 #define LZ_RUNTIME_CPU_FUNCTIONS_EXPONENTIALS_H
 
-#include "runtime/cpu/functions/forms.h"
+#include "runtime/cpu/functions/formulas.h"
 
 #define LOG2_E 0x1.715476p0F
 #define LN2 0x1.62e430p-1F
@@ -15,7 +15,7 @@
 INLINE f32 reduce(f32 x, f32 n) { return mad32(n, all32(-LN2_LOW), mad32(n, all32(-LN2_HIGH), x)); }
 
 // e^x = 2^n e^r. The power is applied in two halves, so overflow and underflow need no branch.
-INLINE attempt exp_form(u32 a, u32 b) {
+INLINE attempt exp_formula(u32 a, u32 b) {
     (void)b;
     // (e^r - 1) / r for |r| <= ln 2 / 2, after the leading 1
     static const float c[] = {1, 0.9999997F, 0.49999148F, 0.16667649F, 0.041898157F, 0.00828962F};
@@ -27,8 +27,8 @@ INLINE attempt exp_form(u32 a, u32 b) {
     return always((u32)(small * (f32)(half << 23) * (f32)(rest << 23)));
 }
 
-// e^x - 1 = 2^n (e^r - 1) + (2^n - 1), for |x| < 80. Its callers flatten out as n grows, so they
-// can bear the error of n * LN2.
+// e^x - 1 = 2^n (e^r - 1) + (2^n - 1), for |x| < 80. A one-part ln 2 is enough, because tanh and
+// erf flatten out as n, and with it the error of n * LN2, grows.
 INLINE f32 expm1_of(f32 x) {
     // (e^r - 1 - r) / r^2 for |r| <= ln 2 / 2
     static const float c[] = {0.49999997F, 0.16666546F, 0.041667435F, 0.008366259F, 0.0013870646F};
@@ -38,14 +38,14 @@ INLINE f32 expm1_of(f32 x) {
     return mad32(power, mad32(r * r, POLYNOMIAL32(r, c), r), power - 1);
 }
 
-INLINE attempt tanh_form(u32 a, u32 b) {
+INLINE attempt tanh_formula(u32 a, u32 b) {
     (void)b;
     const f32 x = at_most32(abs32((f32)a), 10), grown = expm1_of(x + x);
     return always((u32)flip32(grown / (grown + 2), (i32)a));
 }
 
 // erf x = 1 - e^-y, where y is nearly a parabola. One formula serves small and large x alike.
-INLINE attempt erf_form(u32 a, u32 b) {
+INLINE attempt erf_formula(u32 a, u32 b) {
     (void)b;
     // -ln(erfc x) / x - 1 for 0 <= x <= 4
     static const float c[] = {0.12837921F,    0.63661635F,   0.10281569F,     -0.01932603F,

@@ -15,7 +15,7 @@ INLINE f32 split(u32 bits, i32 *n) {
     return (f32)(bits - ((u32)*n << 23));
 }
 
-INLINE attempt log_form(u32 a, u32 b) {
+INLINE attempt log_formula(u32 a, u32 b) {
     (void)b;
     // (ln(1 + f) - f) / f^2
     static const float c[] = {-0.4999999F,  0.33333948F, -0.2500178F,  0.19962141F,
@@ -26,7 +26,7 @@ INLINE attempt log_form(u32 a, u32 b) {
                      is_positive_normal(a)};
 }
 
-INLINE attempt hypot_form(u32 a, u32 b) {
+INLINE attempt hypot_formula(u32 a, u32 b) {
     const f32 sum = mad32((f32)a, (f32)a, (f32)b * (f32)b);
     const i32 zero = (f32)(a | b) == 0;
     return (attempt){(u32)root_f32(sum), ((sum > 0x1p-100F) & (sum <= FLT_MAX)) | zero};
@@ -48,12 +48,12 @@ INLINE attempt turned_sine(u32 a, uint32_t quarters, i32 sign) {
     return (attempt){(u32)flip32(size, (i32)((u32)rounded << 30) ^ sign), x < 0x1p17F};
 }
 
-INLINE attempt sin_form(u32 a, u32 b) {
+INLINE attempt sin_formula(u32 a, u32 b) {
     (void)b;
     return turned_sine(a, 0, (i32)a);
 }
 
-INLINE attempt cos_form(u32 a, u32 b) {
+INLINE attempt cos_formula(u32 a, u32 b) {
     (void)b;
     return turned_sine(a, 1, (i32){0});
 }
@@ -77,7 +77,7 @@ INLINE half_f32 power_of(f64 n, f64 m, f64 y) {
     return narrow((f64)((u64)small + ((u64)rounded << 52)));
 }
 
-INLINE attempt pow_form(u32 a, u32 b) {
+INLINE attempt pow_formula(u32 a, u32 b) {
     i32 whole;
     union {
         f32 all;
@@ -88,14 +88,14 @@ INLINE attempt pow_form(u32 a, u32 b) {
     return (attempt){(u32)result.all, is_positive_normal(a) & (abs32(y.all) <= FLT_MAX)};
 }
 
-DEFINE_LANES(exp_lanes, exp_form, true, LZ_OP_EXP, LZ_FLOAT32)
-DEFINE_LANES(tanh_lanes, tanh_form, true, LZ_OP_TANH, LZ_FLOAT32)
-DEFINE_LANES(erf_lanes, erf_form, true, LZ_OP_ERF, LZ_FLOAT32)
-DEFINE_LANES(log_lanes, log_form, true, LZ_OP_LOG, LZ_FLOAT32)
-DEFINE_LANES(hypot_lanes, hypot_form, true, LZ_OP_HYPOT, LZ_FLOAT32)
-DEFINE_LANES(sin_lanes, sin_form, true, LZ_OP_SIN, LZ_FLOAT32)
-DEFINE_LANES(cos_lanes, cos_form, true, LZ_OP_COS, LZ_FLOAT32)
-DEFINE_LANES(pow_lanes, pow_form, true, LZ_OP_POW, LZ_FLOAT32)
+DEFINE_LANES(exp_lanes, exp_formula, true, LZ_OP_EXP, LZ_FLOAT32)
+DEFINE_LANES(tanh_lanes, tanh_formula, true, LZ_OP_TANH, LZ_FLOAT32)
+DEFINE_LANES(erf_lanes, erf_formula, true, LZ_OP_ERF, LZ_FLOAT32)
+DEFINE_LANES(log_lanes, log_formula, true, LZ_OP_LOG, LZ_FLOAT32)
+DEFINE_LANES(hypot_lanes, hypot_formula, true, LZ_OP_HYPOT, LZ_FLOAT32)
+DEFINE_LANES(sin_lanes, sin_formula, true, LZ_OP_SIN, LZ_FLOAT32)
+DEFINE_LANES(cos_lanes, cos_formula, true, LZ_OP_COS, LZ_FLOAT32)
+DEFINE_LANES(pow_lanes, pow_formula, true, LZ_OP_POW, LZ_FLOAT32)
 
 lz_lanes *LZ_FOR_THIS_ISA(lz_float32_lanes_)(lz_op op) {
     switch (op) {

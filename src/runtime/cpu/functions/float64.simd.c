@@ -1,6 +1,6 @@
 // The common float64 functions, inlined, within 4 ULP. The methods and the fits are as in
 // float32.simd.c.
-#include "runtime/cpu/functions/forms.h"
+#include "runtime/cpu/functions/formulas.h"
 
 #include <float.h>
 
@@ -26,7 +26,7 @@ INLINE f64 reduced_expm1(f64 x, double bias, u64 *exponent) {
     return mad64(r * r, POLYNOMIAL64(r, c), r);
 }
 
-INLINE attempt exp_form(u32 a, u32 b) {
+INLINE attempt exp_formula(u32 a, u32 b) {
     (void)b;
     u64 exponent;
     const f64 x = at_least64(at_most64((f64)a, 710), -800);
@@ -42,13 +42,13 @@ INLINE f64 expm1_of(f64 x) {
     return mad64(power, small, power - 1);
 }
 
-INLINE attempt tanh_form(u32 a, u32 b) {
+INLINE attempt tanh_formula(u32 a, u32 b) {
     (void)b;
     const f64 x = at_most64(abs64((f64)a), 20), grown = expm1_of(x + x);
     return always((u32)flip64(grown / (grown + 2), (i64)a));
 }
 
-INLINE attempt erf_form(u32 a, u32 b) {
+INLINE attempt erf_formula(u32 a, u32 b) {
     (void)b;
     // -ln(erfc x) / x - 1 for 0 <= x <= 6
     static const double c[] = {
@@ -67,7 +67,7 @@ INLINE attempt erf_form(u32 a, u32 b) {
 
 // x = 2^n (1 + f), and ln(1 + f) = 2 atanh s with s = f / (2 + f). As 2s = f - sf, the rounding of
 // s reaches only a small term.
-INLINE attempt log_form(u32 a, u32 b) {
+INLINE attempt log_formula(u32 a, u32 b) {
     (void)b;
     // (2 atanh(s) / s - 2) / s^2 in s^2
     static const double c[] = {0.6666666666666734, 0.3999999999941659,  0.2857142874205037,
@@ -81,7 +81,7 @@ INLINE attempt log_form(u32 a, u32 b) {
                      (i32)((f64)a >= DBL_MIN) & (i32)((f64)a <= DBL_MAX)};
 }
 
-INLINE attempt hypot_form(u32 a, u32 b) {
+INLINE attempt hypot_formula(u32 a, u32 b) {
     const f64 sum = mad64((f64)a, (f64)a, (f64)b * (f64)b);
     const i32 zero = (i32)((f64)(a | b) == 0);
     return (attempt){(u32)root_f64(sum), ((i32)(sum > 0x1p-960) & (i32)(sum <= DBL_MAX)) | zero};
@@ -111,18 +111,18 @@ INLINE attempt turned_sine(u32 a, int quarters, i64 sign) {
     return (attempt){(u32)flip64(size, (i64)((u64)rounded << 62) ^ sign), (i32)(x < 0x1p36)};
 }
 
-INLINE attempt sin_form(u32 a, u32 b) {
+INLINE attempt sin_formula(u32 a, u32 b) {
     (void)b;
     return turned_sine(a, 0, (i64)a);
 }
 
-INLINE attempt cos_form(u32 a, u32 b) {
+INLINE attempt cos_formula(u32 a, u32 b) {
     (void)b;
     return turned_sine(a, 1, (i64){0});
 }
 
 // Past 1/2, asin x = pi/2 - 2 asin sqrt((1 - x) / 2), and past 1 that root is NaN.
-INLINE attempt asin_form(u32 a, u32 b) {
+INLINE attempt asin_formula(u32 a, u32 b) {
     (void)b;
     // (asin(y) / y - 1) / y^2 in y^2, for |y| <= 1/2
     static const double c[] = {0.16666666666665383,  0.07500000000342935,   0.044642856823556565,
@@ -137,14 +137,14 @@ INLINE attempt asin_form(u32 a, u32 b) {
     return always((u32)flip64(size, (i64)a));
 }
 
-DEFINE_LANES(exp_lanes, exp_form, true, LZ_OP_EXP, LZ_FLOAT64)
-DEFINE_LANES(tanh_lanes, tanh_form, true, LZ_OP_TANH, LZ_FLOAT64)
-DEFINE_LANES(erf_lanes, erf_form, true, LZ_OP_ERF, LZ_FLOAT64)
-DEFINE_LANES(log_lanes, log_form, true, LZ_OP_LOG, LZ_FLOAT64)
-DEFINE_LANES(hypot_lanes, hypot_form, true, LZ_OP_HYPOT, LZ_FLOAT64)
-DEFINE_LANES(sin_lanes, sin_form, true, LZ_OP_SIN, LZ_FLOAT64)
-DEFINE_LANES(cos_lanes, cos_form, true, LZ_OP_COS, LZ_FLOAT64)
-DEFINE_LANES(asin_lanes, asin_form, true, LZ_OP_ASIN, LZ_FLOAT64)
+DEFINE_LANES(exp_lanes, exp_formula, true, LZ_OP_EXP, LZ_FLOAT64)
+DEFINE_LANES(tanh_lanes, tanh_formula, true, LZ_OP_TANH, LZ_FLOAT64)
+DEFINE_LANES(erf_lanes, erf_formula, true, LZ_OP_ERF, LZ_FLOAT64)
+DEFINE_LANES(log_lanes, log_formula, true, LZ_OP_LOG, LZ_FLOAT64)
+DEFINE_LANES(hypot_lanes, hypot_formula, true, LZ_OP_HYPOT, LZ_FLOAT64)
+DEFINE_LANES(sin_lanes, sin_formula, true, LZ_OP_SIN, LZ_FLOAT64)
+DEFINE_LANES(cos_lanes, cos_formula, true, LZ_OP_COS, LZ_FLOAT64)
+DEFINE_LANES(asin_lanes, asin_formula, true, LZ_OP_ASIN, LZ_FLOAT64)
 
 lz_lanes *LZ_FOR_THIS_ISA(lz_float64_lanes_)(lz_op op) {
     switch (op) {

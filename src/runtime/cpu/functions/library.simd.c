@@ -1,14 +1,15 @@
-// The long tail of functions, from SLEEF. These are its deterministic forms: in the others, a
-// lane's result can depend on its neighbours. Arguments that it does not hold to 4 ULP go to the C
-// library.
-#include "runtime/cpu/functions/forms.h"
+// Array loops for the remaining transcendental functions, from SLEEF. These are its deterministic
+// variants, since in the others a lane's result can depend on its neighbours. Arguments for which
+// SLEEF can exceed 4 ULP go to the C library, as does everything in a build without SLEEF.
+#include "runtime/cpu/functions/formulas.h"
 
 #if defined(LZ_HAVE_SLEEF)
 #include <sleef.h>
 #endif
 
-// From version 4 every function is deterministic, and the prefixes that said so are gone. So are
-// the forms for processors without FMA, in a default build.
+// From version 4 every function is deterministic, and the prefixes that said so are gone. A default
+// build of it also lacks the variants for processors without FMA.
+// the formulas for processors without FMA, in a default build.
 #if defined(LZ_HAVE_SLEEF) && (defined(__x86_64__) || defined(__aarch64__)) && \
     (SLEEF_VERSION_MAJOR < 4 || defined(__aarch64__) || LZ_VECTOR_BYTES > 16)
 
@@ -62,7 +63,8 @@
     X(LZ_OP_TAN, tan, u35, (x), INFINITY, INFINITY)
 // clang-format on
 
-// SLEEF also loses the sign of the least numbers, and overflows a little too soon.
+// Marks the lanes where SLEEF is trusted. Besides the limit, it can lose the sign of a subnormal,
+// and it overflows a little too soon.
 INLINE attempt vouch32(f32 value, f32 x, float limit) {
     const i32 doubtful = (abs32(x) > limit) | (abs32(x) < FLT_MIN) | (abs32(value) == INFINITY);
     return (attempt){(u32)value, ~doubtful | (x == 0)};
@@ -74,17 +76,17 @@ INLINE attempt vouch64(f64 value, f64 x, double limit) {
     return (attempt){(u32)value, ~doubtful | (i32)(x == 0)};
 }
 
-#define AS_LANES(op, name, error, operands, limit32, limit64)          \
-    INLINE attempt name##32_form(u32 a, u32 b) {                       \
-        const f32 x = (f32)a, y __attribute__((unused)) = (f32)b;      \
-        return vouch32(SLEEF32(name, error) operands, x, limit32);     \
-    }                                                                  \
-    INLINE attempt name##64_form(u32 a, u32 b) {                       \
-        const f64 x = (f64)a, y __attribute__((unused)) = (f64)b;      \
-        return vouch64(SLEEF64(name, error) operands, x, limit64);     \
-    }                                                                  \
-    DEFINE_LANES(name##32_lanes, name##32_form, false, op, LZ_FLOAT32) \
-    DEFINE_LANES(name##64_lanes, name##64_form, false, op, LZ_FLOAT64)
+#define AS_LANES(op, name, error, operands, limit32, limit64)             \
+    INLINE attempt name##32_formula(u32 a, u32 b) {                       \
+        const f32 x = (f32)a, y __attribute__((unused)) = (f32)b;         \
+        return vouch32(SLEEF32(name, error) operands, x, limit32);        \
+    }                                                                     \
+    INLINE attempt name##64_formula(u32 a, u32 b) {                       \
+        const f64 x = (f64)a, y __attribute__((unused)) = (f64)b;         \
+        return vouch64(SLEEF64(name, error) operands, x, limit64);        \
+    }                                                                     \
+    DEFINE_LANES(name##32_lanes, name##32_formula, false, op, LZ_FLOAT32) \
+    DEFINE_LANES(name##64_lanes, name##64_formula, false, op, LZ_FLOAT64)
 #define AS_ENTRY(op, name, ...) [op] = {name##32_lanes, name##64_lanes},
 
 FUNCTIONS(AS_LANES)

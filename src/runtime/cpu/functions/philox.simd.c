@@ -1,13 +1,14 @@
-// lz_philox for a vector of blocks. Each word lies in the low half of a 64-bit lane, where the
-// widening multiplication wants it, and the high half is ignored.
-#include "runtime/cpu/functions/forms.h"
+// The random stream: lz_philox, vectorised across counters. Given a seed and positions, it gives
+// the same words as the scalar code. Each word lies in the low half of a 64-bit lane, where the
+// widening multiplication reads it, and the high half is ignored.
+#include "runtime/cpu/functions/formulas.h"
 
 #include "base/numbers.h"
 
 enum {
     VECTOR_WORDS = 4 * LANES_64,
-    CHAINS = 4, // vectors side by side, which hides the latency of multiplying
-    GROUP_WORDS = CHAINS * VECTOR_WORDS,
+    INTERLEAVED = 4, // vectors side by side, which hides the latency of multiplying
+    GROUP_WORDS = INTERLEAVED * VECTOR_WORDS,
 };
 
 typedef struct blocks {
@@ -72,17 +73,17 @@ INLINE void store_words(uint32_t *out, blocks done) {
     store(out + LANES_32, (u32)__builtin_shufflevector(front, back, ODD_LANES));
 }
 
-// A group's counters differ only in y, so its chains share part of their first rounds.
+// A group's counters differ only in y, so its vectors share part of their first rounds.
 INLINE void draw_group(uint32_t *out, const keys *keys, uint64_t block) {
     const u64 zero = {0}, lanes = {LANE_BLOCKS};
-    blocks done[CHAINS];
+    blocks done[INTERLEAVED];
 #pragma GCC unroll 4
-    for (uint64_t n = 0; n < CHAINS; n++) {
+    for (uint64_t n = 0; n < INTERLEAVED; n++) {
         const u64 y = lanes + n * LANES_64 + (block & 0xffff);
         done[n] = encrypt((blocks){zero + (block >> 16), zero + (block >> 48), y, zero}, keys);
     }
 #pragma GCC unroll 4
-    for (size_t n = 0; n < CHAINS; n++)
+    for (size_t n = 0; n < INTERLEAVED; n++)
         store_words(out + n * VECTOR_WORDS, done[n]);
 }
 
@@ -91,14 +92,14 @@ void LZ_FOR_THIS_ISA(lz_random_run_)(uint32_t *out, uint64_t seed, uint64_t firs
     expand_seed(&keys, seed);
     while (count > 0) {
         const int skipped = (int)(first % GROUP_WORDS);
-        const int wanted = (int)lz_lesser(count, GROUP_WORDS - skipped);
+        const int taken = (int)lz_lesser(count, GROUP_WORDS - skipped);
         uint32_t part[GROUP_WORDS];
-        draw_group(wanted == GROUP_WORDS ? out : part, &keys, (first - skipped) / 4);
-        if (wanted < GROUP_WORDS)
-            memcpy(out, part + skipped, sizeof *out * (size_t)wanted);
-        out += wanted;
-        first += wanted;
-        count -= wanted;
+        draw_group(taken == GROUP_WORDS ? out : part, &keys, (first - skipped) / 4);
+        if (taken < GROUP_WORDS)
+            memcpy(out, part + skipped, sizeof *out * (size_t)taken);
+        out += taken;
+        first += taken;
+        count -= taken;
     }
 }
 
@@ -107,16 +108,16 @@ void LZ_FOR_THIS_ISA(lz_random_gather_)(uint32_t *out, uint64_t seed, const int6
     keys keys;
     expand_seed(&keys, seed);
     for (int first = 0; first < count; first += LANES_64) {
-        const int wanted = (int)lz_lesser(count - first, LANES_64);
+        const int taken = (int)lz_lesser(count - first, LANES_64);
         u64 position = {0};
-        if (wanted == LANES_64)
+        if (taken == LANES_64)
             position = (u64)load(positions + first);
         else
-            memcpy(&position, positions + first, sizeof *positions * (size_t)wanted);
+            memcpy(&position, positions + first, sizeof *positions * (size_t)taken);
         const u64 block = position >> 2;
         const blocks done = encrypt((blocks){block >> 16, block >> 48, block & 0xffff, {0}}, &keys);
         const u64 words[4] = {done.w, done.x, done.y, done.z};
-        for (int lane = 0; lane < wanted; lane++)
+        for (int lane = 0; lane < taken; lane++)
             out[first + lane] = (uint32_t)words[positions[first + lane] & 3][lane];
     }
 }

@@ -1,6 +1,8 @@
+// Picks the array loop for a primitive in one instruction set: an exact formula if there is one,
+// then lazuli's own approximation, and then SLEEF's or the plain loop.
 #include "runtime/cpu/functions/table.h"
 
-#include "runtime/cpu/functions/forms.h"
+#include "runtime/cpu/functions/formulas.h"
 
 static lz_lanes *fastest(lz_primitive primitive) {
     lz_lanes *lanes = LZ_FOR_THIS_ISA(lz_exact_lanes_)(primitive);

@@ -1,5 +1,5 @@
-// What the functions need of vectors beyond the stages' own operations. A cast between two vector
-// types keeps the bits.
+// Vector helpers for the formulas, beyond those of stages/vector.h: signs, masks, clamps and
+// rounding. A cast between two vector types keeps the bits.
 #ifndef LZ_RUNTIME_CPU_FUNCTIONS_VECTORS_H
 #define LZ_RUNTIME_CPU_FUNCTIONS_VECTORS_H
 
@@ -56,7 +56,7 @@ INLINE f64 at_least64(f64 x, double limit) { return (f64)larger_f64(all64(limit)
 // Half a vector of float32 to a whole one of float64, and back.
 INLINE f64 widen(half_f32 x) {
 #if defined(__x86_64__) && LZ_VECTOR_BYTES > 16
-    return X86(cvtps_pd)(x); // GCC 12 makes two conversions of the general form
+    return X86(cvtps_pd)(x); // GCC 12 makes two conversions of the generic builtin
 #else
     return __builtin_convertvector(x, f64);
 #endif

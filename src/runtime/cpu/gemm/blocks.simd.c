@@ -12,7 +12,7 @@ static int64_t left_width(lz_dtype dtype) {
     return lz_gemm_tile_rows(dtype) * lz_dtypes[dtype].size;
 }
 
-// A right operand that is read in place still needs one panel, for its last few columns.
+// A right operand that is not packed still needs one panel, for its last few columns.
 static int64_t right_scratch_bytes(const lz_gemm_blocking *blocking, lz_dtype dtype) {
     const int64_t panels =
         blocking->packs_right ? blocking->columns * lz_dtypes[dtype].size / TILE_BYTES : 1;
@@ -60,7 +60,7 @@ static right_block prepare_right(const lz_gemm_piece *block, bool packs, char *s
     return right;
 }
 
-// The grid comes with its strips, which meet the whole panels and then the last one. The first
+// Multiplies the grid's strips by the whole panels, and then by the last, narrower one. The first
 // grid to run does all the prefetching.
 static void cross_panels(lz_gemm_grid *grid, const right_block *right, char *result) {
     if (right->whole_panels) {
@@ -81,7 +81,7 @@ static void cross_panels(lz_gemm_grid *grid, const right_block *right, char *res
     }
 }
 
-// The grid comes with its first strip. The whole strips go first, and then the rows that remain.
+// Multiplies `rows` rows from grid->left on: first the whole strips, and then the remaining rows.
 static void cross_strips(lz_gemm_grid *grid, int64_t rows, const right_block *right, char *result) {
     const int tile_rows = lz_gemm_tile_rows(grid->dtype);
     const int64_t whole_strips = rows / tile_rows;
@@ -119,7 +119,7 @@ static lz_gemm_region region_ahead(const lz_gemm_piece *block, int64_t row,
         return region_of(next->right, next->depth, next->columns, size);
     if (blocking->prefetched != LZ_GEMM_LEFT)
         return (lz_gemm_region){0};
-    // Rows that are read in place are needed a strip at a time, and packed ones a block at a time.
+    // Unpacked rows are needed a strip at a time, and packed ones a block at a time.
     const bool by_strips = !blocking->packs_left && block->left.column_step == size;
     row += by_strips ? lz_gemm_tile_rows(block->dtype) : blocking->rows;
     if (row >= block->rows) {
@@ -132,7 +132,7 @@ static lz_gemm_region region_ahead(const lz_gemm_piece *block, int64_t row,
                      lz_lesser(blocking->rows, block->rows - row), block->depth, size);
 }
 
-// A piece with no more columns and depth than a block has.
+// Multiplies a piece whose columns and depth fit in one block.
 static void multiply_block(const lz_gemm_piece *block, bool accumulates, const lz_gemm_piece *next,
                            const lz_gemm_blocking *blocking, char *scratch) {
     const int size = lz_dtypes[block->dtype].size;
@@ -172,7 +172,7 @@ static lz_gemm_piece block_at(const lz_gemm_piece *piece, int64_t step, int64_t 
     return block;
 }
 
-// A piece with no more columns than a block has.
+// Multiplies a piece whose columns fit in one block.
 static void multiply_through_depth(const lz_gemm_piece *piece, const lz_gemm_blocking *blocking,
                                    char *scratch) {
     if (piece->depth <= blocking->depth) {

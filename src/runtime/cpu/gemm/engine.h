@@ -51,12 +51,11 @@ typedef enum lz_gemm_prefetched {
 
 typedef struct lz_gemm_blocking {
     int64_t rows, columns, depth; // of a block; the first two are whole numbers of tiles
-    // What is not packed is read in place. On the right, that takes contiguous rows.
+    // An operand that is not packed is read directly. The right one then needs contiguous rows.
     bool packs_left, packs_right;
     lz_gemm_prefetched prefetched;
     bool prefetches_result;
-    // For a result with contiguous columns, how many rows are summed in the scratch at once. Else
-    // 0.
+    // If the result has contiguous columns, how many rows are summed in scratch at once; or else 0.
     int64_t buffered_rows;
 } lz_gemm_blocking;
 

@@ -8,7 +8,7 @@
 // Packing follows this many rows at once, which hardware prefetchers can keep up with.
 enum { ROWS_AT_ONCE = 8 };
 
-// A positive multiple of 4 bytes.
+// Copies a positive multiple of 4 bytes.
 INLINE void copy_short(char *to, const char *from, int64_t bytes) {
     if (bytes < LZ_VECTOR_BYTES) {
         copy_part_of_vector(to, from, bytes);

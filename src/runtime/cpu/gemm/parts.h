@@ -1,4 +1,5 @@
-// What the engine's files offer one another, in the instruction set being compiled.
+// The engine's internal interface, for the instruction set being compiled: the size of a register
+// tile, the microkernel (tiles.simd.c) and packing (pack.simd.c), which blocks.simd.c calls.
 #ifndef LZ_RUNTIME_CPU_GEMM_PARTS_H
 #define LZ_RUNTIME_CPU_GEMM_PARTS_H
 
@@ -18,14 +19,13 @@ enum { CACHE_LINE = 64 };
 
 #define INLINE __attribute__((always_inline)) static inline
 
-// From `size` to twice as many bytes, in two moves that may overlap.
+// Copies between `size` and twice as many bytes, in two moves that may overlap.
 INLINE void copy_both_ends(char *to, const char *from, int64_t bytes, size_t size) {
     memcpy(to, from, size);
     memcpy(to + bytes - size, from + bytes - size, size);
 }
 
-// A multiple of 4 bytes, and fewer than a vector has. A call to memcpy would cost more than the
-// copy.
+// Copies less than a vector, in a multiple of 4 bytes. Calling memcpy would cost more than this.
 INLINE void copy_part_of_vector(void *to, const void *from, int64_t bytes) {
     if (LZ_VECTOR_BYTES > 32 && bytes >= 32)
         copy_both_ends(to, from, bytes, LZ_VECTOR_BYTES / 2);
@@ -37,7 +37,7 @@ INLINE void copy_part_of_vector(void *to, const void *from, int64_t bytes) {
         memcpy(to, from, 4);
 }
 
-// The same number of bytes as a vector's first lanes. The others are zero.
+// Loads less than a vector, in a multiple of 4 bytes. The other lanes are zero.
 INLINE lz_vector load_part(const char *from, int64_t bytes) {
 #if defined(__x86_64__) && LZ_VECTOR_BYTES == 32
     const i32 mask = (i32)numbers_n32() < (int32_t)bytes / 4;

@@ -1,3 +1,6 @@
+// The choices are made in this order: whether to transpose the whole product, the layers, the cache
+// blocks and what to pack, and what to prefetch. lz_share_gemm then halves the rectangles until the
+// threads have enough pieces.
 #include "runtime/cpu/gemm/plan.h"
 
 #include "base/numbers.h"
@@ -37,9 +40,10 @@ static lz_gemm_piece transposed_product(lz_gemm_piece x) {
                            .factor = x.factor};
 }
 
-// A large operand that meets a thin one is used too little to repay being transposed. The left side
-// reads best along the depth and the right side across it, so it should go to the side that suits
-// it. The price is a result that is written transposed, which only a deep product can hide.
+// Whether to compute the transposed product. The left operand is read fastest when it is contiguous
+// along the depth, and the right one when it is contiguous across it. A large operand that meets a
+// thin one is reused too little to repay a transposing pack, so it should go to the side that suits
+// it. The result must then be written transposed, which only a deep product can hide.
 static bool is_better_swapped(const lz_gemm_piece *x, const lz_gemm_tuning *tuning) {
     const int size = lz_dtypes[x->dtype].size;
     if (x->depth < tuning->swapped_depth || lz_lesser(x->rows, x->columns) > tuning->swapped_side)
@@ -49,7 +53,7 @@ static bool is_better_swapped(const lz_gemm_piece *x, const lz_gemm_tuning *tuni
     return x->rows > x->columns && x->left.column_step != size && x->left.row_step == size;
 }
 
-// Into at most `count` parts that are nearly equal, and whose length is a multiple of `unit`.
+// Cuts `whole` into at most `count` nearly equal parts, whose length is a multiple of `unit`.
 static lz_gemm_cut cut_evenly(int64_t whole, int64_t count, int64_t unit) {
     const int64_t length = lz_round_up(lz_divide_up(whole, count), unit);
     return (lz_gemm_cut){length, lz_divide_up(whole, length)};
@@ -75,8 +79,8 @@ static lz_gemm_cut cut_layers(const lz_gemm_piece *x, int64_t batch, const lz_ge
                       lz_larger(lz_lesser(tuning->layered_tasks / rectangles, worthwhile), 1), 1);
 }
 
-// Whether a tile can walk an operand where it lies, at `step` bytes for each step of the depth: the
-// cache lines that it touches are either close together or few.
+// Whether the microkernel can read an operand unpacked, moving `step` bytes along the depth at a
+// time. It can if the cache lines that it touches are either few or close together.
 static bool walks_well(int64_t step, int64_t depth, const lz_gemm_tuning *tuning) {
     return depth <= tuning->in_place_depth || llabs(step) <= tuning->in_place_bytes / depth;
 }
@@ -162,7 +166,7 @@ static bool halve_rectangles(const lz_gemm_plan *plan, lz_gemm_shares *shares) {
 
 // Each rectangle packs its own operands. So small ones are made only to give every thread some
 // work, and larger ones also to let the threads finish together.
-static bool wants_more_pieces(const lz_gemm_shares *shares, int64_t piece_work, int threads,
+static bool needs_more_pieces(const lz_gemm_shares *shares, int64_t piece_work, int threads,
                               const lz_gemm_tuning *tuning) {
     if (piece_work > tuning->most_task_work)
         return true;
@@ -181,7 +185,7 @@ lz_gemm_shares lz_share_gemm(const lz_gemm_plan *plan, const lz_gemm_tuning *tun
         shares.pieces = plan->batch * plan->layers.count * shares.rows.count * shares.columns.count;
         piece_work =
             work_of(x->dtype, shares.rows.length, shares.columns.length, plan->layers.length);
-    } while (wants_more_pieces(&shares, piece_work, threads, tuning) &&
+    } while (needs_more_pieces(&shares, piece_work, threads, tuning) &&
              halve_rectangles(plan, &shares));
     shares.pieces_per_task = lz_larger(tuning->least_task_work / piece_work, 1);
     return shares;

@@ -49,7 +49,7 @@ INLINE lz_vector scaled(bool doubles, bool is_complex, lz_vector x, const lz_sca
                multiply(doubles, times_i(doubles, x), broadcast(doubles, &factor->im)));
 }
 
-// Only one of the two is used. GCC spills sums that it has to cast at every step.
+// Only one of the two arrays is used. With a single array, GCC would spill the sums to cast them.
 typedef struct tile_sums {
     f32 of_floats[TILE_ROWS][TILE_VECTORS];
     f64 of_doubles[TILE_ROWS][TILE_VECTORS];
@@ -201,8 +201,8 @@ __attribute__((noinline)) static void write_ragged(char *result, tile_buffer fro
     }
 }
 
-// A tile's place in the result has time to arrive while the tile is summed. Its first cache line is
-// the last of the tile before.
+// Prefetches a tile's part of the result, which arrives while the tile is summed. A first cache
+// line that it shares with the tile before has been fetched already.
 INLINE void prefetch_result(int vectors, const lz_gemm_grid *grid, const char *result) {
     for (int row = 0; row < grid->tile_rows; row++)
         for (int end = vectors * LZ_VECTOR_BYTES; end > 0; end -= CACHE_LINE)
@@ -275,17 +275,17 @@ void LZ_FOR_THIS_ISA(lz_gemm_multiply_grid_)(const lz_gemm_grid *grid) {
 }
 
 // `bytes` is a whole vector's, except at the end of the arrays.
-INLINE void add_layers_at(const lz_gemm_layers *job, int64_t offset, size_t bytes) {
-    const bool doubles = lz_dtypes[job->dtype].part == LZ_FLOAT64;
+INLINE void add_layers_at(const lz_gemm_layers *layers, int64_t offset, size_t bytes) {
+    const bool doubles = lz_dtypes[layers->dtype].part == LZ_FLOAT64;
     lz_vector sum = {0}, addend = {0};
-    memcpy(&sum, job->result + offset, bytes);
-    for (int64_t layer = 0; layer < job->layer_count; layer++) {
-        memcpy(&addend, job->layers + layer * job->layer_step + offset, bytes);
+    memcpy(&sum, layers->result + offset, bytes);
+    for (int64_t layer = 0; layer < layers->layer_count; layer++) {
+        memcpy(&addend, layers->layers + layer * layers->layer_step + offset, bytes);
         sum = add(doubles, sum, addend);
     }
-    if (job->factor)
-        sum = scaled(doubles, lz_is_kind(job->dtype, LZ_KIND_COMPLEX), sum, job->factor);
-    memcpy(job->result + offset, &sum, bytes);
+    if (layers->factor)
+        sum = scaled(doubles, lz_is_kind(layers->dtype, LZ_KIND_COMPLEX), sum, layers->factor);
+    memcpy(layers->result + offset, &sum, bytes);
 }
 
 void LZ_FOR_THIS_ISA(lz_gemm_add_layers_)(const lz_gemm_layers *layers) {

@@ -1,4 +1,5 @@
-// A function of the host's, which runs on the calling thread.
+// The routine for a host's own function. It calls the function on the calling thread, through the
+// code that both devices share (runtime/custom.h).
 #include "runtime/custom.h"
 
 #include "runtime/cpu/routines/routine.h"

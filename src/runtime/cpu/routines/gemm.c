@@ -27,12 +27,12 @@ typedef struct product {
     int64_t adding_tasks, elements_per_adding_task;
 } product;
 
-typedef struct job {
+typedef struct product_run {
     const product *gemm;
     lz_gemm_shares shares;
     void *const *buffers;
     char *scratch, *workspace;
-} job;
+} product_run;
 
 static int64_t multiplying_tasks(lz_gemm_shares shares) {
     return lz_divide_up(shares.pieces, shares.pieces_per_task);
@@ -72,24 +72,24 @@ static lz_status prepare(lz_cpu_call *self, lz_arena *arena, lz_cpu_needs *needs
 }
 
 // The first layer goes straight to the result, and the others to the workspace.
-static char *layer_data(const job *job, int64_t layer) {
-    return layer == 0 ? lz_operand_data(&job->gemm->call->results[0], job->buffers)
-                      : job->workspace + (layer - 1) * job->gemm->layer_bytes;
+static char *layer_data(const product_run *work, int64_t layer) {
+    return layer == 0 ? lz_operand_data(&work->gemm->call->results[0], work->buffers)
+                      : work->workspace + (layer - 1) * work->gemm->layer_bytes;
 }
 
-static char *matrix_data(const job *job, const lz_operand *operand, int64_t matrix) {
+static char *matrix_data(const product_run *work, const lz_operand *operand, int64_t matrix) {
     int64_t offset = 0;
     for (int axis = operand->rank - 3; axis >= 0; axis--) {
         offset += matrix % operand->shape[axis] * operand->strides[axis];
         matrix /= operand->shape[axis];
     }
-    return lz_operand_data(operand, job->buffers) +
-           offset * lz_dtypes[job->gemm->plan.whole.dtype].size;
+    return lz_operand_data(operand, work->buffers) +
+           offset * lz_dtypes[work->gemm->plan.whole.dtype].size;
 }
 
-// Takes the next digit of a piece's number. Returns where that part starts, and trims `length` to
-// it.
-static int64_t take_part(int64_t *number, lz_gemm_cut cut, int64_t *length) {
+// A piece's number has a digit for each cut. This removes the lowest digit, returns where that part
+// starts, and trims *length to the part.
+static int64_t next_part(int64_t *number, lz_gemm_cut cut, int64_t *length) {
     if (cut.count == 1)
         return 0;
     const int64_t start = *number % cut.count * cut.length;
@@ -98,17 +98,17 @@ static int64_t take_part(int64_t *number, lz_gemm_cut cut, int64_t *length) {
     return start;
 }
 
-static lz_gemm_piece piece_numbered(const job *job, int64_t number) {
-    const lz_gemm_plan *plan = &job->gemm->plan;
+static lz_gemm_piece piece_numbered(const product_run *work, int64_t number) {
+    const lz_gemm_plan *plan = &work->gemm->plan;
     lz_gemm_piece piece = plan->whole;
     const int64_t matrix_bytes = piece.rows * piece.columns * lz_dtypes[piece.dtype].size;
-    const int64_t column = take_part(&number, job->shares.columns, &piece.columns);
-    const int64_t row = take_part(&number, job->shares.rows, &piece.rows);
-    const int64_t step = take_part(&number, plan->layers, &piece.depth);
+    const int64_t column = next_part(&number, work->shares.columns, &piece.columns);
+    const int64_t row = next_part(&number, work->shares.rows, &piece.rows);
+    const int64_t step = next_part(&number, plan->layers, &piece.depth);
     const int64_t matrix = number;
-    piece.left.data = matrix_data(job, &job->gemm->call->operands[plan->swapped], matrix);
-    piece.right.data = matrix_data(job, &job->gemm->call->operands[!plan->swapped], matrix);
-    piece.result.data = layer_data(job, step / plan->layers.length) + matrix * matrix_bytes;
+    piece.left.data = matrix_data(work, &work->gemm->call->operands[plan->swapped], matrix);
+    piece.right.data = matrix_data(work, &work->gemm->call->operands[!plan->swapped], matrix);
+    piece.result.data = layer_data(work, step / plan->layers.length) + matrix * matrix_bytes;
     piece.left = lz_gemm_corner(piece.left, row, step);
     piece.right = lz_gemm_corner(piece.right, step, column);
     piece.result = lz_gemm_corner(piece.result, row, column);
@@ -118,26 +118,26 @@ static lz_gemm_piece piece_numbered(const job *job, int64_t number) {
 }
 
 static void multiply_pieces(void *state, lz_cpu_task *task) {
-    const job *job = state;
-    const int64_t first = task->number * job->shares.pieces_per_task;
-    const int64_t count = lz_lesser(job->shares.pieces_per_task, job->shares.pieces - first);
+    const product_run *work = state;
+    const int64_t first = task->number * work->shares.pieces_per_task;
+    const int64_t count = lz_lesser(work->shares.pieces_per_task, work->shares.pieces - first);
     for (int64_t number = first; number < first + count; number++) {
-        const lz_gemm_piece piece = piece_numbered(job, number);
-        job->gemm->engine->multiply(&piece, &job->gemm->plan.blocking,
-                                    job->scratch + task->thread * job->gemm->scratch_bytes);
+        const lz_gemm_piece piece = piece_numbered(work, number);
+        work->gemm->engine->multiply(&piece, &work->gemm->plan.blocking,
+                                     work->scratch + task->thread * work->gemm->scratch_bytes);
     }
 }
 
 static void add_layers(void *state, lz_cpu_task *task) {
-    const job *job = state;
-    const product *gemm = job->gemm;
+    const product_run *work = state;
+    const product *gemm = work->gemm;
     const int64_t first = task->number * gemm->elements_per_adding_task;
     const int64_t offset = first * lz_dtypes[gemm->plan.whole.dtype].size;
     gemm->engine->add_layers(&(lz_gemm_layers){
         .dtype = gemm->plan.whole.dtype,
         .count = lz_lesser(gemm->elements_per_adding_task, gemm->result_count - first),
-        .result = layer_data(job, 0) + offset,
-        .layers = layer_data(job, 1) + offset,
+        .result = layer_data(work, 0) + offset,
+        .layers = layer_data(work, 1) + offset,
         .layer_count = gemm->plan.layers.count - 1,
         .layer_step = gemm->layer_bytes,
         .factor = gemm->plan.whole.factor,
@@ -146,10 +146,11 @@ static void add_layers(void *state, lz_cpu_task *task) {
 
 static lz_status run(const lz_cpu_call *self, lz_cpu_runner *runner) {
     const product *gemm = self->state;
-    job job = {gemm, lz_share_gemm(&gemm->plan, gemm->tuning, lz_thread_count(runner->threads)),
-               runner->buffers, runner->scratch, runner->workspace};
-    lz_run_tasks(runner, multiplying_tasks(job.shares), multiply_pieces, &job);
-    lz_run_tasks(runner, gemm->adding_tasks, add_layers, &job);
+    product_run work = {gemm,
+                        lz_share_gemm(&gemm->plan, gemm->tuning, lz_thread_count(runner->threads)),
+                        runner->buffers, runner->scratch, runner->workspace};
+    lz_run_tasks(runner, multiplying_tasks(work.shares), multiply_pieces, &work);
+    lz_run_tasks(runner, gemm->adding_tasks, add_layers, &work);
     return LZ_OK;
 }
 

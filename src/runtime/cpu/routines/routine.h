@@ -1,4 +1,5 @@
-// How the CPU runs a routine.
+// The interface that each routine implements for the CPU. A call is prepared once, when its
+// schedule is loaded, and may then run many times on different buffers.
 #ifndef LZ_RUNTIME_CPU_ROUTINES_ROUTINE_H
 #define LZ_RUNTIME_CPU_ROUTINES_ROUTINE_H
 

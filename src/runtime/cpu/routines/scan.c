@@ -18,10 +18,12 @@ typedef struct complex128 {
     double re, im;
 } complex128;
 
-// A step takes x into a total that has two parts, a and b, and gives the next result.
+// Each of these adds or multiplies x into a running total with two parts, a and b, and gives the
+// next result.
 
-// b is how much too large rounding has made a. Knuth's two-sum gives NaN for a step that comes near
-// overflow, which then goes uncorrected. GCC would branch on a 0 there instead of vectorizing.
+// Compensated summation by Knuth's two-sum: b is the excess that rounding has left in a. Near
+// overflow the error term is NaN, and is skipped. That uses -0.0, because with 0 GCC would branch
+// instead of vectorising.
 static inline double sum_float64(double x, double *a, double *b) {
     const double sum = *a + x, added = sum - *a;
     const double lost = (*a - (sum - added)) + (x - added);
@@ -100,65 +102,67 @@ static strip_scan *scan_for(lz_combiner combiner, lz_dtype dtype) {
     __builtin_unreachable();
 }
 
-typedef struct job {
+typedef struct scan_run {
     strip_scan *scan;
     char *out;
     const char *in;
     int64_t element_size, length, inner;
     int64_t width, strips_across, strips, strips_per_task;
-} job;
+} scan_run;
 
 static void scan_strips(void *state, lz_cpu_task *task) {
-    const job *job = state;
-    const int64_t first = task->number * job->strips_per_task;
-    int64_t outer = first / job->strips_across, column = first % job->strips_across * job->width;
-    for (int64_t left = lz_lesser(job->strips_per_task, job->strips - first); left > 0; left--) {
-        const int64_t at = (outer * job->length * job->inner + column) * job->element_size;
-        job->scan(job->out + at, job->in + at, job->length, job->inner,
-                  (int)lz_lesser(job->width, job->inner - column));
-        column += job->width;
-        if (column >= job->inner) {
+    const scan_run *work = state;
+    const int64_t first = task->number * work->strips_per_task;
+    int64_t outer = first / work->strips_across, column = first % work->strips_across * work->width;
+    for (int64_t left = lz_lesser(work->strips_per_task, work->strips - first); left > 0; left--) {
+        const int64_t at = (outer * work->length * work->inner + column) * work->element_size;
+        work->scan(work->out + at, work->in + at, work->length, work->inner,
+                   (int)lz_lesser(work->width, work->inner - column));
+        column += work->width;
+        if (column >= work->inner) {
             column = 0;
             outer++;
         }
     }
 }
 
-// A job without its memory.
-static job divide_scan(const lz_call *call, const lz_cpu_tuning *tuning, int thread_count) {
+// Divides a scan into tasks. The caller fills in the addresses.
+static scan_run divide_scan(const lz_call *call, const lz_cpu_tuning *tuning, int thread_count) {
     const lz_scan_lines lines = lz_lines_of_scan(call);
     const lz_dtype whole = call->results[0].dtype;
     const lz_dtype dtype = lines.combiner == LZ_COMBINE_ADD ? lz_dtypes[whole].part : whole;
-    job job = {
+    scan_run work = {
         .scan = scan_for(lines.combiner, dtype),
         .element_size = lz_dtypes[dtype].size,
         .length = lines.length,
         .inner = lines.inner * (dtype == whole ? 1 : 2),
     };
-    // Strips are as wide as still gives each thread one.
-    const int64_t share = lz_divide_up(job.inner * lines.outer, thread_count);
-    job.width =
-        lz_lesser(lz_lesser(lz_round_up(share, tuning->narrowest_scan), MAX_STRIP), job.inner);
-    job.strips_across = lz_divide_up(job.inner, job.width);
-    job.strips = lines.outer * job.strips_across;
-    job.strips_per_task = lz_divide_up(tuning->scan_task_elements, job.length * job.width);
-    return job;
+    // Make the strips as wide as possible while each thread still gets one.
+    const int64_t share = lz_divide_up(work.inner * lines.outer, thread_count);
+    work.width =
+        lz_lesser(lz_lesser(lz_round_up(share, tuning->narrowest_scan), MAX_STRIP), work.inner);
+    work.strips_across = lz_divide_up(work.inner, work.width);
+    work.strips = lines.outer * work.strips_across;
+    work.strips_per_task = lz_divide_up(tuning->scan_task_elements, work.length * work.width);
+    return work;
 }
 
-static int64_t tasks_of(const job *job) { return lz_divide_up(job->strips, job->strips_per_task); }
+static int64_t tasks_of(const scan_run *work) {
+    return lz_divide_up(work->strips, work->strips_per_task);
+}
 
 static lz_status prepare(lz_cpu_call *self, lz_arena *arena, lz_cpu_needs *needs, lz_error *error) {
     (void)arena, (void)error;
-    const job finest = divide_scan(self->call, &self->tuning->cpu, LZ_MAX_THREADS);
+    const scan_run finest = divide_scan(self->call, &self->tuning->cpu, LZ_MAX_THREADS);
     needs->tasks = tasks_of(&finest);
     return LZ_OK;
 }
 
 static lz_status run(const lz_cpu_call *self, lz_cpu_runner *runner) {
-    job job = divide_scan(self->call, &self->tuning->cpu, lz_thread_count(runner->threads));
-    job.out = lz_operand_data(&self->call->results[0], runner->buffers);
-    job.in = lz_operand_data(&self->call->operands[0], runner->buffers);
-    lz_run_tasks(runner, tasks_of(&job), scan_strips, &job);
+    scan_run work = divide_scan(self->call, &self->tuning->cpu, lz_thread_count(runner->threads));
+    work.out = lz_operand_data(&self->call->results[0], runner->buffers);
+    work.in = lz_operand_data(&self->call->operands[0], runner->buffers);
+    lz_run_tasks(runner, tasks_of(&work), scan_strips, &work);
     return LZ_OK;
 }
 

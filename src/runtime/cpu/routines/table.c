@@ -1,3 +1,4 @@
+// Maps each routine to its CPU implementation.
 #include "runtime/cpu/routines/routine.h"
 
 const lz_cpu_routine *lz_cpu_routine_for(lz_routine routine) {

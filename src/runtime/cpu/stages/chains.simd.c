@@ -1,5 +1,7 @@
-// The stages of codegen/cpu/stages.h, and the chains that they make. A chain returns now and then,
-// which bounds the stack if the compiler does not turn the calls between stages into jumps.
+// The threaded interpreter. It defines the stages of codegen/cpu/stages.h, links a list of them
+// into a chain of function pointers, and runs a chain over a strip. A chain returns to run_chain
+// after at most STAGES_BETWEEN_RETURNS stages, which bounds the stack even if the compiler does not
+// turn the tail calls into jumps.
 #include "runtime/cpu/stages/table.h"
 
 #include "base/numbers.h"
@@ -21,7 +23,7 @@ LZ_SIMPLE_STAGES(AS_ARITHMETIC)
     }
 LZ_READ_STAGES(AS_READ)
 
-// Less than a block, without a call that would cost the registers.
+// Copies less than a block. A call to memcpy would spill the held registers.
 static inline void copy_part(char *to, const char *from, size_t bytes) {
 #pragma GCC unroll 9
     for (size_t piece = BLOCK_BYTES / 2; piece; piece /= 2) {
@@ -83,7 +85,7 @@ LZ_WRITE_STAGES(AS_WRITE)
         NEXT;                                                                        \
     }
 
-// An index in the lanes of a block's first vector.
+// The values of a linear index in the first vector of the block that starts at lane `at`.
 static inline n32 lanes_n32(const lz_cell *index, int64_t at) {
     return (numbers_n32() + (uint32_t)at) * (uint32_t)index->slope + index->word.u32;
 }
@@ -121,8 +123,8 @@ STAGE(save) {
         NEXT_OR_REPEAT;                                                                        \
     }                                                                                          \
     STAGE(collapse_##f) {                                                                      \
-        const size_t turn = (size_t)at / (BLOCK_BYTES / WIDTH(T)) % LZ_BLOCK_VECTORS;          \
-        char *const to = VECTOR(CELL(0)->address, turn);                                       \
+        const size_t rotation = (size_t)at / (BLOCK_BYTES / WIDTH(T)) % LZ_BLOCK_VECTORS;      \
+        char *const to = VECTOR(CELL(0)->address, rotation);                                   \
         store(to, f(load(to), tree_##f(HELD), v0));                                            \
         NEXT_OR_REPEAT;                                                                        \
     }                                                                                          \
@@ -170,7 +172,7 @@ static inline lz_vector advance(lz_vector position, int64_t step, size_t width) 
     }
 LZ_EXTREME_STAGES(AS_LEAD)
 
-// The rest.
+// Calls, prefetches and control.
 
 #define HOLD(i, array) v##i = LOAD(i, array)
 STAGE(call) {
@@ -200,6 +202,7 @@ STAGE(pause) {
     return link + 1;
 }
 
+// Ends a chain whose last stage cannot start the next block itself.
 STAGE(nothing) { NEXT_OR_REPEAT; }
 
 #define AS_CONVERSION_ENTRY(f, ...) f##_stage,
@@ -207,18 +210,18 @@ STAGE(nothing) { NEXT_OR_REPEAT; }
     {merge_##name##_##T, collapse_##name##_##T, total_##name##_##T},
 #define AS_LEAD_ENTRY(name, T, op) lead_##name##_##T,
 
-static stage *stage_for(const lz_stage *wanted) {
+static stage *stage_for(const lz_stage *described) {
     static stage *const arithmetic[][LZ_MAX_MODES] = {LZ_SIMPLE_STAGES(AS_ARITHMETIC_ENTRY)};
     static stage *const reads[] = {LZ_READ_STAGES(AS_CONVERSION_ENTRY)};
     static stage *const writes[] = {LZ_WRITE_STAGES(AS_CONVERSION_ENTRY)};
     static stage *const combining[][3] = {LZ_COMBINING_STAGES(AS_COMBINING_ENTRY)};
     static stage *const leads[] = {LZ_EXTREME_STAGES(AS_LEAD_ENTRY)};
-    const int row = wanted->row;
-    switch (wanted->role) {
+    const int row = described->row;
+    switch (described->role) {
     case LZ_STAGE_ARITHMETIC:
         if (row < LZ_COUNT_OF(arithmetic))
-            return arithmetic[row][wanted->mode];
-        return LZ_FOR_THIS_ISA(lz_function_stages_)[row - LZ_COUNT_OF(arithmetic)][wanted->mode];
+            return arithmetic[row][described->mode];
+        return LZ_FOR_THIS_ISA(lz_function_stages_)[row - LZ_COUNT_OF(arithmetic)][described->mode];
     case LZ_STAGE_READ: return reads[row];
     case LZ_STAGE_RAMP: return row ? ramp_n64 : ramp_n32;
     case LZ_STAGE_PAD: return row ? pad_n64 : pad_n32;
@@ -239,6 +242,8 @@ static bool can_repeat(lz_role role) { return role >= LZ_STAGE_SAVE && role <= L
 
 static lz_link link_of(stage *run) { return (lz_link){(void (*)(void))run, .back = -1}; }
 
+// Fuses each save into the stage before it where it can. Gives how many blocks the chain may run
+// before it must return.
 static int link_chain(lz_link *links, const lz_stage *stages, int count) {
     int length = 0;
     for (int i = 0; i < count; i++) {

@@ -1,5 +1,5 @@
-// The rows of LZ_READ_STAGES and LZ_WRITE_STAGES: one vector's lanes, from or to memory in which
-// they have another size.
+// The functions named by LZ_READ_STAGES and LZ_WRITE_STAGES. Each loads or stores one vector of
+// lanes, converting from or to the dtype that the elements have in memory.
 #ifndef LZ_RUNTIME_CPU_STAGES_CONVERSIONS_H
 #define LZ_RUNTIME_CPU_STAGES_CONVERSIONS_H
 
@@ -12,7 +12,7 @@
         return __builtin_convertvector(x, T); \
     }
 
-// GCC widens by halves, where x86 has one instruction.
+// GCC widens a vector in two halves, although x86 has a single instruction for it.
 #if defined(__x86_64__) && LZ_VECTOR_BYTES > 16
 #define WIDENING_READ(name, type, T, lanes, x86_name, x86_source) \
     static inline T name(const char *from) {                      \
@@ -65,7 +65,7 @@ static inline void write_32_bits(char *to, n32 x) { store(to, x); }
 
 static inline void write_64_bits(char *to, n64 x) { store(to, (lz_vector)x); }
 
-// The first `size` bytes of each lane.
+// Stores the low `size` bytes of each lane, back to back.
 static inline void write_low_bytes(char *to, n32 x, size_t size) {
 #if defined(__x86_64__) && LZ_VECTOR_BYTES == 32
     const __m256i picks =

@@ -1,5 +1,6 @@
-// The stages for costly functions. They are compiled apart because the instruction scheduling that
-// their polynomials ask for slows the simple stages down.
+// The stages for exp, tanh and erf. They are compiled apart from chains.simd.c because the
+// instruction scheduling that speeds their polynomials up (functions/vectors.h) slows the simple
+// stages down.
 #include "runtime/cpu/functions/exponentials.h"
 #include "runtime/cpu/stages/stage.h"
 

@@ -1,5 +1,6 @@
-// Moves elements between memory and arrays, where they are not contiguous. Shuffles work on 16
-// bytes, which every instruction set does well and which suffices to keep up with memory.
+// Moves elements that are not contiguous between memory and arrays: packing, gathers, scatters, and
+// the transposes that fill and empty tiles. Shuffles work on 16 bytes (a `quad`), which every
+// instruction set does well and which is enough to keep up with memory.
 #include "runtime/cpu/stages/table.h"
 
 #include "runtime/cpu/stages/vector.h"
@@ -30,6 +31,7 @@ SPECIALIZED void copy_each(lz_strided to, lz_strided from, int64_t first, int64_
         memcpy(to.address + i * to.stride, from.address + i * from.stride, (size_t)size);
 }
 
+// This and the next two are fast paths for one stride. Each gives how many elements it copied.
 SPECIALIZED int64_t repeat(char *to, const char *from, int64_t count, int size) {
     uint64_t word = 0;
     for (int at = 0; at < 8; at += size)
@@ -117,7 +119,7 @@ static void scatter(lz_strided to, const int64_t *indices, lz_strided bools, con
 typedef LZ_VECTOR_OF(uint8_t, 16) quad_of_bytes;
 typedef LZ_VECTOR_OF(uint16_t, 8) quad_of_halves;
 
-// The elements of the first or second halves of a and b, in turn.
+// Interleaves the elements of the first or second halves of a and b.
 SPECIALIZED quad zip(quad a, quad b, bool second, int size) {
     const quad_of_bytes a1 = (quad_of_bytes)a, b1 = (quad_of_bytes)b;
     const quad_of_halves a2 = (quad_of_halves)a, b2 = (quad_of_halves)b;
@@ -135,7 +137,8 @@ SPECIALIZED quad zip(quad a, quad b, bool second, int size) {
     }
 }
 
-// A square whose rows have 16 bytes. Each round of zips moves one bit from row number to column.
+// Transposes a square whose rows have 16 bytes. Each round of zips moves one bit of the row number
+// into the column number.
 SPECIALIZED void transpose(lz_strided to, lz_strided from, int size) {
     const int side = 16 / size;
     quad rows[16], zipped[16];
@@ -167,7 +170,7 @@ SPECIALIZED int64_t move_squares(lz_strided tile, lz_strided memory, int64_t lan
             const lz_strided near = {tile.address + lane * size + row * tile.stride, tile.stride};
             const lz_strided far = {memory.address + lane * memory.stride + row * size,
                                     memory.stride};
-            // One lane for each square, since four squares share a line.
+            // Four squares share a cache line, so each prefetches for a quarter of the lanes.
             for (int64_t i = next / side % 4; inward && far_apart && i < side; i += 4)
                 prefetch_at(far.address, (PREFETCH_LANES + i) * memory.stride);
             transpose(inward ? near : far, inward ? far : near, size);
@@ -176,7 +179,7 @@ SPECIALIZED int64_t move_squares(lz_strided tile, lz_strided memory, int64_t lan
     return lanes - lanes % side;
 }
 
-// Lanes with nothing between them. For a constant number of rows, compilers find the shuffles.
+// For lanes with no gaps between them. Given a constant `rows`, compilers find the shuffles.
 SPECIALIZED int64_t move_dense(char *restrict tile, int64_t pitch, char *restrict memory,
                                int64_t lanes, int rows, bool inward, int size) {
     INDEPENDENT_ITERATIONS
@@ -220,7 +223,7 @@ static void untile_plainly(lz_strided tile, lz_strided memory, int64_t lanes, in
     FOR_SIZE(move_sized, tile, memory, lanes, rows, false)
 }
 
-// Streaming needs whole lines in order, so the lanes pass through a buffer in their final layout.
+// Streaming needs whole lines in order, so the tile is first transposed into a small buffer.
 static void untile(lz_strided tile, lz_strided memory, int64_t lanes, int64_t rows, int size,
                    bool streams) {
     _Alignas(64) char buffer[2048];

@@ -1,5 +1,6 @@
-// Indices and addresses are worked out in unsigned arithmetic, since a part of a sum, or a slope
-// that no lane uses, may be out of range.
+// A plain dispatch loop over the operations, each of which handles a whole strip. Indices and
+// addresses use unsigned arithmetic, since a partial sum, or a slope that no lane uses, may
+// overflow.
 #include "runtime/cpu/stages/operations.h"
 
 #include "base/numbers.h"
@@ -14,7 +15,7 @@ enum { LEAST_CALL_LANES = 16 };
 typedef struct task {
     const lz_linked *linked;
     lz_cell *cells;
-    int64_t lanes;
+    int64_t lanes;   // in the current strip, or 1 outside the strips
     int64_t block;   // the most lanes that a chain may read at once
     lz_fault *fault; // the first that it has found
 } task;
@@ -96,7 +97,7 @@ static inline void run_scalar(const lz_operation *op, lz_cell *cells, int64_t *p
     }
 }
 
-// Elements that are all the same need only one block.
+// Copies elements to the operation's array a. If they are all the same, one block is enough.
 static lz_cell packed(const task *t, const lz_operation *op, lz_cell elements) {
     const lz_cell copy = {.address = t->cells[op->a].address,
                           .slope = elements.slope ? op->size : 0};
@@ -113,6 +114,7 @@ static inline lz_cell bind(const task *t, const lz_operation *op) {
                                                                        : packed(t, op, elements);
 }
 
+// Runs the body of an LZ_DO_PIECES. Gives the piece's address, and shortens *piece to its length.
 static lz_cell find_piece(const lz_operation *pieces, lz_cell *cells, int64_t *piece) {
     for (const lz_operation *op = pieces + 1; op <= pieces + pieces->pieces.length; op++) {
         if (op->code == LZ_DO_SUM)
@@ -138,7 +140,7 @@ static lz_cell assemble(const task *t, const lz_operation *op) {
                        ? elements
                        : packed(t, op, elements);
         char *const to = cells[op->a].address + done * op->size;
-        if (piece == 1 && op->size == 4) // the usual edge, which is not worth a call
+        if (piece == 1 && op->size == 4) // the usual edge of a pad, too short for a call
             memcpy(to, elements.address, 4);
         else
             t->linked->moves->pack(to, strided(elements), piece, op->size);
@@ -155,23 +157,24 @@ static void scatter(const task *t, const lz_operation *op) {
                               cells[op->a].address, t->lanes, op->size);
 }
 
+// Refills the tile if it lacks the rows or lanes that are needed, and gives the first of the rows.
 static lz_cell tile_row(const task *t, const lz_operation *op) {
     const lz_tiling *tile = &op->tile;
-    lz_cell *const held = &t->cells[tile->state];
-    const lz_cell wanted = evaluate(t->cells, &op->at);
+    lz_cell *const contents = &t->cells[tile->state];
+    const lz_cell needed = evaluate(t->cells, &op->at);
     const lz_strided rows = {t->cells[op->a].address, tile->pitch};
-    int64_t row = (wanted.index - held[0].index) >> __builtin_ctz((unsigned)op->size);
-    if (row < 0 || row + tile->span > held[1].index || t->lanes > held[2].index) {
+    int64_t row = (needed.index - contents[0].index) >> __builtin_ctz((unsigned)op->size);
+    if (row < 0 || row + tile->span > contents[1].index || t->lanes > contents[2].index) {
         const int64_t iterations =
             tile->step ? lz_lesser(tile->iterations, t->cells[op->c].index - t->cells[op->b].index)
                        : 1;
         const int64_t more = (iterations - 1) * abs(tile->step);
         row = tile->step < 0 ? more : 0;
-        held[0].address = wanted.address - row * op->size;
-        held[1].index = tile->span + more;
-        held[2].index = t->lanes;
-        t->linked->moves->tile(rows, (lz_strided){held[0].address, wanted.slope}, t->lanes,
-                               held[1].index, op->size);
+        contents[0].address = needed.address - row * op->size;
+        contents[1].index = tile->span + more;
+        contents[2].index = t->lanes;
+        t->linked->moves->tile(rows, (lz_strided){contents[0].address, needed.slope}, t->lanes,
+                               contents[1].index, op->size);
     }
     return (lz_cell){.address = rows.address + row * rows.stride, .slope = op->size};
 }
@@ -207,7 +210,7 @@ static void draw(const task *t, const lz_operation *op) {
 static void check(task *t, const lz_operation *op) {
     const lz_cell bools = t->cells[op->a];
     const int32_t *words = (const int32_t *)bools.address;
-    // Each true lane adds 1, whichever its width.
+    // A true lane adds 1 to the sum of the 32-bit words, whether it has 4 bytes or 8.
     const int64_t all = bools.slope ? t->lanes : 1;
     int32_t sum = bools.slope ? 0 : *words;
     for (int64_t i = 0; i < t->lanes * bools.slope / 4; i++)
@@ -236,7 +239,8 @@ static int add_levels(const task *t, const lz_operation *op, uint64_t levels) {
     return lanes;
 }
 
-// The cascade counts runs in binary: a new one carries through the levels that are full.
+// The cascade is a binary counter of runs. A new run absorbs the full levels from the bottom up,
+// and moves into the first empty one.
 static void carry(const task *t, const lz_operation *op) {
     const uint64_t runs = t->cells[op->c].word.u64 >> op->cascade.shift;
     const int level = __builtin_ctzll(runs);
@@ -246,8 +250,8 @@ static void carry(const task *t, const lz_operation *op) {
     memset(sums, 0, bytes);
 }
 
-// Whether the loop has another turn, or strip, from `counter` on.
-static inline bool turn(task *t, const lz_operation *op, int64_t counter) {
+// Sets a loop's counter and the strip's length. Returns false if the loop has finished.
+static inline bool start_iteration(task *t, const lz_operation *op, int64_t counter) {
     const int64_t left = t->cells[op->b].index - counter;
     t->cells[op->out].index = counter;
     if (op->loop.strip)
@@ -256,7 +260,7 @@ static inline bool turn(task *t, const lz_operation *op, int64_t counter) {
 }
 
 // Gives the last operation that it ran.
-static const lz_operation *run_rarer(task *t, const lz_operation *op) {
+static const lz_operation *run_uncommon(task *t, const lz_operation *op) {
     lz_cell *const cells = t->cells;
     int64_t unused_piece = 1;
     switch (op->code) {
@@ -276,8 +280,8 @@ static const lz_operation *run_rarer(task *t, const lz_operation *op) {
     return op;
 }
 
-// The commonest operations are found by tests, which are quicker than a jump through a table. None
-// of the first three is ever the last.
+// The commonest operations are dispatched by comparisons, which are quicker than a jump table. The
+// three inner loops need no bound, since bytecode never ends with a fetch, a bind or a sum.
 bool lz_run_operations(const lz_linked *linked, lz_cell *cells, const atomic_bool *interrupt,
                        lz_fault *fault) {
     const lz_operation *const first = linked->code->operations;
@@ -298,17 +302,17 @@ bool lz_run_operations(const lz_linked *linked, lz_cell *cells, const atomic_boo
         } else if (op->code == LZ_DO_REPEAT) {
             if (atomic_load_explicit(interrupt, memory_order_relaxed))
                 return false;
-            if (turn(&t, op, cells[op->out].index + (op->loop.strip ? t.lanes : 1)))
+            if (start_iteration(&t, op, cells[op->out].index + (op->loop.strip ? t.lanes : 1)))
                 op -= op->loop.length;
         } else if (op->code == LZ_DO_LOOP) {
-            turn(&t, op, cells[op->a].index);
+            start_iteration(&t, op, cells[op->a].index);
         } else if (op->code == LZ_DO_CARRY) {
             if ((++cells[op->c].index & ((1 << op->cascade.shift) - 1)) == 0)
                 carry(&t, op);
         } else if (op->code == LZ_DO_FETCH || op->code == LZ_DO_BIND) {
             op--;
         } else {
-            op = run_rarer(&t, op);
+            op = run_uncommon(&t, op);
         }
     }
     return true;

@@ -1,4 +1,4 @@
-// Runs the operations of one task.
+// The outer level of the interpreter, which runs one task's operations (codegen/cpu/bytecode.h).
 #ifndef LZ_RUNTIME_CPU_STAGES_OPERATIONS_H
 #define LZ_RUNTIME_CPU_STAGES_OPERATIONS_H
 
@@ -7,7 +7,7 @@
 
 #include <stdatomic.h>
 
-// Bytecode, and what it needs of one instruction set.
+// Bytecode that is linked with the functions of one instruction set.
 typedef struct lz_linked {
     const lz_bytecode *code;
     lz_chain *links; // by operation
@@ -16,8 +16,8 @@ typedef struct lz_linked {
     const lz_random_lanes *random;
 } lz_linked;
 
-// The cells must hold what their origins say, and the task's shares.
-// False if it stopped short because *interrupt was set.
+// The caller must have initialised the cells from their origins and the task's shares. Returns
+// false if it stopped early because *interrupt was set.
 bool lz_run_operations(const lz_linked *linked, lz_cell *cells, const atomic_bool *interrupt,
                        lz_fault *fault);
 

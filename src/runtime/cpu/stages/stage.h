@@ -1,14 +1,15 @@
-// How a stage is written. Each takes the held block as eight vector arguments, and ends by calling
-// the next stage with its own, so that the block stays in registers and the call is a jump.
+// The calling convention of the threaded interpreter, and the macros that stages are written with.
+// A stage takes the held block as eight vector arguments and ends by tail-calling the next stage.
+// So the block stays in registers, and dispatch is one indirect jump.
 #ifndef LZ_RUNTIME_CPU_STAGES_STAGE_H
 #define LZ_RUNTIME_CPU_STAGES_STAGE_H
 
 #include "runtime/cpu/stages/table.h"
 #include "runtime/cpu/stages/vector.h"
 
-// `at` is the block's first lane, and `count` how many of its lanes are in the strip. The last
-// stage goes round again while there are whole blocks before `end`, and then returns NULL. A long
-// chain also pauses: it leaves the block in `spare` and returns where to go on.
+// `at` is the block's first lane, and `count` is how many of its lanes are in the strip. The last
+// stage jumps back to the first while there are blocks before `end`, and then returns NULL. A long
+// chain also pauses: it leaves the held block in `spare` and returns the link to resume at.
 #define PARAMETERS                                                                            \
     const lz_link *link, lz_cell *cells, int64_t at, int64_t count, char *spare, int64_t end, \
         lz_vector v0, lz_vector v1, lz_vector v2, lz_vector v3, lz_vector v4, lz_vector v5,   \
@@ -21,7 +22,8 @@ typedef const lz_link *stage(PARAMETERS);
 #define NEXT GO(link + 1, at)
 
 // A jump costs as much as a stage's arithmetic, so two things are done without one. A stage that
-// makes a value saves it, if asked; and one that may be last goes round.
+// makes a value also does the save that follows it, to cell SAVED. A stage that can end a chain
+// also starts the next block.
 #define SAVE_AND_NEXT                     \
     if (link->cells[SAVED] != LZ_NONE) {  \
         char *const saved = ARRAY(SAVED); \
@@ -53,7 +55,8 @@ static inline lz_vector splat(const lz_cell *cell, size_t width) {
     return width == 8 ? (lz_vector)((u64){0} + cell->word.u64) : (u32){0} + cell->word.u32;
 }
 
-// Arithmetic. For each source, what a stage does first with operand k, and then for vector i.
+// Arithmetic stages, one for each row and addressing mode. For each source, OPEN_ prepares operand
+// k once, and TAKE_ gives its vector i.
 
 #define OPEN__(k, T)
 #define OPEN_H(k, T)

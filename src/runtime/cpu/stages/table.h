@@ -1,14 +1,15 @@
-// The parts of the interpreter that are compiled for each instruction set.
+// The interface to the parts of the interpreter that are compiled once for each instruction set:
+// the chains (chains.simd.c) and the moves between memory and arrays (moves.simd.c).
 #ifndef LZ_RUNTIME_CPU_STAGES_TABLE_H
 #define LZ_RUNTIME_CPU_STAGES_TABLE_H
 
 #include "codegen/cpu/bytecode.h"
 
-// A stage, ready to run.
+// One instruction of direct-threaded code: a stage's function and its operands.
 typedef struct lz_link {
     void (*run)(void); // its true type depends on the instruction set
     int cells[LZ_STAGE_CELLS];
-    int back; // from the last link to the first; otherwise -1
+    int back; // in the last link, the distance back to the first; otherwise -1
 } lz_link;
 
 typedef struct lz_chain {
@@ -32,14 +33,14 @@ typedef struct lz_strided {
     int64_t stride;
 } lz_strided;
 
-// Each moves elements of `size` bytes, and touches no others.
+// Each function moves elements of `size` bytes, and writes nothing else.
 typedef struct lz_moves {
     void (*pack)(char *to, lz_strided from, int64_t count, int size);
     void (*gather)(char *to, const char *from, const int64_t *indices, int64_t count, int size);
     // `indices` may be NULL, and so may the address of `bools`, which are int32.
     void (*scatter)(lz_strided to, const int64_t *indices, lz_strided bools, const char *from,
                     int64_t count, int size);
-    // Between a tile, whose rows are arrays, and memory, where each lane has `rows` neighbours.
+    // These transpose memory, where each lane has `rows` consecutive elements, to a tile and back.
     void (*tile)(lz_strided tile, lz_strided memory, int64_t lanes, int64_t rows, int size);
     void (*untile)(lz_strided tile, lz_strided memory, int64_t lanes, int64_t rows, int size,
                    bool streams);

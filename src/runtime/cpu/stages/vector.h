@@ -1,5 +1,6 @@
-// Vectors of LZ_VECTOR_BYTES, and the few things that the compilers' vector extensions lack or do
-// poorly. Only *.simd.c files include this.
+// Vector types of LZ_VECTOR_BYTES, and the few operations that the compilers' vector extensions
+// lack or compile poorly. Each has a portable version beside any intrinsics. Only *.simd.c files
+// include this.
 #ifndef LZ_RUNTIME_CPU_STAGES_VECTOR_H
 #define LZ_RUNTIME_CPU_STAGES_VECTOR_H
 
@@ -129,14 +130,16 @@ EXTREMES_BY_CHOICE(u32)
 static inline f32 root_f32(f32 x) { return X86(sqrt_ps)(x); }
 static inline f64 root_f64(f64 x) { return X86(sqrt_pd)(x); }
 #else
-static inline f32 root_f32(f32 x) { return (f32){sqrtf(x[0]), sqrtf(x[1]), sqrtf(x[2]), sqrtf(x[3])}; }
+static inline f32 root_f32(f32 x) {
+    return (f32){sqrtf(x[0]), sqrtf(x[1]), sqrtf(x[2]), sqrtf(x[3])};
+}
 static inline f64 root_f64(f64 x) { return (f64){sqrt(x[0]), sqrt(x[1])}; }
 #endif
 // clang-format on
 
 static inline i32 nans_in(f32 x) { return x != x; } // NOLINT(misc-redundant-expression)
 
-// As lz_f32_to_i32.
+// Converts as lz_f32_to_i32 does: it saturates, and NaN gives 0.
 static inline i32 saturated(f32 x) {
     const i32 high = x >= 0x1p31F;
     const f32 inside = (f32)(larger_f32(x, (f32){0} - 0x1p31F) & (u32) ~(nans_in(x) | high));
@@ -200,15 +203,14 @@ static inline void clear_upper_halves(void) {
 #endif
 }
 
-// The place may lie outside any array, so it is not worked out as a pointer. GCC takes a function
-// that only prefetches for one without effects, and drops calls to it unless they are inlined
-// first.
+// The address may lie outside any array, so it is computed as an integer. GCC treats a function
+// that only prefetches as having no effect, and drops calls to it unless they are inlined first.
 __attribute__((always_inline)) static inline void prefetch_at(const char *base, int64_t bytes) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)bytes));
 }
 
-// A store that does not read its line into the cache, to an address that is a multiple of 16.
+// A non-temporal store, which bypasses the cache. The address must be a multiple of 16.
 static inline void stream_quad(char *to, quad x) {
 #if defined(__x86_64__)
     _mm_stream_si128((__m128i *)to, (__m128i)x);
@@ -228,7 +230,7 @@ static inline void stream_in_quads(char *to, lz_vector x) {
 #endif
 }
 
-// To a multiple of LZ_VECTOR_BYTES.
+// The same, to an address that is a multiple of LZ_VECTOR_BYTES.
 static inline void stream(char *to, lz_vector x) {
 #if defined(__x86_64__)
     X86(stream_ps)((float *)to, (f32)x);

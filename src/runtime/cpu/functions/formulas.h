@@ -1,7 +1,9 @@
-// What the files of this folder offer, in the instruction set being compiled, and the loop that
-// they share.
-#ifndef LZ_RUNTIME_CPU_FUNCTIONS_FORMS_H
-#define LZ_RUNTIME_CPU_FUNCTIONS_FORMS_H
+// Turns a formula into an array loop. A formula is the fast path of a function: it computes one
+// vector without branches, and says which lanes it got right. The loop takes the other lanes from a
+// general implementation. This also declares what the folder's files offer for each instruction
+// set.
+#ifndef LZ_RUNTIME_CPU_FUNCTIONS_FORMULAS_H
+#define LZ_RUNTIME_CPU_FUNCTIONS_FORMULAS_H
 
 #include "runtime/cpu/functions.h"
 #include "runtime/cpu/functions/vectors.h"
@@ -18,19 +20,19 @@ void LZ_FOR_THIS_ISA(lz_random_run_)(uint32_t *out, uint64_t seed, uint64_t firs
 void LZ_FOR_THIS_ISA(lz_random_gather_)(uint32_t *out, uint64_t seed, const int64_t *positions,
                                         int count);
 
-// A form computes a function for the arguments that are easy, which should be nearly all.
+// A formula's result. It is valid in the `easy` lanes, which should be nearly all.
 typedef struct attempt {
     u32 value;
     i32 easy; // a mask
 } attempt;
 
-typedef attempt form(u32 a, u32 b);
+typedef attempt formula(u32 a, u32 b);
 
 INLINE attempt always(u32 value) { return (attempt){value, ~(i32){0}}; }
 
-// Applies a form to one vector, and takes the lanes that are not easy from the loop that `general`
-// finds. Which of the two gives a lane depends on that lane alone.
-INLINE void apply_once(form *quick, lz_lanes *(*general)(lz_primitive), lz_primitive primitive,
+// Applies a formula to one vector, and takes the lanes that are not easy from the loop that
+// `general` finds. Which of the two gives a lane depends on that lane alone.
+INLINE void apply_once(formula *quick, lz_lanes *(*general)(lz_primitive), lz_primitive primitive,
                        char *out, const char *a, const char *b) {
     attempt p = quick(load(a), load(b));
     if (!all_set(p.easy)) {
@@ -41,11 +43,11 @@ INLINE void apply_once(form *quick, lz_lanes *(*general)(lz_primitive), lz_primi
     store(out, p.value);
 }
 
-// A polynomial is one long chain of dependent steps, so several vectors go side by side.
+// A polynomial is one long dependency chain, so several vectors are interleaved to hide latency.
 enum { ABREAST = 4 };
 
-// False, with nothing written, unless every lane is easy.
-INLINE bool apply_abreast(form *quick, char *out, const char *a, const char *b) {
+// Applies a formula to ABREAST vectors. Returns false, having written nothing, unless all are easy.
+INLINE bool apply_abreast(formula *quick, char *out, const char *a, const char *b) {
     u32 values[ABREAST];
     i32 easy = ~(i32){0};
 #pragma GCC unroll 4
@@ -62,9 +64,9 @@ INLINE bool apply_abreast(form *quick, char *out, const char *a, const char *b) 
     return true;
 }
 
-// A form of one operand gets it twice.
-INLINE void apply_form(form *quick, bool is_inlined, lz_primitive primitive, char *out,
-                       const char *a, const char *b, int count) {
+// A formula of one operand gets it twice.
+INLINE void apply_formula(formula *quick, bool is_inlined, lz_primitive primitive, char *out,
+                          const char *a, const char *b, int count) {
     const lz_op op = primitive.op;
     b = op == LZ_OP_POW || op == LZ_OP_HYPOT || op == LZ_OP_ATAN2 ? b : a;
     const size_t step = LZ_VECTOR_BYTES;
@@ -80,11 +82,12 @@ INLINE void apply_form(form *quick, bool is_inlined, lz_primitive primitive, cha
     }
 }
 
-// An lz_lanes from a form. An inlined one falls back on SLEEF, and SLEEF's on the C library.
-#define DEFINE_LANES(name, quick, is_inlined, op, dtype)                                   \
-    static void name(void *out, const void *a, const void *b, const void *c, int count) {  \
-        (void)c;                                                                           \
-        apply_form(quick, is_inlined, (lz_primitive){op, dtype, dtype}, out, a, b, count); \
+// Defines an lz_lanes from a formula. lazuli's own (`is_inlined`) fall back on SLEEF, and SLEEF's
+// fall back on the C library.
+#define DEFINE_LANES(name, quick, is_inlined, op, dtype)                                      \
+    static void name(void *out, const void *a, const void *b, const void *c, int count) {     \
+        (void)c;                                                                              \
+        apply_formula(quick, is_inlined, (lz_primitive){op, dtype, dtype}, out, a, b, count); \
     }
 
 // c[0] + c[1] x + c[2] x^2 and so on.
