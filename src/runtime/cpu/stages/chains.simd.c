@@ -1,5 +1,7 @@
-// The stages of codegen/cpu/stages.h, and the chains that they make. A chain returns now and then,
-// which bounds the stack if the compiler does not turn the calls between stages into jumps.
+// The threaded interpreter. It defines the stages of codegen/cpu/stages.h, links a list of them
+// into a chain of function pointers, and runs a chain over a strip. A chain returns to run_chain
+// after at most STAGES_BETWEEN_RETURNS stages, which bounds the stack even if the compiler does not
+// turn the tail calls into jumps.
 #include "runtime/cpu/stages/table.h"
 
 #include "base/numbers.h"
@@ -21,7 +23,7 @@ LZ_SIMPLE_STAGES(AS_ARITHMETIC)
     }
 LZ_READ_STAGES(AS_READ)
 
-// Less than a block, without a call that would cost the registers.
+// Copies less than a block. A call to memcpy would spill the held registers.
 static inline void copy_part(char *to, const char *from, size_t bytes) {
 #pragma GCC unroll 9
     for (size_t piece = BLOCK_BYTES / 2; piece; piece /= 2) {
@@ -45,7 +47,7 @@ static inline void copy_part(char *to, const char *from, size_t bytes) {
         EACH(WRITE, f, T, LZ_VECTOR_BYTES / WIDTH(T) * (size)); \
         if (!whole)                                             \
             copy_part(ARRAY(0), spare, (size_t)count *(size));  \
-        NEXT_OR_ROUND;                                          \
+        NEXT_OR_REPEAT;                                         \
     }
 LZ_WRITE_STAGES(AS_WRITE)
 
@@ -66,7 +68,7 @@ LZ_WRITE_STAGES(AS_WRITE)
             EACH(STORE, spare);                                                      \
             stream_bytes(to, spare, count *(int64_t)WIDTH(T));                       \
         }                                                                            \
-        NEXT_OR_ROUND;                                                               \
+        NEXT_OR_REPEAT;                                                              \
     }                                                                                \
     STAGE(ramp_##T) {                                                                \
         const T first = lanes_##T(CELL(0), at);                                      \
@@ -83,7 +85,7 @@ LZ_WRITE_STAGES(AS_WRITE)
         NEXT;                                                                        \
     }
 
-// An index in the lanes of a block's first vector.
+// The values of a linear index in the first vector of the block that starts at lane `at`.
 static inline n32 lanes_n32(const lz_cell *index, int64_t at) {
     return (numbers_n32() + (uint32_t)at) * (uint32_t)index->slope + index->word.u32;
 }
@@ -98,7 +100,7 @@ BY_WIDTH(n64, i64, uint64_t)
 STAGE(save) {
     char *const to = ARRAY(0);
     EACH(STORE, to);
-    NEXT_OR_ROUND;
+    NEXT_OR_REPEAT;
 }
 
 // Reductions.
@@ -118,13 +120,13 @@ STAGE(save) {
     STAGE(merge_##f) {                                                                         \
         char *const to = ARRAY(0);                                                             \
         EACH(MERGE, f);                                                                        \
-        NEXT_OR_ROUND;                                                                         \
+        NEXT_OR_REPEAT;                                                                        \
     }                                                                                          \
-    STAGE(fold_##f) {                                                                          \
-        const size_t turn = (size_t)at / (BLOCK_BYTES / WIDTH(T)) % LZ_BLOCK_VECTORS;          \
-        char *const to = VECTOR(CELL(0)->address, turn);                                       \
+    STAGE(collapse_##f) {                                                                      \
+        const size_t rotation = (size_t)at / (BLOCK_BYTES / WIDTH(T)) % LZ_BLOCK_VECTORS;      \
+        char *const to = VECTOR(CELL(0)->address, rotation);                                   \
         store(to, f(load(to), tree_##f(HELD), v0));                                            \
-        NEXT_OR_ROUND;                                                                         \
+        NEXT_OR_REPEAT;                                                                        \
     }                                                                                          \
     STAGE(total_##f) {                                                                         \
         char *const totals = CELL(1)->address;                                                 \
@@ -136,39 +138,41 @@ STAGE(save) {
         HALVE(f, 8, T);                                                                        \
         HALVE(f, 4, T);                                                                        \
         CELL(0)->word.u64 = WIDTH(T) == 8 ? ((u64)total)[0] : total[0];                        \
-        NEXT_OR_ROUND;                                                                         \
+        NEXT_OR_REPEAT;                                                                        \
     }
 LZ_COMBINING_STAGES(AS_COMBINING)
 
 // A NaN beats everything but an earlier NaN. Integers are always equal to themselves.
 #define BEATS_maximum(x, best) (~((x) <= (best)) & ((best) == (best)))
 #define BEATS_minimum(x, best) (~((x) >= (best)) & ((best) == (best)))
-#define LEAD(i, f) \
-    f(VECTOR(bests, i), VECTOR(places, i), v##i, place), place = advance(place, step, width)
+#define LEAD(i, f)                                             \
+    f(VECTOR(bests, i), VECTOR(positions, i), v##i, position), \
+        position = advance(position, step, width)
 
-static inline lz_vector advance(lz_vector place, int64_t step, size_t width) {
-    return width == 8 ? (lz_vector)((u64)place + (uint64_t)step) : place + (uint32_t)step;
+static inline lz_vector advance(lz_vector position, int64_t step, size_t width) {
+    return width == 8 ? (lz_vector)((u64)position + (uint64_t)step) : position + (uint32_t)step;
 }
 
-#define AS_LEAD(name, T, op)                                                                       \
-    static inline void note_##name##_##T(char *bests, char *places, lz_vector x,                   \
-                                         lz_vector place) {                                        \
-        const T best = (T)load(bests);                                                             \
-        const lz_vector beats = (lz_vector)BEATS_##name((T)x, best);                               \
-        store(bests, choose(beats, x, (lz_vector)best));                                           \
-        store(places, choose(beats, place, load(places)));                                         \
-    }                                                                                              \
-    STAGE(lead_##name##_##T) {                                                                     \
-        const size_t width = WIDTH(T);                                                             \
-        char *const bests = ARRAY(0), *const places = ARRAY(1);                                    \
-        const int64_t step = CELL(2)->slope * (int64_t)(LZ_VECTOR_BYTES / width);                  \
-        lz_vector place = width == 8 ? (lz_vector)lanes_n64(CELL(2), at) : lanes_n32(CELL(2), at); \
-        EACH(LEAD, note_##name##_##T);                                                             \
-        NEXT_OR_ROUND;                                                                             \
+#define AS_LEAD(name, T, op)                                                         \
+    static inline void note_##name##_##T(char *bests, char *positions, lz_vector x,  \
+                                         lz_vector position) {                       \
+        const T best = (T)load(bests);                                               \
+        const lz_vector beats = (lz_vector)BEATS_##name((T)x, best);                 \
+        store(bests, choose(beats, x, (lz_vector)best));                             \
+        store(positions, choose(beats, position, load(positions)));                  \
+    }                                                                                \
+    STAGE(lead_##name##_##T) {                                                       \
+        const size_t width = WIDTH(T);                                               \
+        char *const bests = ARRAY(0), *const positions = ARRAY(1);                   \
+        const int64_t step = CELL(2)->slope * (int64_t)(LZ_VECTOR_BYTES / width);    \
+        lz_vector position =                                                         \
+            width == 8 ? (lz_vector)lanes_n64(CELL(2), at) : lanes_n32(CELL(2), at); \
+        EACH(LEAD, note_##name##_##T);                                               \
+        NEXT_OR_REPEAT;                                                              \
     }
 LZ_EXTREME_STAGES(AS_LEAD)
 
-// The rest.
+// Calls, prefetches and control.
 
 #define HOLD(i, array) v##i = LOAD(i, array)
 STAGE(call) {
@@ -198,24 +202,26 @@ STAGE(pause) {
     return link + 1;
 }
 
-STAGE(nothing) { NEXT_OR_ROUND; }
+// Ends a chain whose last stage cannot start the next block itself.
+STAGE(nothing) { NEXT_OR_REPEAT; }
 
 #define AS_CONVERSION_ENTRY(f, ...) f##_stage,
-#define AS_COMBINING_ENTRY(name, T, op) {merge_##name##_##T, fold_##name##_##T, total_##name##_##T},
+#define AS_COMBINING_ENTRY(name, T, op) \
+    {merge_##name##_##T, collapse_##name##_##T, total_##name##_##T},
 #define AS_LEAD_ENTRY(name, T, op) lead_##name##_##T,
 
-static stage *stage_for(const lz_stage *wanted) {
-    static stage *const arithmetic[][LZ_MAX_FORMS] = {LZ_SIMPLE_STAGES(AS_ARITHMETIC_ENTRY)};
+static stage *stage_for(const lz_stage *described) {
+    static stage *const arithmetic[][LZ_MAX_MODES] = {LZ_SIMPLE_STAGES(AS_ARITHMETIC_ENTRY)};
     static stage *const reads[] = {LZ_READ_STAGES(AS_CONVERSION_ENTRY)};
     static stage *const writes[] = {LZ_WRITE_STAGES(AS_CONVERSION_ENTRY)};
     static stage *const combining[][3] = {LZ_COMBINING_STAGES(AS_COMBINING_ENTRY)};
     static stage *const leads[] = {LZ_EXTREME_STAGES(AS_LEAD_ENTRY)};
-    const int row = wanted->row;
-    switch (wanted->role) {
+    const int row = described->row;
+    switch (described->role) {
     case LZ_STAGE_ARITHMETIC:
         if (row < LZ_COUNT_OF(arithmetic))
-            return arithmetic[row][wanted->form];
-        return LZ_FOR_THIS_ISA(lz_function_stages_)[row - LZ_COUNT_OF(arithmetic)][wanted->form];
+            return arithmetic[row][described->mode];
+        return LZ_FOR_THIS_ISA(lz_function_stages_)[row - LZ_COUNT_OF(arithmetic)][described->mode];
     case LZ_STAGE_READ: return reads[row];
     case LZ_STAGE_RAMP: return row ? ramp_n64 : ramp_n32;
     case LZ_STAGE_PAD: return row ? pad_n64 : pad_n32;
@@ -223,7 +229,7 @@ static stage *stage_for(const lz_stage *wanted) {
     case LZ_STAGE_WRITE: return writes[row];
     case LZ_STAGE_STREAM: return row ? stream_n64 : stream_n32;
     case LZ_STAGE_MERGE: return combining[row][0];
-    case LZ_STAGE_FOLD: return combining[row][1];
+    case LZ_STAGE_COLLAPSE: return combining[row][1];
     case LZ_STAGE_TOTAL: return combining[row][2];
     case LZ_STAGE_LEAD: return leads[row];
     case LZ_STAGE_CALL: return call;
@@ -232,10 +238,12 @@ static stage *stage_for(const lz_stage *wanted) {
     return NULL;
 }
 
-static bool can_go_round(lz_role role) { return role >= LZ_STAGE_SAVE && role <= LZ_STAGE_LEAD; }
+static bool can_repeat(lz_role role) { return role >= LZ_STAGE_SAVE && role <= LZ_STAGE_LEAD; }
 
 static lz_link link_of(stage *run) { return (lz_link){(void (*)(void))run, .back = -1}; }
 
+// Fuses each save into the stage before it where it can. Gives how many blocks the chain may run
+// before it must return.
 static int link_chain(lz_link *links, const lz_stage *stages, int count) {
     int length = 0;
     for (int i = 0; i < count; i++) {
@@ -247,7 +255,7 @@ static int link_chain(lz_link *links, const lz_stage *stages, int count) {
         if (stages[i].role <= LZ_STAGE_RAMP && i + 2 < count && stages[i + 1].role == LZ_STAGE_SAVE)
             link->cells[SAVED] = stages[++i].cells[0];
     }
-    if (!can_go_round(stages[count - 1].role))
+    if (!can_repeat(stages[count - 1].role))
         links[length++] = link_of(nothing);
     links[length - 1].back = length - 1;
     return length < STAGES_BETWEEN_RETURNS ? STAGES_BETWEEN_RETURNS / length : 1;

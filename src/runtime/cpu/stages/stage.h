@@ -1,14 +1,15 @@
-// How a stage is written. Each takes the held block as eight vector arguments, and ends by calling
-// the next stage with its own, so that the block stays in registers and the call is a jump.
+// The calling convention of the threaded interpreter, and the macros that stages are written with.
+// A stage takes the held block as eight vector arguments and ends by tail-calling the next stage.
+// So the block stays in registers, and dispatch is one indirect jump.
 #ifndef LZ_RUNTIME_CPU_STAGES_STAGE_H
 #define LZ_RUNTIME_CPU_STAGES_STAGE_H
 
 #include "runtime/cpu/stages/table.h"
 #include "runtime/cpu/stages/vector.h"
 
-// `at` is the block's first lane, and `count` how many of its lanes are in the strip. The last
-// stage goes round again while there are whole blocks before `end`, and then returns NULL. A long
-// chain also pauses: it leaves the block in `spare` and returns where to go on.
+// `at` is the block's first lane, and `count` is how many of its lanes are in the strip. The last
+// stage jumps back to the first while there are blocks before `end`, and then returns NULL. A long
+// chain also pauses: it leaves the held block in `spare` and returns the link to resume at.
 #define PARAMETERS                                                                            \
     const lz_link *link, lz_cell *cells, int64_t at, int64_t count, char *spare, int64_t end, \
         lz_vector v0, lz_vector v1, lz_vector v2, lz_vector v3, lz_vector v4, lz_vector v5,   \
@@ -21,7 +22,8 @@ typedef const lz_link *stage(PARAMETERS);
 #define NEXT GO(link + 1, at)
 
 // A jump costs as much as a stage's arithmetic, so two things are done without one. A stage that
-// makes a value saves it, if asked; and one that may be last goes round.
+// makes a value also does the save that follows it, to cell SAVED. A stage that can end a chain
+// also starts the next block.
 #define SAVE_AND_NEXT                     \
     if (link->cells[SAVED] != LZ_NONE) {  \
         char *const saved = ARRAY(SAVED); \
@@ -29,7 +31,7 @@ typedef const lz_link *stage(PARAMETERS);
         NEXT;                             \
     }                                     \
     NEXT
-#define NEXT_OR_ROUND      \
+#define NEXT_OR_REPEAT     \
     if (link->back < 0)    \
         NEXT;              \
     if (at + count >= end) \
@@ -53,7 +55,8 @@ static inline lz_vector splat(const lz_cell *cell, size_t width) {
     return width == 8 ? (lz_vector)((u64){0} + cell->word.u64) : (u32){0} + cell->word.u32;
 }
 
-// Arithmetic. For each source, what a stage does first with operand k, and then for vector i.
+// Arithmetic stages, one for each row and addressing mode. For each source, OPEN_ prepares operand
+// k once, and TAKE_ gives its vector i.
 
 #define OPEN__(k, T)
 #define OPEN_H(k, T)
@@ -65,23 +68,23 @@ static inline lz_vector splat(const lz_cell *cell, size_t width) {
 #define TAKE_S(k, i) scalar##k
 
 #define APPLY(i, f, x, y, z) v##i = f(TAKE_##x(0, i), TAKE_##y(1, i), TAKE_##z(2, i))
-#define AS_FORM(f, x, y, z)                                                                        \
+#define AS_MODE(f, x, y, z)                                                                        \
     STAGE(f##_##x##y##z) {                                                                         \
         OPEN_##x(0, f##_type) OPEN_##y(1, f##_type) OPEN_##z(2, f##_type) EACH(APPLY, f, x, y, z); \
         SAVE_AND_NEXT;                                                                             \
     }
-#define AS_ARITHMETIC(name, T, op, forms, expression)                           \
+#define AS_ARITHMETIC(name, T, op, modes, expression)                           \
     typedef T name##_##T##_type;                                                \
     static inline lz_vector name##_##T(lz_vector a, lz_vector b, lz_vector c) { \
         __attribute__((unused)) const T x = (T)a, y = (T)b, z = (T)c;           \
         return (lz_vector)(expression);                                         \
     }                                                                           \
-    forms(AS_FORM, name##_##T)
+    modes(AS_MODE, name##_##T)
 
-#define AS_FORM_ENTRY(f, x, y, z) f##_##x##y##z,
-#define AS_ARITHMETIC_ENTRY(name, T, op, forms, expression) {forms(AS_FORM_ENTRY, name##_##T)},
+#define AS_MODE_ENTRY(f, x, y, z) f##_##x##y##z,
+#define AS_ARITHMETIC_ENTRY(name, T, op, modes, expression) {modes(AS_MODE_ENTRY, name##_##T)},
 
-// By row of LZ_FUNCTION_STAGES, and by form.
-extern stage *const LZ_FOR_THIS_ISA(lz_function_stages_)[][LZ_MAX_FORMS];
+// By row of LZ_FUNCTION_STAGES, and by mode.
+extern stage *const LZ_FOR_THIS_ISA(lz_function_stages_)[][LZ_MAX_MODES];
 
 #endif
