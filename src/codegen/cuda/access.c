@@ -30,7 +30,7 @@ static void find_facts(lz_survey *survey) {
     lz_interner families = {.arena = survey->arena};
     for (int i = 0; i < kernel->instruction_count; i++) {
         const lz_instruction *in = &kernel->instructions[i];
-        lz_facts facts = {.access = LZ_NONE, .indirect = in->code == LZ_IR_LOADED};
+        lz_instruction_facts facts = {.access = LZ_NONE, .indirect = in->code == LZ_IR_LOADED};
         for (int n = 0, input; (input = lz_input(in, n)) != LZ_NONE; n++) {
             facts.depths |= survey->facts[input].depths;
             facts.indirect |= in->code <= LZ_IR_INDEX && survey->facts[input].indirect;
@@ -66,7 +66,7 @@ static address address_of(const lz_survey *survey, int i) {
 }
 
 // The instruction, not yet in an access, that is `distance` elements from instruction i.
-static int free_neighbour(const directory *d, int i, int distance) {
+static int ungrouped_neighbour(const directory *d, int i, int distance) {
     address key = address_of(d->survey, i);
     key.offset += distance;
     const int number = lz_find_interned(&d->addresses, &key, sizeof key);
@@ -89,8 +89,8 @@ static void group_lowest(const directory *d, int i) {
     lz_survey *survey = d->survey;
     const lz_kernel *kernel = survey->kernel;
     const int longest = longest_span(kernel, &kernel->instructions[i]);
-    while (longest > 1 && free_neighbour(d, i, -1) != LZ_NONE)
-        i = free_neighbour(d, i, -1);
+    while (longest > 1 && ungrouped_neighbour(d, i, -1) != LZ_NONE)
+        i = ungrouped_neighbour(d, i, -1);
 
     const lz_instruction *first = &kernel->instructions[i];
     lz_cuda_access access = {
@@ -99,9 +99,9 @@ static void group_lowest(const directory *d, int i) {
         .indirect = survey->facts[first->operands[0]].indirect,
         .cached = survey->facts[i].depths != depths_down_to(&kernel->loops[first->loop]),
     };
-    for (; i != LZ_NONE && access.span < longest; i = free_neighbour(d, i, 1)) {
+    for (; i != LZ_NONE && access.span < longest; i = ungrouped_neighbour(d, i, 1)) {
         survey->facts[i].access = survey->accesses.count;
-        survey->facts[i].place = access.span;
+        survey->facts[i].member = access.span;
         access.members[access.span++] = i;
     }
     LZ_PUSH(survey->arena, survey->accesses, access);
@@ -213,8 +213,8 @@ bool lz_is_contiguous(const lz_cuda_access *access, const lz_lane_set *lanes) {
     return !stride.irregular && (stride.step == access->span || stride.step == -access->span);
 }
 
-static bool lies_together(const lz_survey *survey, const lz_cuda_access *access,
-                          const lz_lane_set *lanes) {
+static bool is_packable(const lz_survey *survey, const lz_cuda_access *access,
+                        const lz_lane_set *lanes) {
     const lz_instruction *first = access->first;
     const lz_stride stride = lanes->strides[first->operands[0]];
     if (is_conditional(first) || lanes->count == 1)
@@ -230,7 +230,7 @@ static bool lies_together(const lz_survey *survey, const lz_cuda_access *access,
 
 lz_packing lz_pack(const lz_survey *survey, const lz_cuda_access *access,
                    const lz_lane_set *lanes) {
-    if (!lies_together(survey, access, lanes))
+    if (!is_packable(survey, access, lanes))
         return (lz_packing){0};
     const lz_instruction *first = access->first;
     const lz_stride stride = lanes->strides[first->operands[0]];
@@ -251,14 +251,14 @@ lz_packing lz_pack(const lz_survey *survey, const lz_cuda_access *access,
 // Index width
 
 // A bound on every partial sum of an index, with `offset` in place of its own.
-static int64_t reach_of(const lz_kernel *kernel, int index, int64_t offset) {
+static int64_t index_bound(const lz_kernel *kernel, int index, int64_t offset) {
     const lz_instruction *in = &kernel->instructions[index];
-    int64_t reach = llabs(offset);
+    int64_t bound = llabs(offset);
     for (int t = 0; t < in->term_count; t++) {
         const int64_t high = lz_larger(1, kernel->instructions[in->terms[t].atom].high);
-        reach = lz_capped_sum(reach, lz_capped_product(llabs(in->terms[t].coefficient), high));
+        bound = lz_capped_sum(bound, lz_capped_product(llabs(in->terms[t].coefficient), high));
     }
-    return reach;
+    return bound;
 }
 
 static int64_t largest_number(const lz_survey *survey, const lz_instruction *in) {
@@ -272,7 +272,7 @@ static int64_t largest_number(const lz_survey *survey, const lz_instruction *in)
     int64_t offset = kernel->instructions[a].offset;
     if (in->code == LZ_IR_LOAD || in->code == LZ_IR_STORE)
         offset -= kernel->instructions[survey->origins[in->buffer]].offset;
-    return lz_larger(largest, reach_of(kernel, a, offset));
+    return lz_larger(largest, index_bound(kernel, a, offset));
 }
 
 // The iterations of a loop and those around it, up to the first of the result's axes if it is not
@@ -301,7 +301,7 @@ lz_survey lz_survey_kernel(lz_arena *arena, const lz_kernel *kernel, const lz_cu
     lz_survey survey = {.arena = arena,
                         .kernel = kernel,
                         .tuning = tuning,
-                        .facts = LZ_NEW(arena, lz_facts, kernel->instruction_count),
+                        .facts = LZ_NEW(arena, lz_instruction_facts, kernel->instruction_count),
                         .origins = LZ_NEW(arena, int, kernel->buffer_count)};
     for (int b = 0; b < kernel->buffer_count; b++)
         survey.origins[b] = LZ_NONE;

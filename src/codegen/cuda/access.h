@@ -20,19 +20,19 @@ typedef struct lz_cuda_access {
     bool cached;
 } lz_cuda_access;
 
-typedef struct lz_facts {
+typedef struct lz_instruction_facts {
     uint64_t depths; // a bit for each loop whose variable it depends on
     bool indirect;   // of an atom or index: it depends on a value
     int family;      // of an index: the same for those that differ only in offset
     int access;      // of a load, draw or store; otherwise LZ_NONE
-    int place;       // among that access's members
-} lz_facts;
+    int member;      // among that access's members
+} lz_instruction_facts;
 
 typedef struct lz_survey {
     lz_arena *arena;
     const lz_kernel *kernel;
     const lz_cuda_tuning *tuning;
-    lz_facts *facts; // by instruction
+    lz_instruction_facts *facts; // by instruction
     LZ_ARRAY(lz_cuda_access) accesses;
     int *origins; // by buffer: the index of its first access, whose offset its pointer includes
     bool wide;    // some index or count needs more than 32 bits

@@ -42,10 +42,10 @@ const char *lz_combining(const lz_instruction *reduction) {
 void lz_open_chunks(lz_emitter *e, const lz_frame *frame) {
     if (frame->chunks > 1)
         lz_line(&e->writer, "#pragma unroll\nfor (int r = 0; r < %d; r++) {", frame->chunks);
-    if (frame->exists)
-        lz_line(&e->writer, "if (%s) {", frame->exists);
-    if (frame->locate)
-        lz_line(&e->writer, "%s", frame->locate);
+    if (frame->guard)
+        lz_line(&e->writer, "if (%s) {", frame->guard);
+    if (frame->counters)
+        lz_line(&e->writer, "%s", frame->counters);
     if (frame->ragged)
         lz_line(&e->writer, "const int lanes = min(%s - i%d, %d%s);",
                 lz_extent(e, frame->lanes->loop), frame->lanes->loop, frame->lanes->count,
@@ -53,7 +53,7 @@ void lz_open_chunks(lz_emitter *e, const lz_frame *frame) {
 }
 
 void lz_close_chunks(lz_emitter *e, const lz_frame *frame) {
-    for (int open = (frame->chunks > 1) + (frame->exists != NULL); open > 0; open--)
+    for (int open = (frame->chunks > 1) + (frame->guard != NULL); open > 0; open--)
         lz_line(&e->writer, "}");
 }
 
@@ -169,7 +169,7 @@ static const char *index_of(const printer *p, int index) {
 }
 
 // The place of an access's first member, plus `shift`: in its stream, or from its buffer's pointer.
-static const char *place_of(const printer *p, const lz_cuda_access *access, int shift) {
+static const char *element_index(const printer *p, const lz_cuda_access *access, int shift) {
     const lz_instruction *all = p->e->kernel->instructions, *first = access->first;
     const int index = first->operands[0];
     const char *offset = NULL;
@@ -201,19 +201,19 @@ static lz_packing packing_of(const printer *p, const lz_cuda_access *access) {
 }
 
 // A member of a packed access, in lane l.
-static const char *element_of(const printer *p, const lz_cuda_access *access, int place) {
+static const char *element_of(const printer *p, const lz_cuda_access *access, int member) {
     const lz_packing packing = packing_of(p, access);
     const char *pack = *pack_of(p, access);
 
     if (packing.step == 0)
-        return lz_string(p->e->arena, "%s[%d]", pack, place);
+        return lz_string(p->e->arena, "%s[%d]", pack, member);
     lz_text text = {.arena = p->e->arena};
     lz_append(&text, "%s[", pack);
     if (packing.step < 0)
         lz_append(&text, "%d - ", packing.count - access->span);
     if (access->span > 1)
         lz_append(&text, "%d * ", access->span);
-    lz_append(&text, place ? "l + %d]" : "l]", place);
+    lz_append(&text, member ? "l + %d]" : "l]", member);
     return text.chars;
 }
 
@@ -236,12 +236,13 @@ static void move_pack(const printer *p, const lz_cuda_access *access) {
     const lz_instruction *first = access->first;
     const lz_packing packing = packing_of(p, access);
     const char *pack = *pack_of(p, access);
-    const char *place = place_of(p, access, packing.step < 0 ? access->span - packing.count : 0);
+    const char *member =
+        element_index(p, access, packing.step < 0 ? access->span - packing.count : 0);
     if (first->code == LZ_IR_RANDOM) {
-        lz_line(p->w, "lz_draw(%s, %s, %s);", pack, value_of(p, first->operands[1]), place);
+        lz_line(p->w, "lz_draw(%s, %s, %s);", pack, value_of(p, first->operands[1]), member);
         return;
     }
-    const char *element = lz_string(arena, "%s[%s]", p->e->pointers[first->buffer], place);
+    const char *element = lz_string(arena, "%s[%s]", p->e->pointers[first->buffer], member);
     const bool cut = p->frame->ragged && packing.step != 0;
     const char *count = access->span == 1 ? "lanes" : lz_string(arena, "%d * lanes", access->span);
     if (first->code == LZ_IR_STORE && cut)
@@ -283,7 +284,7 @@ void lz_print_loads(lz_emitter *e, const lz_frame *frame, const lz_cuda_access *
 static const lz_cuda_access *unpacked_access(const printer *p, const lz_statement *statement) {
     const lz_cuda_access *access = access_of(p, statement->instruction);
     const bool waits = access && statement->action == LZ_COMPUTE && !*pack_of(p, access) &&
-                       !p->e->names[statement->instruction].staged;
+                       !p->e->names[statement->instruction].cell;
     return waits && packing_of(p, access).count > 0 ? access : NULL;
 }
 
@@ -295,7 +296,7 @@ static const lz_cuda_access *early_access(const printer *p, const lz_statement *
 // A load that a cache serves is not worth its registers for so long, unless all are like that.
 static void print_early_loads(const printer *p, const lz_statement *statements, int count) {
     LZ_ARRAY(const lz_cuda_access *) early = {0};
-    bool streams = p->e->mapping->resident;
+    bool streams = p->e->mapping->in_registers;
     for (int s = 0; s < count; s++) {
         const lz_cuda_access *access = early_access(p, &statements[s]);
         streams |= access && !access->cached;
@@ -323,15 +324,15 @@ static void prepare_pack(const printer *p, const lz_statement *statement) {
 // A load's or store's element, in a pack or in memory.
 static const char *element_at(const printer *p, int i) {
     const lz_cuda_access *access = access_of(p, i);
-    const int place = p->e->survey->facts[i].place;
+    const int member = p->e->survey->facts[i].member;
     if (*pack_of(p, access))
-        return element_of(p, access, place);
+        return element_of(p, access, member);
     if (access->first->code != LZ_IR_RANDOM)
         return lz_string(p->e->arena, "%s[%s]", p->e->pointers[access->first->buffer],
-                         place_of(p, access, place));
+                         element_index(p, access, member));
     const char *seed = value_of(p, access->first->operands[1]);
     return lz_string(p->e->arena, "lz_draw_one<%s>(%s, %s)", lz_stored_type(access->dtype), seed,
-                     place_of(p, access, place));
+                     element_index(p, access, member));
 }
 
 // Statements
@@ -370,8 +371,8 @@ static const char *expression_of(const printer *p, int i) {
     case LZ_IR_MASK: return lz_string(arena, "%s >= 0", index_of(p, in->operands[0]));
     case LZ_IR_LOAD:
     case LZ_IR_RANDOM:
-        if (p->e->names[i].staged)
-            return p->e->names[i].staged;
+        if (p->e->names[i].cell)
+            return p->e->names[i].cell;
         return lz_widened(arena, access_of(p, i)->dtype, element_at(p, i));
     case LZ_IR_GUARD: print_check(p, i); return value_of(p, in->operands[0]);
     default:
@@ -386,7 +387,7 @@ static void print_value(const printer *p, int i) {
     const lz_cuda_access *access = access_of(p, i);
     lz_names *names = &p->e->names[i];
     const char *expression = expression_of(p, i);
-    if (p->in_lanes && p->frame->continues) {
+    if (p->in_lanes && p->frame->passes_follow) {
         lz_line(p->w, "%s = %s;", names->value, expression);
     } else if (access && *pack_of(p, access) && access->dtype == in->dtype &&
                in->dtype != LZ_BOOL) {
@@ -442,7 +443,7 @@ static void print_lanes(printer *p, const lz_statement *statements, int count) {
             continue;
         any = true;
         prepare_pack(p, &statements[s]);
-        if (p->frame->continues && declares_value(p, &statements[s])) {
+        if (p->frame->passes_follow && declares_value(p, &statements[s])) {
             const int i = statements[s].instruction;
             const char *name = lz_fresh(p->w, "v");
             lz_line(p->w, "%s %s[%d];", lz_machine_type(p->e->kernel->instructions[i].dtype), name,
@@ -467,7 +468,8 @@ static void print_packed_stores(const printer *p) {
             move_pack(p, &p->e->survey->accesses.items[a]);
 }
 
-void lz_print_run(lz_emitter *e, const lz_frame *frame, const lz_statement *statements, int count) {
+void lz_print_straight_line(lz_emitter *e, const lz_frame *frame, const lz_statement *statements,
+                            int count) {
     printer p = printer_for(e, frame);
     LZ_ARRAY(lz_statement) run = {0};
     for (int s = 0; s < count; s++) {
@@ -475,7 +477,7 @@ void lz_print_run(lz_emitter *e, const lz_frame *frame, const lz_statement *stat
         const bool acts =
             statements[s].action != LZ_COMPUTE || e->kernel->instructions[i].code == LZ_IR_STORE;
         if (statements[s].action == LZ_ACCUMULATE ||
-            ((acts || declares_value(&p, &statements[s])) && (!e->wanted || e->wanted[i])))
+            ((acts || declares_value(&p, &statements[s])) && (!e->needed || e->needed[i])))
             LZ_PUSH(e->arena, run, statements[s]);
     }
     if (frame->chunks > 1)

@@ -8,7 +8,7 @@
 typedef struct lz_names {
     const char *value;
     const char *kept;        // in registers, between passes
-    const char *staged;      // of a load: its cell of shared memory
+    const char *cell;        // of a load: its cell of shared memory
     const char *accumulator; // of a reduction: what its operands are combined into
     const char *partials;    // of a split reduction: the pointer to each slice's results
     int scope;               // of an atom: where `value` was declared
@@ -22,7 +22,7 @@ typedef struct lz_emitter {
     lz_writer writer;
     lz_names *names;       // by instruction
     const char **pointers; // by buffer
-    const bool *wanted;    // by instruction, where a launch runs only some of the top sweep's
+    const bool *needed;    // by instruction, where a launch runs only some of the top sweep's
     bool watches;          // its loops look for the host's interrupt
 } lz_emitter;
 
@@ -30,15 +30,16 @@ typedef struct lz_emitter {
 typedef struct lz_frame {
     const lz_lane_set *lanes;
     int chunks;
-    const char *exists; // the condition that chunk r does, or NULL
-    const char *locate; // lines that declare the loops' counters for its first lane, or NULL
-    bool ragged;        // the last lanes may not exist
+    const char *guard;    // the condition that chunk r does, or NULL
+    const char *counters; // lines that declare the loops' counters for its first lane, or NULL
+    bool ragged;          // the last lanes may not exist
 
-    bool continues; // passes come next, which may use any value
+    bool passes_follow; // passes come next, which may use any value
 } lz_frame;
 
 // Prints statements, none of which is a pass.
-void lz_print_run(lz_emitter *e, const lz_frame *frame, const lz_statement *statements, int count);
+void lz_print_straight_line(lz_emitter *e, const lz_frame *frame, const lz_statement *statements,
+                            int count);
 
 // Loads accesses for all of a frame's chunks, and names their members' values.
 void lz_print_loads(lz_emitter *e, const lz_frame *frame, const lz_cuda_access *const *accesses,

@@ -1,6 +1,7 @@
 #include "codegen/cuda/emit.h"
 
 #include "base/numbers.h"
+#include "codegen/cuda/accumulator.h"
 #include "codegen/cuda/forms.h"
 #include "codegen/cuda/prelude.h"
 
@@ -14,7 +15,7 @@ const lz_cuda_limits lz_cuda_default_limits = {.multiprocessors = 132,
 // Which part of a kernel a function runs.
 typedef enum part { WHOLE, REDUCTIONS, FINISH } part;
 
-static bool is_wanted(const lz_emitter *e, int i) { return !e->wanted || e->wanted[i]; }
+static bool is_needed(const lz_emitter *e, int i) { return !e->needed || e->needed[i]; }
 
 // A pointer includes the offset of its buffer's first access, so a slice needs no parameter of its
 // own, and no wide index however far in it starts.
@@ -39,10 +40,10 @@ static void add_buffers(lz_emitter *e) {
     bool signals = e->watches;
     for (int i = 0; i < e->kernel->instruction_count; i++) {
         const lz_instruction *in = &e->kernel->instructions[i];
-        if (is_wanted(e, i) && (in->code == LZ_IR_LOAD || in->code == LZ_IR_STORE) &&
+        if (is_needed(e, i) && (in->code == LZ_IR_LOAD || in->code == LZ_IR_STORE) &&
             !e->pointers[in->buffer])
             add_buffer(e, in->buffer);
-        signals |= is_wanted(e, i) && in->code == LZ_IR_GUARD;
+        signals |= is_needed(e, i) && in->code == LZ_IR_GUARD;
     }
     if (signals)
         lz_add_pointer(&e->writer, "lz_signals *signals",
@@ -106,9 +107,9 @@ static void add_function(const lz_survey *survey, const lz_mapping *mapping,
                     .writer = lz_start_function(arena, limits, survey->tuning, survey->wide),
                     .names = LZ_NEW(arena, lz_names, survey->kernel->instruction_count),
                     .pointers = LZ_NEW(arena, const char *, survey->kernel->buffer_count),
-                    .wanted = which == WHOLE    ? NULL
-                              : which == FINISH ? mapping->after
-                                                : mapping->before};
+                    .needed = which == WHOLE    ? NULL
+                              : which == FINISH ? mapping->feeds_store
+                                                : mapping->feeds_reduction};
     e.watches = which != FINISH && may_run_long(survey, mapping->grid);
     add_buffers(&e);
     if (which != WHOLE)
@@ -118,15 +119,17 @@ static void add_function(const lz_survey *survey, const lz_mapping *mapping,
         lz_line(&e.writer, "lz_watch watch = {signals, %d};", (int)survey->tuning->watch_period);
 
     const lz_lane_set no_lanes = lz_lanes_along(survey, LZ_NONE, 1);
-    lz_print_run(&e, &(lz_frame){.lanes = &no_lanes, .chunks = 1}, mapping->preamble.items,
-                 mapping->preamble.count);
+    lz_print_straight_line(&e, &(lz_frame){.lanes = &no_lanes, .chunks = 1},
+                           mapping->preamble.items, mapping->preamble.count);
     const lz_grid grid = which == FINISH ? finishing_grid(mapping) : mapping->grid;
     if (which == FINISH)
         lz_print_finish(&e, grid);
     else if (mapping->form == LZ_FORM_TILE)
         lz_print_tile(&e);
+    else if (mapping->form == LZ_FORM_MAP)
+        lz_print_map(&e, grid);
     else
-        lz_print_sweeps(&e, grid);
+        lz_print_teams(&e, grid);
     lz_end_function(&e.writer, which == FINISH ? "lz_finish" : names[mapping->form], grid, text,
                     program);
 }
@@ -140,7 +143,8 @@ static const char *describe(lz_arena *arena, const lz_mapping *mapping) {
         break;
     case LZ_FORM_ROW:
         lz_append(&text, "row form, %d thread%s a row%s", mapping->grid.x,
-                  mapping->grid.x > 1 ? "s" : "", mapping->resident ? ", kept in registers" : "");
+                  mapping->grid.x > 1 ? "s" : "",
+                  mapping->in_registers ? ", kept in registers" : "");
         break;
     case LZ_FORM_COLUMN:
         lz_append(&text, "column form, %d threads a column", mapping->grid.y);

@@ -54,7 +54,7 @@ static int depth_to_spread(const lz_kernel *kernel, const lz_cuda_tuning *tuning
     return depth;
 }
 
-static lz_mapping outline(const planner *p, lz_keeping keeping) {
+static lz_mapping start_mapping(const planner *p, lz_keeping keeping) {
     lz_mapping mapping = {.grid = {.slices = 1, .y = 1}};
     const lz_block *root = lz_nest(p->survey->arena, p->kernel, keeping);
     const lz_block *inner = lz_only_pass(root);
@@ -81,12 +81,12 @@ static void plan_map(const planner *p, lz_mapping *mapping) {
     lz_cuda_sweep *top = &mapping->top;
     const int streamed = lz_loaded_words(p->survey, top, true);
     const int count = top->loops.count;
-    const int64_t wanted =
+    const int64_t requested =
         lz_divide_up(p->tuning->map_words, streamed ? streamed : LZ_VECTOR_BYTES / 4);
-    top->chunks = count ? lz_affordable_chunks(p->survey, top, wanted) : 1;
+    top->chunks = count ? lz_affordable_chunks(p->survey, top, requested) : 1;
     mapping->form = LZ_FORM_MAP;
-    mapping->grid.x = lz_block_threads(p->limits, top->leaf ? p->tuning->block_threads
-                                                            : p->tuning->small_block_threads);
+    mapping->grid.x = lz_block_threads(
+        p->limits, top->straight_line ? p->tuning->block_threads : p->tuning->small_block_threads);
     mapping->grid.blocks = lz_divide_up(top->items, (int64_t)mapping->grid.x * top->chunks);
     if (count < 2 || top->chunks == 1)
         return;
@@ -100,8 +100,8 @@ static void plan_map(const planner *p, lz_mapping *mapping) {
 
 // Tile
 
-static bool is_crosswise(const lz_cuda_access *access, const lz_lane_set *along,
-                         const lz_lane_set *across) {
+static bool is_transposed(const lz_cuda_access *access, const lz_lane_set *along,
+                          const lz_lane_set *across) {
     return access->first->code == LZ_IR_LOAD && !access->indirect &&
            lz_is_contiguous(access, across) && !lz_is_contiguous(access, along) &&
            along->strides[access->first->operands[0]].step != 0;
@@ -138,19 +138,18 @@ static lz_shared_tile tiling_across(const planner *p, const lz_lane_set *along, 
                              .mirrored = extent_of(p, loop) == extent_of(p, along->loop)};
     int tiles = 0;
     for (int a = 0; a < survey->accesses.count; a++) {
-        lz_staged staged = {.access = &survey->accesses.items[a]};
-        if (!is_crosswise(staged.access, along, &tiling.across) ||
-            tiles + staged.access->span > p->tuning->most_tiles)
+        lz_tiled_load load = {.access = &survey->accesses.items[a]};
+        if (!is_transposed(load.access, along, &tiling.across) ||
+            tiles + load.access->span > p->tuning->most_tiles)
             continue;
         for (int b = 0; b < survey->accesses.count; b++)
-            if (are_mirrors(p->kernel, staged.access, &survey->accesses.items[b], along->loop,
-                            loop))
-                staged.mirror = &survey->accesses.items[b];
-        tiles += staged.access->span;
-        tiling.mirrored &= staged.mirror && 2 * tiles <= p->tuning->most_tiles;
-        if (lz_dtypes[staged.access->dtype].size == 8)
+            if (are_mirrors(p->kernel, load.access, &survey->accesses.items[b], along->loop, loop))
+                load.mirror = &survey->accesses.items[b];
+        tiles += load.access->span;
+        tiling.mirrored &= load.mirror && 2 * tiles <= p->tuning->most_tiles;
+        if (lz_dtypes[load.access->dtype].size == 8)
             tiling.edge = LINE_BYTES / 8;
-        LZ_PUSH(survey->arena, tiling.staged, staged);
+        LZ_PUSH(survey->arena, tiling.loads, load);
     }
     return tiling;
 }
@@ -161,8 +160,8 @@ static bool tile_takes_lanes(const planner *p, const lz_mapping *mapping, int co
     const lz_lane_set across = lz_lanes_along(p->survey, tiling->across.loop, count);
     bool takes = extent_of(p, across.loop) % count == 0 &&
                  extent_of(p, mapping->top.lanes.loop) % count == 0;
-    for (int s = 0; s < tiling->staged.count; s++) {
-        const lz_cuda_access *access = tiling->staged.items[s].access;
+    for (int s = 0; s < tiling->loads.count; s++) {
+        const lz_cuda_access *access = tiling->loads.items[s].access;
         const lz_packing packing = lz_pack(p->survey, access, &across);
         takes &= packing.count && packing.width == packing.count;
     }
@@ -178,12 +177,12 @@ static bool plan_tile(const planner *p, lz_mapping *mapping) {
             p->tuning->least_tiled_extent)
             continue;
         const lz_shared_tile tiling = tiling_across(p, &top->lanes, loop);
-        if (tiling.staged.count > mapping->tiling.staged.count)
+        if (tiling.loads.count > mapping->tiling.loads.count)
             mapping->tiling = tiling;
     }
     lz_shared_tile *tiling = &mapping->tiling;
     const int threads = lz_block_threads(p->limits, 4 * tiling->edge);
-    if (tiling->staged.count == 0 || threads < tiling->edge)
+    if (tiling->loads.count == 0 || threads < tiling->edge)
         return false;
 
     lz_choose_lanes(p->survey, top);
@@ -214,21 +213,21 @@ bool lz_is_top_reduction(const lz_kernel *kernel, const lz_mapping *mapping, int
            lz_loop_within(kernel->loops, mapping->top.innermost->loop, in->loop);
 }
 
-static void divide_at_reductions(const planner *p, lz_mapping *mapping) {
+static void mark_what_feeds(const planner *p, lz_mapping *mapping) {
     const int count = p->kernel->instruction_count;
-    bool *before = LZ_NEW(p->survey->arena, bool, count);
-    bool *after = LZ_NEW(p->survey->arena, bool, count);
+    bool *feeds_reduction = LZ_NEW(p->survey->arena, bool, count);
+    bool *feeds_store = LZ_NEW(p->survey->arena, bool, count);
     for (int i = count - 1; i >= 0; i--) {
         const lz_instruction *in = &p->kernel->instructions[i];
         const bool reduces = lz_is_top_reduction(p->kernel, mapping, i);
-        after[i] |= in->code == LZ_IR_STORE;
+        feeds_store[i] |= in->code == LZ_IR_STORE;
         for (int n = 0, input; (input = lz_input(in, n)) != LZ_NONE; n++) {
-            before[input] |= before[i] || reduces;
-            after[input] |= after[i] && !reduces;
+            feeds_reduction[input] |= feeds_reduction[i] || reduces;
+            feeds_store[input] |= feeds_store[i] && !reduces;
         }
     }
-    mapping->before = before;
-    mapping->after = after;
+    mapping->feeds_reduction = feeds_reduction;
+    mapping->feeds_store = feeds_store;
 }
 
 // How many times the longest of the first `passes` goes round, when `threads` share it.
@@ -257,12 +256,12 @@ static int64_t bytes_reduced(const planner *p, const lz_mapping *mapping) {
 }
 
 // The most slices that the reductions can be split into.
-static int64_t most_splits(const planner *p, const lz_mapping *mapping, int threads) {
+static int64_t most_reduction_slices(const planner *p, const lz_mapping *mapping, int threads) {
     int64_t bytes = 0, pointers = p->kernel->buffer_count + 1;
     for (int i = 0; i < p->kernel->instruction_count; i++) {
         if (!lz_is_top_reduction(p->kernel, mapping, i))
             continue;
-        if (mapping->before[i]) // another reduction waits for it
+        if (mapping->feeds_reduction[i]) // another reduction waits for it
             return 1;
         bytes += lz_accumulator_bytes(p->survey, i);
         pointers++;
@@ -280,7 +279,7 @@ static int64_t most_splits(const planner *p, const lz_mapping *mapping, int thre
 
 // The most slices that can share the last pass's stores, each repeating the reductions. That is
 // safe in place too, since no reduction reads what its kernel stores.
-static int64_t most_repeats(const lz_mapping *mapping, int threads) {
+static int64_t most_store_slices(const lz_mapping *mapping, int threads) {
 
     const int last = mapping->passes.count - 1;
     const lz_cuda_sweep *stores = &mapping->passes.items[last];
@@ -289,11 +288,11 @@ static int64_t most_repeats(const lz_mapping *mapping, int threads) {
 
 // Adds slices until the device is full. `threads` share each pass.
 static void plan_slices(const planner *p, lz_mapping *mapping, int threads) {
-    divide_at_reductions(p, mapping);
+    mark_what_feeds(p, mapping);
     const int64_t filling = lz_filling_blocks(p->limits, mapping->grid.x * mapping->grid.y);
     const bool stores_inside = p->kernel->result_loop != mapping->top.innermost->loop;
-    const int64_t most =
-        stores_inside ? most_repeats(mapping, threads) : most_splits(p, mapping, threads);
+    const int64_t most = stores_inside ? most_store_slices(mapping, threads)
+                                       : most_reduction_slices(p, mapping, threads);
     mapping->grid.slices = (int)lz_larger(
         1, lz_lesser(lz_lesser(most, p->tuning->most_slices), filling / mapping->grid.blocks));
     mapping->split = !stores_inside && mapping->grid.slices > 1;
@@ -333,7 +332,7 @@ static int kept_words(const planner *p, const lz_mapping *mapping) {
             return LZ_NONE;
     for (int k = mapping->passes.count - 1; k >= 0; k--) {
         const lz_cuda_sweep *pass = &mapping->passes.items[k];
-        if (!pass->leaf || pass->loops.count > 1)
+        if (!pass->straight_line || pass->loops.count > 1)
             return LZ_NONE;
         for (int s = 0; s < pass->statements.count; s++) {
             const int i = pass->statements.items[s].instruction;
@@ -375,27 +374,27 @@ static bool fit_row(const planner *p, lz_mapping *mapping, int kept, int64_t bud
     for (int k = 0; k < mapping->passes.count; k++) {
         lz_cuda_sweep *pass = &mapping->passes.items[k];
         const int64_t chunks = lz_larger(1, lz_power_above(pass->items) / mapping->grid.x);
-        pass->once = pass->leaf && chunks <= most_chunks(p, pass, kept, budget);
-        pass->chunks = pass->once ? (int)chunks : pass->chunks;
-        all_once &= pass->once;
+        pass->single_round = pass->straight_line && chunks <= most_chunks(p, pass, kept, budget);
+        pass->chunks = pass->single_round ? (int)chunks : pass->chunks;
+        all_once &= pass->single_round;
     }
     return all_once;
 }
 
-static bool keep_row(const planner *p, lz_mapping *mapping) {
+static bool keep_row_in_registers(const planner *p, lz_mapping *mapping) {
     const int64_t words = p->tuning->row_words, largest = p->tuning->large_block_threads;
-    *mapping = outline(p, (lz_keeping){.max_extent = 2 * words * largest});
+    *mapping = start_mapping(p, (lz_keeping){.max_extent = 2 * words * largest});
     plan_passes(p, mapping);
     const int kept = kept_words(p, mapping);
-    mapping->resident = kept > 0 && kept <= words / 4 &&
-                        (fit_row(p, mapping, kept, words, largest) ||
-                         fit_row(p, mapping, kept, 2 * words, largest));
-    return mapping->resident;
+    mapping->in_registers = kept > 0 && kept <= words / 4 &&
+                            (fit_row(p, mapping, kept, words, largest) ||
+                             fit_row(p, mapping, kept, 2 * words, largest));
+    return mapping->in_registers;
 }
 
 static void plan_row(const planner *p, lz_mapping *mapping) {
     lz_mapping resident;
-    if (mapping->passes.count > 1 && keep_row(p, &resident))
+    if (mapping->passes.count > 1 && keep_row_in_registers(p, &resident))
         *mapping = resident;
     else // Larger blocks have fewer rows under way, so a row that is read again is likelier in L2.
         fit_row(p, mapping, 0, p->tuning->row_words,
@@ -431,11 +430,11 @@ static bool rows_are_cheaper(const planner *p, const lz_mapping *mapping) {
 lz_mapping lz_plan_mapping(const lz_survey *survey, const lz_cuda_limits *limits) {
     const planner p = {survey, survey->kernel, limits, survey->tuning,
                        depth_to_spread(survey->kernel, survey->tuning)};
-    lz_mapping mapping = outline(&p, (lz_keeping){0});
-    if (mapping.top.leaf && plan_tile(&p, &mapping))
+    lz_mapping mapping = start_mapping(&p, (lz_keeping){0});
+    if (mapping.top.straight_line && plan_tile(&p, &mapping))
         return mapping;
     plan_passes(&p, &mapping);
-    if (!mapping.top.leaf && rows_are_cheaper(&p, &mapping)) {
+    if (!mapping.top.straight_line && rows_are_cheaper(&p, &mapping)) {
         plan_row(&p, &mapping);
         return mapping;
     }

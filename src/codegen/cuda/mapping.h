@@ -17,15 +17,15 @@ typedef enum lz_form {
 } lz_form;
 
 // A load that goes through shared memory.
-typedef struct lz_staged {
+typedef struct lz_tiled_load {
     const lz_cuda_access *access;
     const lz_cuda_access *mirror; // the load of the same elements with the tile's loops exchanged
-} lz_staged;
+} lz_tiled_load;
 
 typedef struct lz_shared_tile {
     int edge;
     lz_lane_set across; // the staged loads' lanes
-    LZ_ARRAY(lz_staged) staged;
+    LZ_ARRAY(lz_tiled_load) loads;
     bool mirrored; // every staged load has a mirror, so a block takes a tile and its mirror image
 } lz_shared_tile;
 
@@ -39,10 +39,10 @@ typedef struct lz_mapping {
     // With several slices, either the reductions are split among them and a second launch finishes,
     // or each slice repeats the reductions and takes a share of the stores.
     bool split;
-    bool resident; // values stay in registers between passes
+    bool in_registers; // values stay in registers between passes
     lz_shared_tile tiling;
     // By instruction: whether a reduction of top's needs it, and whether the stores do otherwise.
-    const bool *before, *after;
+    const bool *feeds_reduction, *feeds_store;
 } lz_mapping;
 
 lz_mapping lz_plan_mapping(const lz_survey *survey, const lz_cuda_limits *limits);

@@ -147,7 +147,7 @@ static void append_team(const scan *s, lz_text *text) {
 
 // Finds the thread's line, and the part of it that the block takes. A thread with no line still
 // meets the others' shuffles and barriers.
-static void print_place(const scan *s, lz_writer *w) {
+static void print_find_line(const scan *s, lz_writer *w) {
     const char *type = w->index_type;
     const int64_t bands = lz_divide_up(s->inner, s->across);
     lz_lift_index(w, "teams", NULL, s->teams);
@@ -203,7 +203,7 @@ static void add_totals_launch(const scan *s, lz_text *text, lz_cuda_program *pro
     add_operand(&w, "const Stored *__restrict__ in", &s->call->operands[0]);
     lz_add_pointer(&w, "Value *__restrict__ totals",
                    (lz_cuda_argument){.source = LZ_CUDA_WORKSPACE});
-    print_place(s, &w);
+    print_find_line(s, &w);
     open_round(&w);
     lz_line(&w, "Value part = identity();\n#pragma unroll\nfor (const Value value : values) part = "
                 "combine(part, value);");
@@ -221,7 +221,7 @@ static void add_scan_launch(const scan *s, lz_text *text, lz_cuda_program *progr
     if (s->grid.slices > 1)
         lz_add_pointer(&w, "const Value *__restrict__ totals",
                        (lz_cuda_argument){.source = LZ_CUDA_WORKSPACE});
-    print_place(s, &w);
+    print_find_line(s, &w);
     if (s->grid.slices > 1) {
         lz_line(&w,
                 "for (int earlier = member; live && earlier < blockIdx.y; earlier += members) {");

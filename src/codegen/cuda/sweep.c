@@ -81,7 +81,7 @@ static int64_t cost_inside(const lz_survey *survey, int loop) {
 }
 
 lz_cuda_sweep lz_sweep_from(const lz_survey *survey, const lz_block *block, int depth) {
-    lz_cuda_sweep sweep = {.outermost = block->loop, .leaf = true, .chunks = 1};
+    lz_cuda_sweep sweep = {.outermost = block->loop, .straight_line = true, .chunks = 1};
     for (const lz_block *inner; block; block = inner) {
         inner = survey->kernel->loops[block->loop].depth < depth ? last_pass(block)
                                                                  : lz_only_pass(block);
@@ -89,7 +89,7 @@ lz_cuda_sweep lz_sweep_from(const lz_survey *survey, const lz_block *block, int 
             LZ_PUSH(survey->arena, sweep.loops, block->loop);
         for (int s = 0; s < block->statements.count - (inner != NULL); s++) {
             LZ_PUSH(survey->arena, sweep.statements, block->statements.items[s]);
-            sweep.leaf &= block->statements.items[s].action != LZ_PASS;
+            sweep.straight_line &= block->statements.items[s].action != LZ_PASS;
         }
         sweep.innermost = block;
     }
@@ -182,7 +182,7 @@ static bool registers_suffice(const lz_survey *survey, const lz_cuda_sweep *swee
     const lz_kernel *kernel = survey->kernel;
     const int count = sweep->lanes.count;
     int accumulators = 0;
-    for (int i = 0; !sweep->leaf && i < kernel->instruction_count; i++)
+    for (int i = 0; !sweep->straight_line && i < kernel->instruction_count; i++)
         if (lz_is_reduction(kernel->instructions[i].code))
             accumulators += count * accumulator_words(&kernel->instructions[i]);
     return accumulators <= survey->tuning->most_accumulator_words &&
@@ -196,7 +196,7 @@ void lz_choose_lanes(const lz_survey *survey, lz_cuda_sweep *sweep) {
         lz_cuda_sweep wider = *sweep;
         lz_set_lanes(survey, &wider, count);
         const bool whole = survey->kernel->loops[wider.lanes.loop].extent % count == 0;
-        if ((whole || sweep->leaf) && mostly_widen(survey, accesses, &wider.lanes) &&
+        if ((whole || sweep->straight_line) && mostly_widen(survey, accesses, &wider.lanes) &&
             registers_suffice(survey, &wider)) {
             *sweep = wider;
             return;
@@ -206,10 +206,11 @@ void lz_choose_lanes(const lz_survey *survey, lz_cuda_sweep *sweep) {
 
 // Chunks
 
-int lz_affordable_chunks(const lz_survey *survey, const lz_cuda_sweep *sweep, int64_t wanted) {
-    const int64_t most =
-        sweep->leaf ? survey->tuning->most_unrolled_work / (sweep->cost * sweep->lanes.count) : 1;
-    return (int)lz_power_below(lz_lesser(wanted, most));
+int lz_affordable_chunks(const lz_survey *survey, const lz_cuda_sweep *sweep, int64_t requested) {
+    const int64_t most = sweep->straight_line ? survey->tuning->most_unrolled_work /
+                                                    (sweep->cost * sweep->lanes.count)
+                                              : 1;
+    return (int)lz_power_below(lz_lesser(requested, most));
 }
 
 lz_cuda_sweep lz_plan_pass(const lz_survey *survey, const lz_block *block,
@@ -217,7 +218,7 @@ lz_cuda_sweep lz_plan_pass(const lz_survey *survey, const lz_block *block,
     lz_cuda_sweep sweep = lz_sweep_from(survey, block, 0);
     if (around->count > 1)
         sweep.lanes = *around;
-    else if (sweep.leaf)
+    else if (sweep.straight_line)
         lz_choose_lanes(survey, &sweep);
     const int words = (int)lz_larger(lz_loaded_words(survey, &sweep, false), sweep.lanes.count);
     sweep.chunks = lz_affordable_chunks(

@@ -11,13 +11,13 @@ typedef struct lz_cuda_sweep {
     LZ_ARRAY(int) loops;               // slowest first, and never loop 0
     LZ_ARRAY(lz_statement) statements; // of all those loops
     const lz_block *innermost;
-    int outermost; // loop
-    bool leaf;     // there is no pass among the statements
-    int64_t cost;  // in additions, of the instructions in its loops and inside them
+    int outermost;      // loop
+    bool straight_line; // there is no pass among the statements
+    int64_t cost;       // in additions, of the instructions in its loops and inside them
     lz_lane_set lanes;
     int chunks;
     int64_t items;
-    bool once; // the threads' chunks cover it, so it needs no loop
+    bool single_round; // the threads' chunks cover it, so it needs no loop
 } lz_cuda_sweep;
 
 // The block inside this one, if this one only leads there; otherwise NULL.
@@ -35,7 +35,7 @@ void lz_set_lanes(const lz_survey *survey, lz_cuda_sweep *sweep, int count);
 int lz_loaded_words(const lz_survey *survey, const lz_cuda_sweep *sweep, bool streamed_only);
 
 // The most chunks, up to `wanted`, that keep the code small enough.
-int lz_affordable_chunks(const lz_survey *survey, const lz_cuda_sweep *sweep, int64_t wanted);
+int lz_affordable_chunks(const lz_survey *survey, const lz_cuda_sweep *sweep, int64_t requested);
 
 // A pass that a thread loops over. `around` is the lanes of the sweeps that enclose it.
 lz_cuda_sweep lz_plan_pass(const lz_survey *survey, const lz_block *block,

@@ -1,6 +1,7 @@
 // The tile form. Threads first run along the loop in which the staged loads are contiguous and put
 // them in shared memory, then along the stores' loop. A tile's rows are one cell longer than its
 // edge, so that neither direction has bank conflicts.
+#include "codegen/cuda/counting.h"
 #include "codegen/cuda/forms.h"
 
 static void open_tile(lz_emitter *e) {
@@ -45,19 +46,19 @@ static lz_frame open_side(lz_emitter *e, const lz_lane_set *lanes, int other, co
     return (lz_frame){
         .lanes = lanes,
         .chunks = chunks,
-        .exists =
+        .guard =
             lz_string(e->arena, "const int y = %s; %s + y < %s", y, y_corner, lz_extent(e, other)),
-        .locate = lz_string(e->arena, "const %s i%d = %s + y;", w->index_type, other, y_corner)};
+        .counters = lz_string(e->arena, "const %s i%d = %s + y;", w->index_type, other, y_corner)};
 }
 
 static void close_side(lz_emitter *e) {
     lz_line(&e->writer, e->mapping->tiling.mirrored ? "}\n}" : "}");
 }
 
-static const char *cell(lz_emitter *e, const char *tile, const char *side, bool crosswise) {
+static const char *cell(lz_emitter *e, const char *tile, const char *side, bool transposed) {
     const char *x = e->mapping->top.lanes.count > 1 ? "x + l" : "x";
     return lz_string(e->arena, "%s%s[%s][%s]", tile, e->mapping->tiling.mirrored ? side : "",
-                     crosswise ? x : "y", crosswise ? "y" : x);
+                     transposed ? x : "y", transposed ? "y" : x);
 }
 
 // Declares a tile for each staged load, and says where the stores' side finds it. Gives by
@@ -65,18 +66,16 @@ static const char *cell(lz_emitter *e, const char *tile, const char *side, bool 
 static const char **declare_tiles(lz_emitter *e) {
     const lz_shared_tile *tiling = &e->mapping->tiling;
     const char **cells = LZ_NEW(e->arena, const char *, e->kernel->instruction_count);
-    for (int s = 0; s < tiling->staged.count; s++) {
-        const lz_staged staged = tiling->staged.items[s];
-        for (int m = 0; m < staged.access->span; m++) {
+    for (int s = 0; s < tiling->loads.count; s++) {
+        const lz_tiled_load load = tiling->loads.items[s];
+        for (int m = 0; m < load.access->span; m++) {
             const char *tile = lz_fresh(&e->writer, "tile");
-            lz_line(&e->writer, "__shared__ %s %s%s[%d][%d];",
-                    lz_machine_type(staged.access->dtype), tile, tiling->mirrored ? "[2]" : "",
-                    tiling->edge, tiling->edge + 1);
-            cells[staged.access->members[m]] = cell(e, tile, "[side]", false);
-            e->names[staged.access->members[m]].staged = cell(e, tile, "[side]", true);
+            lz_line(&e->writer, "__shared__ %s %s%s[%d][%d];", lz_machine_type(load.access->dtype),
+                    tile, tiling->mirrored ? "[2]" : "", tiling->edge, tiling->edge + 1);
+            cells[load.access->members[m]] = cell(e, tile, "[side]", false);
+            e->names[load.access->members[m]].cell = cell(e, tile, "[side]", true);
             if (tiling->mirrored)
-                e->names[staged.mirror->members[m]].staged =
-                    cell(e, tile, "[sides - 1 - side]", false);
+                e->names[load.mirror->members[m]].cell = cell(e, tile, "[sides - 1 - side]", false);
         }
     }
     return cells;
@@ -84,13 +83,12 @@ static const char **declare_tiles(lz_emitter *e) {
 
 static void fill_tiles(lz_emitter *e, const char *const *cells) {
     const lz_shared_tile *tiling = &e->mapping->tiling;
-    const lz_cuda_access **accesses =
-        LZ_NEW(e->arena, const lz_cuda_access *, tiling->staged.count);
-    for (int s = 0; s < tiling->staged.count; s++)
-        accesses[s] = tiling->staged.items[s].access;
+    const lz_cuda_access **accesses = LZ_NEW(e->arena, const lz_cuda_access *, tiling->loads.count);
+    for (int s = 0; s < tiling->loads.count; s++)
+        accesses[s] = tiling->loads.items[s].access;
     lz_frame frame = open_side(e, &tiling->across, e->mapping->top.lanes.loop, "top", "left");
-    lz_print_loads(e, &frame, accesses, tiling->staged.count);
-    frame.locate = NULL;
+    lz_print_loads(e, &frame, accesses, tiling->loads.count);
+    frame.counters = NULL;
     lz_open_chunks(e, &frame);
     lz_open_lanes(e, &frame);
     for (int i = 0; i < e->kernel->instruction_count; i++)
@@ -108,6 +106,6 @@ void lz_print_tile(lz_emitter *e) {
     fill_tiles(e, cells);
     lz_line(&e->writer, "__syncthreads();");
     const lz_frame frame = open_side(e, &top->lanes, e->mapping->tiling.across.loop, "left", "top");
-    lz_print_run(e, &frame, top->statements.items, top->statements.count);
+    lz_print_straight_line(e, &frame, top->statements.items, top->statements.count);
     close_side(e);
 }

@@ -1,0 +1,142 @@
+// The row and column forms, in which a team of threads shares the passes of each item of the top
+// sweep. A row's team lies along threadIdx.x and a column's along threadIdx.y, so that in both
+// forms threadIdx.x runs along contiguous memory.
+//
+// A split reduction takes two launches. In the first, each slice writes its partial results to the
+// workspace, as [slice][item][lane]. The second combines them and computes what follows.
+#include "base/numbers.h"
+#include "codegen/cuda/counting.h"
+#include "codegen/cuda/forms.h"
+#include "codegen/cuda/passes.h"
+
+// Gives each team its item. A row's team that is past the last item can simply return. A column's
+// team shares barriers with the block's other teams, so it repeats the last item and stores
+// nothing.
+static lz_team open_teams(lz_emitter *e, lz_grid grid) {
+    const lz_cuda_sweep *top = &e->mapping->top;
+    lz_writer *w = &e->writer;
+    const char *block = lz_block_number(w);
+    const bool rows = e->mapping->form == LZ_FORM_ROW;
+    if (!rows) {
+        lz_line(w, "const %s column = %s * %d + threadIdx.x;", w->index_type, block, grid.x);
+        lz_line(w, "const %s item = min(column, %s - 1);", w->index_type, lz_item_count(e, top));
+    } else if (grid.y > 1) {
+        lz_line(w, "const %s item = %s * %d + threadIdx.y;", w->index_type, block, grid.y);
+    } else {
+        lz_line(w, "const %s item = %s;", w->index_type, block);
+    }
+    if (rows && (grid.y > 1 || e->survey->wide))
+        lz_line(w, "if (item >= %s) return;", lz_item_count(e, top));
+    if (top->loops.count)
+        lz_line(w, "%s", lz_declare_counters(e, top, "item"));
+    return rows ? (lz_team){"threadIdx.x", grid.x, 1} : (lz_team){"threadIdx.y", grid.y, grid.x};
+}
+
+// Makes the threads that have nothing to store return: columns past the end and, if `one_each`, all
+// but the first member of each team.
+static void retire_idle_threads(lz_emitter *e, lz_team team, bool one_each) {
+    const bool columns = e->mapping->form == LZ_FORM_COLUMN;
+    if (one_each)
+        lz_line(&e->writer, "if (%s != 0%s) return;", team.member,
+                columns ? " || column != item" : "");
+    else if (columns)
+        lz_line(&e->writer, "if (column != item) return;");
+}
+
+// The workspace element that holds a slice's partial result for this item's first lane.
+static const char *partial_of(lz_emitter *e, const lz_cuda_accumulator *acc, const char *slice) {
+    const char *offset =
+        lz_string(e->arena, "%s * %s + item", slice, lz_item_count(e, &e->mapping->top));
+    return lz_string(e->arena, acc->lanes > 1 ? "%s[(%s) * %d]" : "%s[%s]",
+                     e->names[acc->reduction].partials, offset, acc->lanes);
+}
+
+static int partial_width(const lz_emitter *e, const lz_cuda_accumulator *acc) {
+    return (int)lz_lesser(acc->lanes,
+                          LZ_VECTOR_BYTES / lz_accumulator_bytes(e->survey, acc->reduction));
+}
+
+static void store_partials(const lz_pass_printer *printer) {
+    lz_emitter *e = printer->e;
+    for (int i = 0; i < e->kernel->instruction_count; i++) {
+        const lz_cuda_accumulator *acc = &printer->accumulators[i];
+        if (e->names[i].partials && acc->lanes > 1)
+            lz_line(&e->writer, "lz_store<%d>(&%s, %s);", partial_width(e, acc),
+                    partial_of(e, acc, "blockIdx.y"), acc->name);
+        else if (e->names[i].partials)
+            lz_line(&e->writer, "%s = %s;", partial_of(e, acc, "blockIdx.y"), acc->name);
+    }
+}
+
+void lz_print_teams(lz_emitter *e, lz_grid grid) {
+    const lz_pass_printer printer = {
+        e, LZ_NEW(e->arena, lz_cuda_accumulator, e->kernel->instruction_count)};
+    const lz_mapping *mapping = e->mapping;
+    const lz_cuda_sweep *top = &mapping->top, *pass_sweep = mapping->passes.items;
+    const lz_team team = open_teams(e, grid);
+    lz_frame frame = {.lanes = &top->lanes, .chunks = 1};
+    for (int s = 0; s < top->statements.count; s++) {
+        const int length = lz_count_until_pass(top, s);
+        frame.passes_follow = s + length < top->statements.count;
+        if (!frame.passes_follow)
+            retire_idle_threads(e, team, true);
+        lz_print_straight_line(e, &frame, &top->statements.items[s], length);
+        s += length;
+        if (!frame.passes_follow)
+            break;
+        const lz_statement *pass = &top->statements.items[s];
+        const bool stores = pass->reductions.count == 0;
+        lz_line(&e->writer, "\n");
+        if (stores)
+            retire_idle_threads(e, team, false);
+        lz_print_pass(&printer, pass, pass_sweep++, top->lanes.count, team,
+                      mapping->split || (stores && grid.slices > 1));
+    }
+    store_partials(&printer);
+}
+
+// Finishing a split reduction
+
+static void add_partial(lz_emitter *e, const lz_cuda_accumulator *acc, const lz_frame *frame) {
+    const char *partial = partial_of(e, acc, "slice");
+    if (acc->lanes > 1) {
+        const char *name = lz_fresh(&e->writer, "x");
+        const char *type = lz_pack_type(e->arena, lz_accumulator_type(e, acc->reduction),
+                                        acc->lanes, partial_width(e, acc));
+        lz_line(&e->writer, "%s %s;\n%s.load(&%s);", type, name, name, partial);
+        partial = lz_in_lane(e, acc, name);
+    }
+    const char *operands[3] = {lz_in_lane(e, acc, acc->name), partial};
+    lz_open_lanes(e, frame);
+    lz_line(
+        &e->writer, "%s = %s;", operands[0],
+        lz_substitute(e->arena, lz_combining(&e->kernel->instructions[acc->reduction]), operands));
+    lz_close_lanes(e, frame);
+}
+
+void lz_print_finish(lz_emitter *e, lz_grid grid) {
+    const lz_cuda_sweep *top = &e->mapping->top;
+    const lz_frame frame = {.lanes = &top->lanes, .chunks = 1};
+    const lz_team team = open_teams(e, grid);
+    LZ_ARRAY(lz_cuda_accumulator) accumulators = {0};
+    for (int i = 0; i < e->kernel->instruction_count; i++)
+        if (e->names[i].partials)
+            LZ_PUSH(e->arena, accumulators, lz_start_accumulator(e, i, top->lanes.count, false));
+
+    const char *slices = lz_lift(&e->writer, "slices", NULL, LZ_INT32,
+                                 (lz_word){.u64 = (uint64_t)e->mapping->grid.slices});
+    lz_line(&e->writer, "#pragma unroll 4\nfor (int slice = %s; slice < %s; slice += %d) {",
+            team.member, slices, team.size);
+    for (int k = 0; k < accumulators.count; k++)
+        add_partial(e, &accumulators.items[k], &frame);
+    lz_line(&e->writer, "}");
+    for (int k = 0; k < accumulators.count; k++)
+        lz_combine_over_team(e, &accumulators.items[k], team);
+
+    retire_idle_threads(e, team, true);
+    LZ_ARRAY(lz_statement) rest = {0};
+    for (int s = 0; s < top->statements.count; s++)
+        if (top->statements.items[s].action != LZ_PASS)
+            LZ_PUSH(e->arena, rest, top->statements.items[s]);
+    lz_print_straight_line(e, &frame, rest.items, rest.count);
+}
