@@ -1,3 +1,6 @@
+// Operands precede their users, so dependences and strides each take one forward traversal of the
+// instructions. Adjacent elements are found by hashing: two indices with the same terms belong to
+// one family, and differ by a known constant.
 #include "codegen/cuda/access.h"
 
 #include "base/interner.h"
@@ -13,6 +16,7 @@ static bool is_conditional(const lz_instruction *in) {
     return in->code == LZ_IR_STORE && in->operands[2] != LZ_NONE;
 }
 
+// The bits for depths 1 to the loop's own.
 static uint64_t depths_down_to(const lz_loop *loop) { return (2ULL << loop->depth) - 2; }
 
 static int family_of(lz_interner *families, const lz_instruction *index) {
@@ -75,7 +79,8 @@ static int ungrouped_neighbour(const directory *d, int i, int distance) {
     return d->instructions.items[number];
 }
 
-// An access stops short of the next iteration's elements, so a stencil's loads stay apart.
+// An access may not reach into the next iteration's elements. So a stencil's x[i] and x[i + 1] stay
+// separate accesses, each contiguous from lane to lane.
 static int longest_span(const lz_kernel *kernel, const lz_instruction *in) {
     const lz_instruction *index = &kernel->instructions[in->operands[0]];
     int64_t span = index->term_count && !is_conditional(in) ? LZ_MAX_SPAN : 1;
@@ -84,7 +89,8 @@ static int longest_span(const lz_kernel *kernel, const lz_instruction *in) {
     return (int)span;
 }
 
-// Makes an access of the lowest free elements in the run that holds instruction i.
+// Makes one access, starting from the lowest ungrouped element that is contiguous with instruction
+// i's. It may end before it reaches i, so the caller repeats.
 static void group_lowest(const directory *d, int i) {
     lz_survey *survey = d->survey;
     const lz_kernel *kernel = survey->kernel;
@@ -120,6 +126,7 @@ static bool is_near(const lz_survey *survey, const lz_instruction *index, int64_
     return distance == 0;
 }
 
+// Marks as cached each access that trails another in the same buffer by a few iterations.
 static void find_followers(const lz_survey *survey) {
     for (int a = 0; a < survey->accesses.count; a++) {
         lz_cuda_access *access = &survey->accesses.items[a];
@@ -172,7 +179,8 @@ static lz_stride stride_of_sum(const lz_instruction *index, const lz_stride *str
     return sum;
 }
 
-// The lanes share a quotient if they lie in an aligned block whose length divides the divisor.
+// All lanes have the same quotient if their numerators lie in one aligned block whose length
+// divides the divisor. The remainder then moves as the numerator does.
 static lz_stride stride_of_division(const lz_instruction *in, const lz_instruction *index,
                                     lz_stride of, int lanes) {
     const int multiple = lz_alignment_of(of.multiple | index->offset | in->divisor);
@@ -222,7 +230,7 @@ static bool is_packable(const lz_survey *survey, const lz_cuda_access *access,
     if (stride.irregular ||
         (first->code == LZ_IR_RANDOM && lanes->strides[first->operands[1]].irregular))
         return false;
-    // A backward run starts at its last lane, which a thread at the loop's end may not have.
+    // A reversed pack starts at its last lane's address, which is out of bounds in a partial item.
     const bool whole = survey->kernel->loops[lanes->loop].extent % lanes->count == 0;
     return stride.step == 0 || stride.step == access->span ||
            (stride.step == -access->span && whole);
@@ -275,8 +283,8 @@ static int64_t largest_number(const lz_survey *survey, const lz_instruction *in)
     return lz_larger(largest, index_bound(kernel, a, offset));
 }
 
-// The iterations of a loop and those around it, up to the first of the result's axes if it is not
-// one itself. One counter never covers more.
+// The most iterations that a collapsed nest ending at this loop can have. The result's loops
+// collapse with one another, and so do a reduction's, but the two kinds never mix.
 static int64_t flattened_extent(const lz_kernel *kernel, int loop) {
     if (lz_loop_within(kernel->loops, kernel->result_loop, loop))
         return kernel->loops[loop].trips;

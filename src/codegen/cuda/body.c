@@ -1,6 +1,10 @@
-// A run of statements is printed in this order: the loads of every chunk, so that they are all in
-// flight together; then for each chunk, what its lanes have in common, a loop over the lanes, and
-// the stores that the loop has filled.
+// Straight-line code is printed in this order, so that all chunks' loads are in flight together:
+//
+//   for each chunk r: load its packs
+//   for each chunk r:
+//       compute what is the same in all lanes
+//       for each lane l: compute the rest, and put results into packs
+//       store those packs
 #include "codegen/cuda/body.h"
 
 #include <assert.h>
@@ -10,8 +14,8 @@ typedef struct printer {
     lz_emitter *e;
     lz_writer *w;
     const lz_frame *frame;
-    const char **packs; // by access: the registers that hold it in this run
-    bool in_lanes;
+    const char **packs; // by access: the variable that holds its pack, or NULL
+    bool in_lanes;      // the loop over lanes is open
 } printer;
 
 const char *lz_dimension(lz_emitter *e, int count) {
@@ -88,8 +92,9 @@ static const char *counter_of(const printer *p, int loop) {
     return lz_string(p->e->arena, stepped ? "(i%d + l)" : "i%d", loop);
 }
 
-// The terms of an index whose atoms are declared, and then `offset` unless that is NULL. A
-// coefficient of 1 or `span` makes accesses contiguous, and is the only kind that the source shows.
+// An expression for an index's terms, plus `offset` unless that is NULL. The atoms must be declared
+// already. Coefficients of 1 or `span`, of either sign, make accesses contiguous and are written as
+// literals. All others become parameters, so that other strides share the source.
 static const char *sum_of(const printer *p, int index, int span, const char *offset) {
     const lz_instruction *all = p->e->kernel->instructions, *in = &all[index];
     lz_text text = {.arena = p->e->arena};
@@ -149,7 +154,8 @@ static int missing_atom(const printer *p, int index) {
     return LZ_NONE;
 }
 
-// Each scope declares the atoms that it uses, since lanes and chunks change their values.
+// Declares the atoms that an index needs, operands first. Each C scope declares them again, since
+// their values differ between lanes and between chunks.
 static void declare_atoms(const printer *p, int index) {
     const lz_instruction *all = p->e->kernel->instructions;
     for (int atom; (atom = missing_atom(p, index)) != LZ_NONE;) {
@@ -168,7 +174,8 @@ static const char *index_of(const printer *p, int index) {
     return sum_of(p, index, 1, offset_of(p, index));
 }
 
-// The place of an access's first member, plus `shift`: in its stream, or from its buffer's pointer.
+// The index of an access's first member, plus `shift`. A draw's counts from the start of its
+// stream. Any other counts from the buffer's pointer, which already includes the origin's offset.
 static const char *element_index(const printer *p, const lz_cuda_access *access, int shift) {
     const lz_instruction *all = p->e->kernel->instructions, *first = access->first;
     const int index = first->operands[0];
@@ -280,12 +287,12 @@ void lz_print_loads(lz_emitter *e, const lz_frame *frame, const lz_cuda_access *
                 lz_widened(e->arena, accesses[a]->dtype, element_of(&p, accesses[a], m));
 }
 
-// The access of a statement, if it is one that has yet to get the pack that it can have.
+// A statement's access, if it can be packed and has no pack yet. A tiled load needs none.
 static const lz_cuda_access *unpacked_access(const printer *p, const lz_statement *statement) {
     const lz_cuda_access *access = access_of(p, statement->instruction);
-    const bool waits = access && statement->action == LZ_COMPUTE && !*pack_of(p, access) &&
-                       !p->e->names[statement->instruction].cell;
-    return waits && packing_of(p, access).count > 0 ? access : NULL;
+    const bool pending = access && statement->action == LZ_COMPUTE && !*pack_of(p, access) &&
+                         !p->e->names[statement->instruction].cell;
+    return pending && packing_of(p, access).count > 0 ? access : NULL;
 }
 
 static const lz_cuda_access *early_access(const printer *p, const lz_statement *statement) {
@@ -293,7 +300,9 @@ static const lz_cuda_access *early_access(const printer *p, const lz_statement *
     return access && access->first->code == LZ_IR_LOAD && !access->indirect ? access : NULL;
 }
 
-// A load that a cache serves is not worth its registers for so long, unless all are like that.
+// Hoists loads above the computation of all chunks. A hoisted load holds its registers for longer,
+// which does not pay for one that should hit in cache. So cached loads are hoisted only if no load
+// is streamed and the row is not kept in registers.
 static void print_early_loads(const printer *p, const lz_statement *statements, int count) {
     LZ_ARRAY(const lz_cuda_access *) early = {0};
     bool streams = p->e->mapping->in_registers;
@@ -312,6 +321,7 @@ static void print_early_loads(const printer *p, const lz_statement *statements, 
         print_loads(p, early.items, early.count);
 }
 
+// Declares the pack of an access that was not hoisted, and fills it unless it is a store's.
 static void prepare_pack(const printer *p, const lz_statement *statement) {
     const lz_cuda_access *access = unpacked_access(p, statement);
     if (!access || packing_of(p, access).count == 1)
@@ -337,6 +347,7 @@ static const char *element_at(const printer *p, int i) {
 
 // Statements
 
+// Whether a statement belongs inside the loop over lanes.
 static bool varies(const printer *p, const lz_statement *statement) {
     const lz_lane_set *lanes = p->frame->lanes;
     return lanes->count > 1 && (statement->action != LZ_COMPUTE ||
@@ -348,7 +359,8 @@ static bool declares_value(const printer *p, const lz_statement *statement) {
     return statement->action == LZ_COMPUTE && lz_is_value(code) && code != LZ_IR_CONSTANT;
 }
 
-// The op is the address of its name on the host, which the kernel only passes back.
+// Prints a guard's check. `op` is the host's address of the op's name, which the kernel never
+// dereferences and only passes back with the fault.
 static void print_check(const printer *p, int i) {
     const lz_instruction *in = &p->e->kernel->instructions[i];
     const char *identity = lz_string(p->e->arena, "%d", i);
@@ -411,7 +423,8 @@ static void print_store(const printer *p, int i) {
         lz_line(p->w, "if (%s) %s = %s;", value_of(p, in->operands[2]), element, value);
 }
 
-// A thread meets places in rising order, so only a better value displaces an earlier one.
+// A thread meets indices in increasing order, so an arg reduction keeps the first of equal values
+// by accepting only a strictly better one.
 static void print_accumulation(const printer *p, int i) {
     const lz_instruction *in = &p->e->kernel->instructions[i];
     const char *total = p->e->names[i].accumulator, *value = value_of(p, in->operands[0]);
@@ -471,25 +484,25 @@ static void print_packed_stores(const printer *p) {
 void lz_print_straight_line(lz_emitter *e, const lz_frame *frame, const lz_statement *statements,
                             int count) {
     printer p = printer_for(e, frame);
-    LZ_ARRAY(lz_statement) run = {0};
+    LZ_ARRAY(lz_statement) printed = {0};
     for (int s = 0; s < count; s++) {
         const int i = statements[s].instruction;
         const bool acts =
             statements[s].action != LZ_COMPUTE || e->kernel->instructions[i].code == LZ_IR_STORE;
         if (statements[s].action == LZ_ACCUMULATE ||
             ((acts || declares_value(&p, &statements[s])) && (!e->needed || e->needed[i])))
-            LZ_PUSH(e->arena, run, statements[s]);
+            LZ_PUSH(e->arena, printed, statements[s]);
     }
     if (frame->chunks > 1)
-        print_early_loads(&p, run.items, run.count);
+        print_early_loads(&p, printed.items, printed.count);
     lz_open_chunks(e, frame);
-    for (int s = 0; s < run.count; s++) {
-        if (varies(&p, &run.items[s]))
+    for (int s = 0; s < printed.count; s++) {
+        if (varies(&p, &printed.items[s]))
             continue;
-        prepare_pack(&p, &run.items[s]);
-        print_statement(&p, &run.items[s]);
+        prepare_pack(&p, &printed.items[s]);
+        print_statement(&p, &printed.items[s]);
     }
-    print_lanes(&p, run.items, run.count);
+    print_lanes(&p, printed.items, printed.count);
     print_packed_stores(&p);
     lz_close_chunks(e, frame);
 }

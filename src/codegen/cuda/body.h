@@ -1,19 +1,22 @@
-// Prints a kernel's statements, for whichever iterations a form has given to the thread.
+// Prints a kernel's scalar statements as CUDA C. The printer of a form supplies a frame, which says
+// what iterations the thread has. The statements are printed inside unrolled loops over the frame's
+// chunks and lanes, with vector loads and stores where accesses can be packed.
 #ifndef LZ_CODEGEN_CUDA_BODY_H
 #define LZ_CODEGEN_CUDA_BODY_H
 
 #include "codegen/cuda/mapping.h"
 
-// What the source calls an instruction's results, as seen from inside a loop over lanes.
+// The C expressions for an instruction's results, as written inside a loop over lanes.
 typedef struct lz_names {
     const char *value;
-    const char *kept;        // in registers, between passes
-    const char *cell;        // of a load: its cell of shared memory
+    const char *kept;        // the register that carries it to a later pass
+    const char *cell;        // of a tiled load: its element of shared memory
     const char *accumulator; // of a reduction: what its operands are combined into
     const char *partials;    // of a split reduction: the pointer to each slice's results
     int scope;               // of an atom: where `value` was declared
 } lz_names;
 
+// The state of printing one __global__ function.
 typedef struct lz_emitter {
     lz_arena *arena;
     const lz_survey *survey;
@@ -22,19 +25,19 @@ typedef struct lz_emitter {
     lz_writer writer;
     lz_names *names;       // by instruction
     const char **pointers; // by buffer
-    const bool *needed;    // by instruction, where a launch runs only some of the top sweep's
-    bool watches;          // its loops look for the host's interrupt
+    const bool *needed;    // by instruction, in a split kernel's launches; NULL means all
+    bool watches;          // its loops poll for the host's interrupt
 } lz_emitter;
 
 // A thread's share of a sweep. Its chunks are counted by r, and their lanes by l.
 typedef struct lz_frame {
     const lz_lane_set *lanes;
     int chunks;
-    const char *guard;    // the condition that chunk r does, or NULL
-    const char *counters; // lines that declare the loops' counters for its first lane, or NULL
-    bool ragged;          // the last lanes may not exist
+    const char *guard;    // the `if` condition under which chunk r is in bounds, or NULL
+    const char *counters; // lines that declare the loop counters of chunk r's first lane, or NULL
+    bool ragged;          // an item's last lanes may be out of bounds
 
-    bool passes_follow; // passes come next, which may use any value
+    bool passes_follow; // later passes may use any value, so values must outlive the lane loop
 } lz_frame;
 
 // Prints statements, none of which is a pass.
@@ -45,6 +48,8 @@ void lz_print_straight_line(lz_emitter *e, const lz_frame *frame, const lz_state
 void lz_print_loads(lz_emitter *e, const lz_frame *frame, const lz_cuda_access *const *accesses,
                     int count);
 
+// Open and close the unrolled loops over r, with its guard and counters, and over l. A loop of one
+// iteration is left out.
 void lz_open_chunks(lz_emitter *e, const lz_frame *frame);
 void lz_close_chunks(lz_emitter *e, const lz_frame *frame);
 void lz_open_lanes(lz_emitter *e, const lz_frame *frame);

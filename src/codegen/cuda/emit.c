@@ -1,3 +1,11 @@
+// Drives the CUDA back end:
+//
+//   1. access.c surveys the kernel's memory accesses.
+//   2. mapping.c chooses the form, the vector widths and the grid.
+//   3. map.c, teams.c or tile.c prints the loops around the statements that body.c prints.
+//   4. prelude.c puts the helpers that the code calls in front of it.
+//
+// A kernel becomes one __global__ function, or two if its reductions are split.
 #include "codegen/cuda/emit.h"
 
 #include "base/numbers.h"
@@ -12,19 +20,21 @@ const lz_cuda_limits lz_cuda_default_limits = {.multiprocessors = 132,
                                                .block_threads = 1024,
                                                .parameter_bytes = 32764};
 
-// Which part of a kernel a function runs.
+// Which part of a kernel a function runs. A split kernel has REDUCTIONS and then FINISH.
 typedef enum part { WHOLE, REDUCTIONS, FINISH } part;
 
 static bool is_needed(const lz_emitter *e, int i) { return !e->needed || e->needed[i]; }
 
-// A pointer includes the offset of its buffer's first access, so a slice needs no parameter of its
-// own, and no wide index however far in it starts.
+// Adds a buffer's pointer parameter. The host adds the constant offset of the buffer's first access
+// to the address, so a sliced array needs neither an offset parameter nor 64-bit indices, however
+// far in it starts.
 static void add_buffer(lz_emitter *e, int b) {
     const lz_kernel_buffer *buffer = &e->kernel->buffers[b];
     const int64_t origin = e->kernel->instructions[e->survey->origins[b]].offset;
     const bool both = buffer->read && buffer->written;
-    // Given leave to, ptxas saves registers by putting off one chunk's loads until the last is
-    // stored.
+    // A thread's chunks should all have their loads in flight together. With __restrict__, ptxas
+    // may save registers by sinking one chunk's loads below the previous chunk's stores, so the
+    // qualifier is left out where there are several chunks.
     const bool unrestricted = both || e->mapping->top.chunks > 1;
     e->pointers[b] = lz_fresh(&e->writer, both ? "inout" : buffer->written ? "out" : "in");
     const char *declaration = lz_string(e->arena, "%s%s *%s%s", buffer->written ? "" : "const ",
@@ -50,7 +60,8 @@ static void add_buffers(lz_emitter *e) {
                        (lz_cuda_argument){.source = LZ_CUDA_SIGNALS});
 }
 
-// Gives each split reduction its place in the workspace, and returns the size of that.
+// Adds a pointer into the workspace for each split reduction's partial results, and returns the
+// workspace's size.
 static int64_t add_partials(lz_emitter *e, part which) {
     const int top = e->mapping->top.innermost->loop;
     const int64_t count = e->kernel->loops[top].trips * e->mapping->grid.slices;
@@ -69,7 +80,8 @@ static int64_t add_partials(lz_emitter *e, part which) {
     return offset;
 }
 
-// Partial results are few and in L2, so what counts is that each thread has few to wait for.
+// The partial results are few and should be in L2, so the second launch is bound by latency.
+// Narrower blocks put more threads on each column, which leaves each fewer loads to wait for.
 static lz_grid finishing_grid(const lz_mapping *mapping) {
     lz_grid grid = mapping->grid;
     grid.slices = 1;
@@ -81,8 +93,9 @@ static lz_grid finishing_grid(const lz_mapping *mapping) {
     return grid;
 }
 
-// A launch cannot be cancelled from outside, so a long one must look for the interrupt itself. If
-// its threads are short, the memory for their results bounds how long it can take.
+// A launch cannot be cancelled from outside, so a long one must poll for the interrupt. It need not
+// if each thread makes few trips: the work is then proportional to the results, which fit in
+// memory.
 static bool may_run_long(const lz_survey *survey, lz_grid grid) {
     int64_t trips = 0;
     for (int loop = 0; loop < survey->kernel->loop_count; loop++)

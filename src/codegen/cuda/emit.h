@@ -1,4 +1,6 @@
-// Turns a kernel into CUDA C and the launches that run it. Needs no GPU and no Toolkit.
+// Takes a kernel in the loop IR and a device's limits, and gives CUDA C with the launches that run
+// it. Sizes, strides and scalars are lifted out of the source into launch arguments, so that one
+// compiled kernel serves many shapes. Needs no GPU and no Toolkit.
 #ifndef LZ_CODEGEN_CUDA_EMIT_H
 #define LZ_CODEGEN_CUDA_EMIT_H
 
@@ -8,14 +10,14 @@ typedef struct lz_cuda_limits {
     int multiprocessors;
     int threads_per_multiprocessor;
     int block_threads;   // the most in a block: the device's limit, or a function's lower one
-    int parameter_bytes; // of one launch
+    int parameter_bytes; // the most that one launch's arguments may take
 } lz_cuda_limits;
 
 // An H100's, for when there is no device to ask.
 extern const lz_cuda_limits lz_cuda_default_limits;
 
-// What running kernels and the host tell each other, in memory that both can reach. helpers.cuh has
-// the same struct as lz_signals.
+// Flags that running kernels and the host exchange through mapped pinned memory. The layout must
+// match lz_signals in helpers.cuh.
 typedef struct lz_cuda_signals {
     uint64_t kind; // of the first lz_fault that a kernel raised, whose other fields follow
     uint64_t op;
@@ -24,6 +26,7 @@ typedef struct lz_cuda_signals {
     int32_t stopped;   // set by a kernel that saw the interrupt and left its work unfinished
 } lz_cuda_signals;
 
+// Where a launch argument comes from. Addresses are filled in by the runtime.
 typedef enum lz_cuda_source {
     LZ_CUDA_NUMBER,    // `value`: its first 4 or 8 bytes, as the parameter's type says
     LZ_CUDA_BUFFER,    // the address of `slot`, plus `offset` bytes
@@ -45,11 +48,12 @@ typedef struct lz_cuda_launch {
 } lz_cuda_launch;
 
 typedef struct lz_cuda_program {
-    // Complete, and the same for steps that differ only in sizes, strides, scalars and seeds.
+    // A whole translation unit. Kernels that differ only in sizes, strides, scalars and seeds
+    // usually get the same text; docs/cuda-kernels.md lists the exceptions.
     const char *source;
-    const char *form;
+    const char *form;                  // a description of the mapping, for `explain` and messages
     LZ_ARRAY(lz_cuda_launch) launches; // in order, on one stream
-    int64_t workspace_bytes;           // aligned to 256; what it holds at the start is unknown
+    int64_t workspace_bytes;           // of scratch memory, aligned to 256 and uninitialised
 } lz_cuda_program;
 
 lz_cuda_program lz_cuda_emit(lz_arena *arena, const lz_kernel *kernel, const lz_cuda_limits *limits,

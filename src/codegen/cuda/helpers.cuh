@@ -1,5 +1,9 @@
-// What generated kernels call besides arithmetic.h. A kernel takes only the paragraphs that it
-// needs, so each holds one name's definitions, has no blank line, and uses only those above it.
+// Device functions that generated kernels call, besides those in arithmetic.h: division, faults and
+// interrupts, vector loads and stores, random draws, and reductions and scans across threads.
+//
+// This file is embedded as text, and prelude.c copies into each kernel only the paragraphs that it
+// needs. So each paragraph defines one name, has no blank line, and uses only those above it. Its
+// comments are copied too, so editing one changes the source that keys the kernel caches.
 
 #define LZ_INFINITY __uint_as_float(0x7f800000)
 

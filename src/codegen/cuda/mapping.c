@@ -1,3 +1,11 @@
+// lz_plan_mapping, at the end, takes the first form that applies:
+//
+//   tile    there are no passes, and some load is transposed relative to the top sweep
+//   row     there are passes, and threads coalesce better along them than along the top sweep
+//   column  the passes are long, and the top sweep has too few items to fill the device
+//   map     anything else
+//
+// Register use is estimated in 32-bit words, against the budgets in lz_cuda_tuning.
 #include "codegen/cuda/mapping.h"
 
 #include "base/numbers.h"
@@ -12,14 +20,14 @@ typedef struct planner {
     const lz_kernel *kernel;
     const lz_cuda_limits *limits;
     const lz_cuda_tuning *tuning;
-    int depth; // that the top sweep must reach
+    int depth; // the loop depth that the top sweep must reach; see depth_to_spread
 } planner;
 
 int lz_block_threads(const lz_cuda_limits *limits, int64_t threads) {
     return (int)lz_power_below(lz_lesser(threads, limits->block_threads));
 }
 
-// Half of the threads that there is room for, which allows each 64 registers.
+// Aims at 50% occupancy, which on a multiprocessor of 2048 threads leaves each 64 registers.
 int64_t lz_filling_blocks(const lz_cuda_limits *limits, int64_t threads) {
     return limits->multiprocessors * lz_larger(1, limits->threads_per_multiprocessor / 2 / threads);
 }
@@ -32,9 +40,10 @@ int lz_accumulator_bytes(const lz_survey *survey, int reduction) {
     return lz_dtypes[compared].size == 8 || survey->wide ? 16 : 8;
 }
 
-// Where reductions sit at several of the result's axes, as in (a @ v) / sum(v), the innermost have
-// the most results and should be what threads share. Their teams can repeat the outer ones, unless
-// those are much longer.
+// Reductions may sit at several depths of the result's loops, as in (a @ v) / sum(v). The innermost
+// have the most results, so the top sweep should reach down to them, although every team must then
+// repeat the outer ones. Returns that depth, or 0 if the reductions are all at one depth or the
+// outer ones are too long to repeat.
 static int depth_to_spread(const lz_kernel *kernel, const lz_cuda_tuning *tuning) {
     int64_t longest[LZ_MAX_LOOP_DEPTH + 1] = {0};
     for (int i = 0; i < kernel->instruction_count; i++) {
@@ -54,6 +63,7 @@ static int depth_to_spread(const lz_kernel *kernel, const lz_cuda_tuning *tuning
     return depth;
 }
 
+// Arranges the kernel as nested passes, and finds the preamble and the top sweep.
 static lz_mapping start_mapping(const planner *p, lz_keeping keeping) {
     lz_mapping mapping = {.grid = {.slices = 1, .y = 1}};
     const lz_block *root = lz_nest(p->survey->arena, p->kernel, keeping);
@@ -77,6 +87,8 @@ static int64_t extent_of(const planner *p, int loop) { return p->kernel->loops[l
 
 // Map
 
+// Coarsens each thread until it has about `map_words` of loads in flight. Chunks are stacked only
+// if a row is wide enough for a whole warp, so that accesses still coalesce.
 static void plan_map(const planner *p, lz_mapping *mapping) {
     lz_cuda_sweep *top = &mapping->top;
     const int streamed = lz_loaded_words(p->survey, top, true);
@@ -100,6 +112,7 @@ static void plan_map(const planner *p, lz_mapping *mapping) {
 
 // Tile
 
+// Whether a load is contiguous along `across` but strided along `along`, the threads' direction.
 static bool is_transposed(const lz_cuda_access *access, const lz_lane_set *along,
                           const lz_lane_set *across) {
     return access->first->code == LZ_IR_LOAD && !access->indirect &&
@@ -114,6 +127,7 @@ static int64_t coefficient_of(const lz_kernel *kernel, const lz_instruction *ind
     return 0;
 }
 
+// Whether b loads what a would if loops x and y were exchanged, as m[y, x] does for m[x, y].
 static bool are_mirrors(const lz_kernel *kernel, const lz_cuda_access *a, const lz_cuda_access *b,
                         int x, int y) {
     if (b->first->code != LZ_IR_LOAD || a->first->buffer != b->first->buffer || a->span != b->span)
@@ -131,6 +145,7 @@ static bool are_mirrors(const lz_kernel *kernel, const lz_cuda_access *a, const 
     return same;
 }
 
+// The tiling of the loads that are contiguous along `loop`, as many as fit in shared memory.
 static lz_shared_tile tiling_across(const planner *p, const lz_lane_set *along, int loop) {
     const lz_survey *survey = p->survey;
     lz_shared_tile tiling = {.across = lz_lanes_along(survey, loop, 1),
@@ -154,7 +169,7 @@ static lz_shared_tile tiling_across(const planner *p, const lz_lane_set *along, 
     return tiling;
 }
 
-// Whether the staged loads can use as many lanes as the stores.
+// Whether `count` lanes divide both of the tile's loops and make each tiled load one vector load.
 static bool tile_takes_lanes(const planner *p, const lz_mapping *mapping, int count) {
     const lz_shared_tile *tiling = &mapping->tiling;
     const lz_lane_set across = lz_lanes_along(p->survey, tiling->across.loop, count);
@@ -168,7 +183,7 @@ static bool tile_takes_lanes(const planner *p, const lz_mapping *mapping, int co
     return takes;
 }
 
-// Makes a tile of the top sweep if some of its loads need one.
+// Chooses the tile form if some loads are transposed, across the loop that serves most of them.
 static bool plan_tile(const planner *p, lz_mapping *mapping) {
     lz_cuda_sweep *top = &mapping->top;
     for (int k = 0; k < top->loops.count - 1; k++) {
@@ -230,7 +245,7 @@ static void mark_what_feeds(const planner *p, lz_mapping *mapping) {
     mapping->feeds_store = feeds_store;
 }
 
-// How many times the longest of the first `passes` goes round, when `threads` share it.
+// The most rounds that any of the first `passes` passes takes, when `threads` share each.
 static int64_t rounds_of(const lz_mapping *mapping, int passes, int threads) {
     int64_t rounds = 1;
     for (int k = 0; k < passes; k++) {
@@ -240,7 +255,8 @@ static int64_t rounds_of(const lz_mapping *mapping, int passes, int threads) {
     return rounds;
 }
 
-// For one result, with each iteration of an inner loop counting as a word at least.
+// The bytes accessed for one result. Each inner iteration counts as at least 4, so that a reduction
+// of computed terms, which loads nothing, can be split too.
 static int64_t bytes_reduced(const planner *p, const lz_mapping *mapping) {
     const lz_loop *loops = p->kernel->loops;
     const int top = mapping->top.innermost->loop;
@@ -255,13 +271,14 @@ static int64_t bytes_reduced(const planner *p, const lz_mapping *mapping) {
     return lz_larger(bytes, lz_capped_product(trips, 4));
 }
 
-// The most slices that the reductions can be split into.
+// The most slices that the reductions can be split into. The work must repay a second launch, and
+// the partial results must be small, both in all and next to the bytes that are reduced.
 static int64_t most_reduction_slices(const planner *p, const lz_mapping *mapping, int threads) {
     int64_t bytes = 0, pointers = p->kernel->buffer_count + 1;
     for (int i = 0; i < p->kernel->instruction_count; i++) {
         if (!lz_is_top_reduction(p->kernel, mapping, i))
             continue;
-        if (mapping->feeds_reduction[i]) // another reduction waits for it
+        if (mapping->feeds_reduction[i]) // another reduction needs its final value
             return 1;
         bytes += lz_accumulator_bytes(p->survey, i);
         pointers++;
@@ -277,10 +294,10 @@ static int64_t most_reduction_slices(const planner *p, const lz_mapping *mapping
         rounds, lz_lesser(room, bytes_reduced(p, mapping) / p->tuning->bytes_per_partial) / bytes);
 }
 
-// The most slices that can share the last pass's stores, each repeating the reductions. That is
-// safe in place too, since no reduction reads what its kernel stores.
+// The most slices that can share the last pass's stores. Each repeats the reductions, so it must
+// get at least as many rounds of stores as the longest of those takes. This is safe even in place,
+// since no reduction reads what its kernel stores.
 static int64_t most_store_slices(const lz_mapping *mapping, int threads) {
-
     const int last = mapping->passes.count - 1;
     const lz_cuda_sweep *stores = &mapping->passes.items[last];
     return stores->items / ((int64_t)stores->chunks * threads) / rounds_of(mapping, last, threads);
@@ -303,7 +320,8 @@ static void plan_slices(const planner *p, lz_mapping *mapping, int threads) {
 static void plan_column(const planner *p, lz_mapping *mapping) {
     const lz_cuda_sweep *top = &mapping->top;
     const int threads = lz_block_threads(p->limits, p->tuning->block_threads);
-    // A narrower block leaves fewer partial results, and 256 bytes of each row still suit DRAM.
+    // Narrower blocks are more numerous, so fewer slices and partial results are needed. Half a
+    // warp of 16-byte loads still reads 256 contiguous bytes of each row.
     const int widest = (int)lz_lesser(top->lanes.count > 1 ? WARP / 2 : WARP, threads);
     mapping->form = LZ_FORM_COLUMN;
     mapping->grid.x = (int)lz_lesser(lz_power_above(top->items), widest);
@@ -323,7 +341,9 @@ static bool passes_need_sharing(const planner *p, const lz_mapping *mapping) {
 
 // Row
 
-// The most words of each iteration that are kept at once, or LZ_NONE if a pass cannot keep any.
+// The most registers that one iteration's kept values take at any time, by liveness analysis
+// backwards over the passes. LZ_NONE if the passes are not all single loops of straight-line code,
+// or if the top sweep itself recalls a value.
 static int kept_words(const planner *p, const lz_mapping *mapping) {
     bool *live = LZ_NEW(p->survey->arena, bool, p->kernel->instruction_count);
     int words = 0, most = 0;
@@ -346,7 +366,8 @@ static int kept_words(const planner *p, const lz_mapping *mapping) {
     return most;
 }
 
-// The most chunks of a pass that a thread can hold. Passes over one loop get the same answer.
+// The most chunks of a pass that fit in `budget` registers. When values are kept, passes over one
+// loop must get the same answer, so that a thread meets the same items in each.
 static int most_chunks(const planner *p, const lz_cuda_sweep *pass, int kept, int64_t budget) {
     const int64_t words = lz_larger(lz_loaded_words(p->survey, pass, kept > 0),
                                     lz_larger(kept, 1) * pass->lanes.count);
@@ -354,14 +375,15 @@ static int most_chunks(const planner *p, const lz_cuda_sweep *pass, int kept, in
                                 budget / lz_larger(words, p->tuning->least_chunk_words));
 }
 
-// Few threads, which have much in flight and little to combine, but enough to read whole sectors.
+// The size of a row's team. A small team has more loads in flight for each thread and fewer
+// accumulators to combine, but it needs enough threads for its loads to cover whole sectors.
 static int64_t threads_for(const lz_cuda_sweep *pass, int chunks) {
     const int64_t items = lz_power_above(pass->items);
     return lz_larger(items / chunks,
                      lz_larger(lz_lesser(WARP, items / 4), lz_lesser(8, items / 2)));
 }
 
-// Shares each pass among at most `largest` threads, and says whether none then needs a loop.
+// Sizes the team, up to `largest` threads, and returns whether every pass then takes one round.
 static bool fit_row(const planner *p, lz_mapping *mapping, int kept, int64_t budget,
                     int64_t largest) {
     int64_t threads = 1;
@@ -381,6 +403,8 @@ static bool fit_row(const planner *p, lz_mapping *mapping, int kept, int64_t bud
     return all_once;
 }
 
+// Tries to keep a row's values in registers between passes, which needs every pass to take one
+// round. If the usual register budget is too small, it tries twice that.
 static bool keep_row_in_registers(const planner *p, lz_mapping *mapping) {
     const int64_t words = p->tuning->row_words, largest = p->tuning->large_block_threads;
     *mapping = start_mapping(p, (lz_keeping){.max_extent = 2 * words * largest});
@@ -392,11 +416,13 @@ static bool keep_row_in_registers(const planner *p, lz_mapping *mapping) {
     return mapping->in_registers;
 }
 
+// A row that does not fit in registers is loaded again by each pass. It then gets a larger block:
+// with fewer rows in progress at once, it is more likely to be still in L2.
 static void plan_row(const planner *p, lz_mapping *mapping) {
     lz_mapping resident;
     if (mapping->passes.count > 1 && keep_row_in_registers(p, &resident))
         *mapping = resident;
-    else // Larger blocks have fewer rows under way, so a row that is read again is likelier in L2.
+    else
         fit_row(p, mapping, 0, p->tuning->row_words,
                 mapping->passes.count > 1 ? p->tuning->large_block_threads
                                           : p->tuning->block_threads);
@@ -408,11 +434,13 @@ static void plan_row(const planner *p, lz_mapping *mapping) {
     plan_slices(p, mapping, mapping->grid.x);
 }
 
+// Whether memory traffic is less with a warp's threads along the passes than along the top sweep.
 static bool rows_are_cheaper(const planner *p, const lz_mapping *mapping) {
     const lz_cuda_sweep *top = &mapping->top;
     if (top->loops.count == 0)
         return true;
-    // Each pass has its own lanes, and whatever lies outside them costs the same along any.
+    // Each pass is costed along its own loop. Accesses outside the passes move along none of those,
+    // so they are counted once.
     const double outside = lz_traffic_along(p->survey, top->outermost, LZ_NONE);
     double rows = outside;
     bool *seen = LZ_NEW(p->survey->arena, bool, p->kernel->loop_count);
@@ -438,7 +466,9 @@ lz_mapping lz_plan_mapping(const lz_survey *survey, const lz_cuda_limits *limits
         plan_row(&p, &mapping);
         return mapping;
     }
-    if (p.depth == 0) // or some reductions would be the same in every lane
+    // A top sweep that was extended past outer reductions keeps one lane, since those reductions
+    // would be the same in every lane.
+    if (p.depth == 0)
         lz_choose_lanes(survey, &mapping.top);
     mapping.passes.count = 0;
     plan_passes(&p, &mapping);

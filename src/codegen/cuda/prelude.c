@@ -1,5 +1,6 @@
-// A library is a run of paragraphs, each using only those before it. So the paragraph that defines
-// a name is the first to mention it, and no C need be parsed.
+// The embedded files are cut into paragraphs at blank lines. Each paragraph uses only those before
+// it, so the first one to mention a name defines it, and no C need be parsed. One backward
+// traversal then marks all that the code depends on.
 #include "codegen/cuda/prelude.h"
 
 #include "base/interner.h"
@@ -68,7 +69,7 @@ static void need_names_in(const library *lib, const char *start, const char *end
     }
 }
 
-// Leaves out what the paragraph has for the host's compiler.
+// Appends a paragraph, keeping only the device's branch of any #ifdef __CUDACC_RTC__.
 static void append_for_device(lz_text *text, const paragraph *p) {
     enum { OUTSIDE, DEVICE, HOST } branch = OUTSIDE;
     for (const char *line = p->start; line < p->end; line = strchr(line, '\n') + 1) {

@@ -1,7 +1,10 @@
-// A team of threads scans a few neighbouring lines, a stretch at a time, reading memory in order.
-// Where the lines are too few to fill the device they are cut into segments: a first launch totals
-// each, and the second starts from the totals before its own. So the order of operations depends on
-// the shape alone, which a single pass that looks back at whatever is ready could not promise.
+// The array is [outer, length, inner], and a line is the `length` elements that are scanned
+// together. A team of threads takes a few neighbouring lines, so that its loads coalesce. It scans
+// them a round at a time with warp shuffles, and carries each line's total into the next round.
+//
+// Lines that are too few to fill the device are cut into segments, for a reduce-then-scan: one
+// launch totals each segment, and a second scans each from the totals before it. Unlike a single
+// launch with decoupled look-back, this keeps the order of operations independent of timing.
 #include "codegen/cuda/scan.h"
 
 #include "base/numbers.h"
@@ -23,9 +26,10 @@ typedef struct scan {
     int along;  // threads on each line, in one warp
     int warps;  // in a team
     int chunks; // positions that a thread takes in a round
-    int64_t teams, segment;
+    int64_t teams;
+    int64_t segment; // positions in each segment of a line
     lz_grid grid;
-    bool wide;
+    bool wide; // indices need 64 bits
 } scan;
 
 static bool is_complex(const scan *s) { return lz_is_kind(s->dtype, LZ_KIND_COMPLEX); }
@@ -33,7 +37,8 @@ static lz_dtype part_of(const scan *s) { return lz_dtypes[s->dtype].part; }
 static int team_size(const scan *s) { return s->across * s->along * s->warps; }
 static int round_of(const scan *s) { return s->along * s->warps * s->chunks; }
 
-// Threads multiply stretches of a line apart, and those could overflow where no prefix does.
+// Threads multiply parts of a line separately, and such a partial product can overflow although no
+// prefix does. So floating-point products carry their exponent separately, in an lz_scaled.
 static bool is_scaled(const scan *s) {
     return s->combiner == LZ_COMBINE_MULTIPLY && lz_is_kind(s->dtype, LZ_INEXACT);
 }
@@ -51,11 +56,12 @@ static void plan_teams(scan *s) {
     s->across = (int)lz_lesser(lz_power_above(s->inner), warp);
     s->along = (int)lz_lesser(lz_lesser(warp / s->across, length),
                               lz_larger(SECTOR_THREADS, length / s->tuning->scan_chunks));
-    if (length <=
-        s->tuning->scan_chunks) // one thread takes a short line in order, with no shuffles
+    // One thread scans a short line serially, with no shuffles.
+    if (length <= s->tuning->scan_chunks)
         s->along = 1;
     s->chunks = (int)lz_lesser(s->tuning->scan_chunks, length / s->along);
     s->teams = s->outer * lz_divide_up(s->inner, s->across);
+    // A team grows to a whole block if there are too few to fill the device and lines are long.
     const bool few = s->teams < lz_filling_blocks(s->limits, warp);
     s->warps = few && length >= (int64_t)s->along * s->tuning->scan_chunks * (threads / warp)
                    ? threads / warp
@@ -63,8 +69,8 @@ static void plan_teams(scan *s) {
     s->grid = (lz_grid){lz_divide_up(s->teams, threads / team_size(s)), 1, threads, 1};
 }
 
-// Cutting reads the operand twice, so it must at least double the blocks. Each segment also reads
-// all the totals before it, so there are no more segments than a quarter of one's length.
+// Segmenting reads the operand twice, so it is done only for four or more segments. Each segment
+// also reads all the totals before it, so their number is at most a quarter of a segment's length.
 static void plan_segments(scan *s) {
     const int64_t rounds = lz_divide_up(s->length, round_of(s));
     int64_t segments = lz_lesser(lz_filling_blocks(s->limits, s->grid.x) / s->grid.blocks, rounds);
@@ -77,7 +83,8 @@ static void plan_segments(scan *s) {
     s->grid.slices = (int)lz_divide_up(s->length, s->segment);
 }
 
-// How a scan's running value is declared and worked with, as C++ in a, b and x.
+// C++ text for a scan's types and operations. `combine` is an expression in a and b, and `widen`
+// and `narrow` are expressions in x.
 typedef struct arithmetic {
     const char *value, *stored;
     const char *identity, *combine, *widen, *narrow;
@@ -100,7 +107,7 @@ static arithmetic arithmetic_of(const scan *s) {
                             "a * b",
                             "Value{{x[0]}, 0}.normalized()",
                             "x[0]"};
-    // A float sum starts from -0, the only zero that leaves both zeros as they are.
+    // A float sum starts from -0, the true identity: starting from +0 would turn a -0 into +0.
     const char *identity = lz_literal(
         arena, part, op == LZ_OP_ADD ? lz_word_of(part, -0.0) : lz_identity(s->combiner, part));
     if (is_complex(s))
@@ -114,7 +121,7 @@ static arithmetic arithmetic_of(const scan *s) {
                         "x[0]",   "x"};
 }
 
-// The element type, and the few functions that are all that the kernels know about it.
+// Defines the types and functions that hide the dtype and the combiner from the kernels' text.
 static void append_arithmetic(const scan *s, lz_text *text) {
     const arithmetic a = arithmetic_of(s);
     const char *real = lz_stored_type(part_of(s));
@@ -145,8 +152,8 @@ static void append_team(const scan *s, lz_text *text) {
               s->across, s->along, team_size(s), s->chunks);
 }
 
-// Finds the thread's line, and the part of it that the block takes. A thread with no line still
-// meets the others' shuffles and barriers.
+// Finds the thread's line, and the segment of it that the block takes. A thread with no line must
+// not return, because it still takes part in shuffles and barriers.
 static void print_find_line(const scan *s, lz_writer *w) {
     const char *type = w->index_type;
     const int64_t bands = lz_divide_up(s->inner, s->across);

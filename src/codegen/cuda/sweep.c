@@ -1,3 +1,6 @@
+// Loops are ordered by an estimate of memory traffic in 32-byte sectors. Lanes start from the most
+// that would fill a 16-byte vector, and are halved until alignment, registers and code size allow
+// them. Chunks then take up what is left of the budgets for loads in flight and for unrolling.
 #include "codegen/cuda/sweep.h"
 
 #include "base/numbers.h"
@@ -29,6 +32,8 @@ double lz_traffic_along(const lz_survey *survey, int loop, int along) {
         const lz_stride stride = lanes.strides[access->first->operands[0]];
         const double used = lz_access_bytes(access), most = fmax(used, SECTOR_BYTES);
         const double apart = fabs((double)stride.step) * lz_dtypes[access->dtype].size;
+        // A thread pays for the distance to its neighbour, but at most for a sector or its own
+        // bytes if those are more. A broadcast is shared by the warp.
         const double bytes = stride.irregular ? most : fmax(fmin(apart, most), used / WARP);
         traffic += bytes * (double)survey->kernel->loops[access->first->loop].trips *
                    (access->first->code == LZ_IR_STORE ? (double)survey->tuning->store_weight : 1);
@@ -124,9 +129,9 @@ int lz_loaded_words(const lz_survey *survey, const lz_cuda_sweep *sweep, bool st
 
 // Lanes
 
-// The accesses that run most often among those that lanes could widen.
 typedef LZ_ARRAY(const lz_cuda_access *) access_list;
 
+// The most deeply nested of the accesses that are contiguous along the lanes.
 static access_list busiest_accesses(const lz_survey *survey, const lz_cuda_sweep *sweep) {
     access_list busiest = {0};
     int deepest = 0;
@@ -144,8 +149,9 @@ static access_list busiest_accesses(const lz_survey *survey, const lz_cuda_sweep
     return busiest;
 }
 
-// Enough to fill a vector with the widest access, since more would leave gaps between a warp's
-// threads; but all of a Philox block, which costs the same however little of it is used.
+// Enough lanes for the widest access to fill a vector. More would leave gaps between the addresses
+// of neighbouring threads in each load. But draws get enough lanes to use a whole Philox block,
+// which costs the same however little of it is used.
 static int most_useful_lanes(access_list accesses) {
     int for_memory = 0, for_draws = 1;
     for (int a = 0; a < accesses.count; a++) {
@@ -158,7 +164,8 @@ static int most_useful_lanes(access_list accesses) {
     return (int)lz_larger(for_memory, for_draws);
 }
 
-// Lanes spread a warp's narrow accesses over more sectors, so few of them may stay narrow.
+// Whether at least three quarters of the bytes get full vectors. An access that cannot be
+// vectorised coalesces worse with more lanes, because neighbouring threads are further apart.
 static bool mostly_widen(const lz_survey *survey, access_list accesses, const lz_lane_set *lanes) {
     int bytes = 0, narrow = 0;
     for (int a = 0; a < accesses.count; a++) {
@@ -172,7 +179,8 @@ static bool mostly_widen(const lz_survey *survey, access_list accesses, const lz
     return 4 * narrow <= bytes;
 }
 
-// With a float sum's compensation and latest terms, or an arg reduction's place.
+// Estimates an accumulator's registers. A float sum also holds its compensation and the current
+// round's subtotal. An arg reduction counts as its int64 result.
 static int accumulator_words(const lz_instruction *in) {
     const bool compensated = in->combine == LZ_COMBINE_ADD && lz_is_kind(in->dtype, LZ_KIND_FLOAT);
     return (lz_dtypes[in->dtype].size == 8 ? 2 : 1) * (compensated ? 3 : 1);

@@ -1,6 +1,10 @@
-// A sweep is what threads divide among themselves: perfectly nested loops, counted as one. An item
-// is a few neighbouring iterations of the last loop, its lanes, which vector accesses serve at
-// once. A thread takes several items at a time, its chunks, and loads them all before it uses any.
+// Takes nested passes from lz_nest and gives sweeps: perfectly nested loops, collapsed into one,
+// whose iterations threads divide among themselves. A thread's share is widened in two ways:
+//
+//   - Vectorisation. An item is a few neighbouring iterations of the last loop, its lanes, which
+//     one vector load serves.
+//   - Thread coarsening. A thread takes several items at a time, its chunks, and issues all their
+//     loads before it uses any, to hide their latency.
 #ifndef LZ_CODEGEN_CUDA_SWEEP_H
 #define LZ_CODEGEN_CUDA_SWEEP_H
 
@@ -8,7 +12,7 @@
 #include "codegen/ir/nest.h"
 
 typedef struct lz_cuda_sweep {
-    LZ_ARRAY(int) loops;               // slowest first, and never loop 0
+    LZ_ARRAY(int) loops;               // slowest-varying first; never loop 0
     LZ_ARRAY(lz_statement) statements; // of all those loops
     const lz_block *innermost;
     int outermost;      // loop
@@ -17,14 +21,15 @@ typedef struct lz_cuda_sweep {
     lz_lane_set lanes;
     int chunks;
     int64_t items;
-    bool single_round; // the threads' chunks cover it, so it needs no loop
+    bool single_round; // a team's chunks cover it, so it needs no loop
 } lz_cuda_sweep;
 
-// The block inside this one, if this one only leads there; otherwise NULL.
+// The block that is perfectly nested in this one, or NULL. It must be the only pass, come last and
+// make no reduction.
 const lz_block *lz_only_pass(const lz_block *block);
 
-// The sweep from a block inwards, with one lane and one chunk. It goes down to `depth` even through
-// blocks that have other passes. Its last loop is the one along which memory is cheapest to reach.
+// The sweep from a block inwards, with one lane and one chunk. Above `depth` it follows each
+// block's last pass even if there are others. The loop that coalesces best is moved to the end.
 lz_cuda_sweep lz_sweep_from(const lz_survey *survey, const lz_block *block, int depth);
 
 // Gives a sweep the most lanes that its accesses can use.
@@ -34,18 +39,20 @@ void lz_set_lanes(const lz_survey *survey, lz_cuda_sweep *sweep, int count);
 // The registers that an item's loads fill: all of them, or only those that no cache serves.
 int lz_loaded_words(const lz_survey *survey, const lz_cuda_sweep *sweep, bool streamed_only);
 
-// The most chunks, up to `wanted`, that keep the code small enough.
+// The most chunks, up to `requested`, that keep the unrolled code small enough. It is a power of
+// two, and 1 for a sweep that holds passes.
 int lz_affordable_chunks(const lz_survey *survey, const lz_cuda_sweep *sweep, int64_t requested);
 
-// A pass that a thread loops over. `around` is the lanes of the sweeps that enclose it.
+// Chooses the lanes and chunks of a pass that is run as a loop. `around` is the lanes of the
+// enclosing sweep. If there are several, the pass keeps them and has none of its own.
 lz_cuda_sweep lz_plan_pass(const lz_survey *survey, const lz_block *block,
                            const lz_lane_set *around);
 
-// The bytes of traffic that the accesses in a loop and inside it would cause, if a warp's threads
-// took neighbouring iterations of `along`.
+// The coalescing cost model. Estimates the bytes that the accesses in and below `loop` would move
+// if a warp's threads took neighbouring iterations of `along`.
 double lz_traffic_along(const lz_survey *survey, int loop, int along);
 
-// The powers of two on either side of n, from 1 to 2^62.
+// n rounded up or down to a power of two, from 1 to 2^62.
 int64_t lz_power_above(int64_t n);
 int64_t lz_power_below(int64_t n);
 

@@ -1,9 +1,14 @@
-// The tile form. Threads first run along the loop in which the staged loads are contiguous and put
-// them in shared memory, then along the stores' loop. A tile's rows are one cell longer than its
-// edge, so that neither direction has bank conflicts.
+// The tile form, a transpose through shared memory. A block first runs its threads along the loop
+// in which the tiled loads are contiguous, and copies those to tiles. After a barrier it runs them
+// along the top sweep's last loop, and computes and stores. So both phases coalesce. A tile's rows
+// are padded by one cell to avoid bank conflicts.
+//
+// With mirrored tiles, as in a + a.T, the blocks on one side of the diagonal also take the tiles on
+// the other side, so that each element is loaded once.
 #include "codegen/cuda/counting.h"
 #include "codegen/cuda/forms.h"
 
+// Declares `left` and `top`, the corner of the block's tile, and the other loops' counters.
 static void open_tile(lz_emitter *e) {
     const lz_mapping *mapping = e->mapping;
     const lz_cuda_sweep *top = &mapping->top;
@@ -28,9 +33,10 @@ static void open_tile(lz_emitter *e) {
             top->lanes.count);
 }
 
-// Threads run along the lanes' loop from `x_corner`, and their chunks down `other` from `y_corner`.
-static lz_frame open_side(lz_emitter *e, const lz_lane_set *lanes, int other, const char *x_corner,
-                          const char *y_corner) {
+// Opens one of the two phases. threadIdx.x runs along the lanes' loop from `x_corner`, while
+// threadIdx.y and the chunks run along loop `other` from `y_corner`.
+static lz_frame open_phase(lz_emitter *e, const lz_lane_set *lanes, int other, const char *x_corner,
+                           const char *y_corner) {
     lz_writer *w = &e->writer;
     const int chunks = e->mapping->top.chunks;
     if (e->mapping->tiling.mirrored) {
@@ -51,7 +57,7 @@ static lz_frame open_side(lz_emitter *e, const lz_lane_set *lanes, int other, co
         .counters = lz_string(e->arena, "const %s i%d = %s + y;", w->index_type, other, y_corner)};
 }
 
-static void close_side(lz_emitter *e) {
+static void close_phase(lz_emitter *e) {
     lz_line(&e->writer, e->mapping->tiling.mirrored ? "}\n}" : "}");
 }
 
@@ -61,8 +67,8 @@ static const char *cell(lz_emitter *e, const char *tile, const char *side, bool 
                      transposed ? x : "y", transposed ? "y" : x);
 }
 
-// Declares a tile for each staged load, and says where the stores' side finds it. Gives by
-// instruction the cell that the loads' side fills.
+// Declares a tile for each member of each tiled load, and records the cell that the second phase
+// reads. Returns, by instruction, the cell that the first phase writes.
 static const char **declare_tiles(lz_emitter *e) {
     const lz_shared_tile *tiling = &e->mapping->tiling;
     const char **cells = LZ_NEW(e->arena, const char *, e->kernel->instruction_count);
@@ -86,7 +92,7 @@ static void fill_tiles(lz_emitter *e, const char *const *cells) {
     const lz_cuda_access **accesses = LZ_NEW(e->arena, const lz_cuda_access *, tiling->loads.count);
     for (int s = 0; s < tiling->loads.count; s++)
         accesses[s] = tiling->loads.items[s].access;
-    lz_frame frame = open_side(e, &tiling->across, e->mapping->top.lanes.loop, "top", "left");
+    lz_frame frame = open_phase(e, &tiling->across, e->mapping->top.lanes.loop, "top", "left");
     lz_print_loads(e, &frame, accesses, tiling->loads.count);
     frame.counters = NULL;
     lz_open_chunks(e, &frame);
@@ -96,7 +102,7 @@ static void fill_tiles(lz_emitter *e, const char *const *cells) {
             lz_line(&e->writer, "%s = %s;", cells[i], e->names[i].value);
     lz_close_lanes(e, &frame);
     lz_close_chunks(e, &frame);
-    close_side(e);
+    close_phase(e);
 }
 
 void lz_print_tile(lz_emitter *e) {
@@ -105,7 +111,8 @@ void lz_print_tile(lz_emitter *e) {
     open_tile(e);
     fill_tiles(e, cells);
     lz_line(&e->writer, "__syncthreads();");
-    const lz_frame frame = open_side(e, &top->lanes, e->mapping->tiling.across.loop, "left", "top");
+    const lz_frame frame =
+        open_phase(e, &top->lanes, e->mapping->tiling.across.loop, "left", "top");
     lz_print_straight_line(e, &frame, top->statements.items, top->statements.count);
-    close_side(e);
+    close_phase(e);
 }

@@ -1,3 +1,5 @@
+// The body is collected first, and the signature is printed last, when all the parameters are
+// known. Lifted numbers are interned by their prefix and identity.
 #include "codegen/cuda/writer.h"
 
 #include "base/numbers.h"
@@ -205,7 +207,8 @@ void lz_end_function(lz_writer *writer, const char *name, lz_grid grid, lz_text 
     append_parameters(writer, text);
     lz_append(text, ") {\n%s}\n", writer->body.chars);
 
-    // Every block stores something, so no memory could hold the result of a grid that z cuts short.
+    // Blocks beyond the limit of x go along z. Capping z loses nothing: every block stores
+    // something, so a result that needed more blocks would not fit in memory.
     const bool wide = writer->index_dtype == LZ_INT64;
     const int64_t x = wide ? lz_lesser(grid.blocks, writer->most_grid_x) : grid.blocks;
     const int64_t z = lz_lesser(lz_divide_up(grid.blocks, x), MAX_GRID_Z);

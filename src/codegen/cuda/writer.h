@@ -1,5 +1,7 @@
-// One __global__ function being written: its indented text, and the parameters that numbers are
-// lifted into, with the arguments that go with them.
+// Builds one __global__ function and its launch together. It takes lines of text and the numbers
+// that they use. Each number is lifted: the text gets a parameter's name, and the launch gets the
+// value as an argument. For an extent of 1000, the source says `i1 < n1` and the launch passes
+// 1000.
 #ifndef LZ_CODEGEN_CUDA_WRITER_H
 #define LZ_CODEGEN_CUDA_WRITER_H
 
@@ -12,7 +14,7 @@ typedef struct lz_writer {
     const char *index_type;
     lz_text body;
     int indent;
-    int scope; // changes at every brace
+    int scope; // changes at every brace, so that callers can tell when to declare a name again
 
     lz_interner prefixes;
     LZ_ARRAY(int) counts; // of the names made, by prefix
@@ -31,7 +33,7 @@ lz_writer lz_start_function(lz_arena *arena, const lz_cuda_limits *limits,
 // Appends lines, indenting them by their braces.
 LZ_PRINTF(2, 3) void lz_line(lz_writer *writer, const char *format, ...);
 
-// The prefix with its next number.
+// A new variable name: v0, v1 and so on for the prefix "v".
 const char *lz_fresh(lz_writer *writer, const char *prefix);
 
 // The C type that holds a real dtype in memory, or a machine dtype in a register.
@@ -47,15 +49,17 @@ const char *lz_narrowed(lz_arena *arena, lz_dtype stored, const char *expression
 
 const char *lz_literal(lz_arena *arena, lz_dtype machine, lz_word value);
 
-// An expression in a, b and c, with the operands in their places.
+// Replaces the names a, b and c in `spelling` with the operands.
 const char *lz_substitute(lz_arena *arena, const char *spelling, const char *const operands[3]);
 
-// Addresses cannot go in the source, so all must be added before any number is lifted.
+// Add all pointers before lifting any number. When parameter space runs out, a number can become a
+// literal, but an address cannot.
 void lz_add_pointer(lz_writer *writer, const char *declaration, lz_cuda_argument argument);
 
-// A parameter for a number, or a literal once parameters run out. Numbers share a parameter when
-// they have the same prefix and `identity`, which says what they mean; never because they happen to
-// be equal. A NULL identity makes the prefix the whole name.
+// Returns the name of a parameter for a number, or a literal once parameter space runs out. Numbers
+// share a parameter if they have the same prefix and `identity`, which says what they mean. Equal
+// values alone do not share one, or the source would depend on them. With a NULL identity, the
+// prefix is the whole name.
 const char *lz_lift(lz_writer *writer, const char *prefix, const char *identity, lz_dtype machine,
                     lz_word value);
 const char *lz_lift_index(lz_writer *writer, const char *prefix, const char *identity,
@@ -65,7 +69,8 @@ const char *lz_lift_index(lz_writer *writer, const char *prefix, const char *ide
 const char *lz_quotient(lz_writer *writer, const char *numerator, const char *identity,
                         int64_t divisor);
 
-// The number of the block, among those that lz_end_function is given.
+// An expression for the block's number, from 0. With 64-bit indices the grid may extend along z and
+// be rounded up, so the caller must check the number against its bound.
 const char *lz_block_number(const lz_writer *writer);
 
 typedef struct lz_grid {
