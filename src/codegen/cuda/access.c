@@ -258,7 +258,7 @@ lz_packing lz_pack(const lz_survey *survey, const lz_cuda_access *access,
 
 // Index width
 
-// A bound on every partial sum of an index, with `offset` in place of its own.
+// A bound on every partial sum of an index, with `offset` instead of its own.
 static int64_t index_bound(const lz_kernel *kernel, int index, int64_t offset) {
     const lz_instruction *in = &kernel->instructions[index];
     int64_t bound = llabs(offset);

@@ -17,8 +17,7 @@ typedef struct lz_digit {
 // An expression for the product of the digits' radices.
 const char *lz_count_of(lz_emitter *e, const lz_digit *digits, int count);
 
-// Lines that split `number` into a variable for each digit. `digits` has the most significant
-// first.
+// Lines that split `number` into a variable for each digit. digits[0] is the most significant.
 const char *lz_digits_of(lz_emitter *e, const char *number, const lz_digit *digits, int count);
 
 // The variable that runs through a sweep's items. A sweep of one loop uses that loop's own counter,

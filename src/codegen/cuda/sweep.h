@@ -15,7 +15,7 @@ typedef struct lz_cuda_sweep {
     LZ_ARRAY(int) loops;               // slowest-varying first; never loop 0
     LZ_ARRAY(lz_statement) statements; // of all those loops
     const lz_block *innermost;
-    int outermost;      // loop
+    int outermost;      // the loop of the block that it starts from
     bool straight_line; // there is no pass among the statements
     int64_t cost;       // in additions, of the instructions in its loops and inside them
     lz_lane_set lanes;

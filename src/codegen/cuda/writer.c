@@ -166,9 +166,9 @@ const char *lz_lift_index(lz_writer *writer, const char *prefix, const char *ide
     return lz_lift(writer, prefix, identity, writer->index_dtype, word);
 }
 
-// With b bits of numerator and s = ceil(log2(divisor)), the magic number is ceil(2^(b+s) /
-// divisor). It is exact for all numerators (Granlund and Montgomery, 1994), and has at most b + 1
-// bits.
+// With b bits of numerator and s = ceil(log2(divisor)), the magic number is
+// ceil(2^(b+s) / divisor). It is exact for all numerators (Granlund and Montgomery, 1994), and has
+// at most b + 1 bits.
 const char *lz_quotient(lz_writer *writer, const char *numerator, const char *identity,
                         int64_t divisor) {
     __extension__ typedef unsigned __int128 uint128;
