@@ -1,4 +1,10 @@
-// The CUDA device: opens and closes the parts in this folder, and presents them as an lz_device.
+// Takes a GPU's ordinal and gives an lz_device, whose methods forward to the parts in this folder:
+//
+//   gpu.c         the driver, the context and the stream
+//   pool.c        device memory
+//   transfer.c    copies, faults and the interrupt
+//   modules.c     compiled kernels, from nvrtc.c or disk_cache.c
+//   executable.c  schedules, as launches (launch.c) and library calls (routines/)
 #include "runtime/cuda/executable.h"
 
 static lz_status enter(lz_device *self) { return lz_gpu_enter(&lz_as_cuda(self)->gpu); }
@@ -29,7 +35,8 @@ static void release(lz_device *self, void *memory, size_t bytes) {
     lz_device_pool_release(&lz_as_cuda(self)->pool, memory, bytes);
 }
 
-// Any allocation may call this, entered or not, and perhaps while an error is on its way out.
+// Any allocation that runs out of memory may call this. So the context may not be current, and an
+// error may already be recorded, which must survive.
 static void trim(lz_device *self) {
     lz_cuda_device *cuda = lz_as_cuda(self);
     lz_error *error = cuda->gpu.host->error;
@@ -105,13 +112,13 @@ static void stop(lz_device *self) {
     leave(self);
 }
 
-// Also ends a device that is half open, one whose GPU has failed, and a forked child's copy.
+// This must also cope with a half-opened device, a GPU that has failed, and a forked child's copy.
 static void close_device(lz_device *self) {
     lz_cuda_device *cuda = lz_as_cuda(self);
     lz_gpu *gpu = &cuda->gpu;
     lz_host *host = gpu->host;
     const lz_error kept = *host->error;
-    gpu->fatal = CUDA_SUCCESS; // a failed context must be current too, to give back what it can
+    gpu->fatal = CUDA_SUCCESS; // lets a failed context be entered, to free what it can
     if (gpu->own_stream && !gpu->depth && !lz_gpu_is_forked() && enter(self))
         lz_tell_host(host, "%s", host->error->message);
     if (gpu->own_stream && gpu->depth) {
@@ -176,7 +183,7 @@ lz_status lz_cuda_open(lz_host *host, int ordinal, lz_device **device) {
     const lz_status status = open_parts(cuda, host, ordinal);
     if (status) {
         close_device(&cuda->device);
-        // Whatever the cause, even a GPU with no memory left, it is one that cannot be used.
+        // Any failure to open, even for lack of memory, is reported as an unavailable device.
         return host->error->status = LZ_ERROR_UNAVAILABLE;
     }
     leave(&cuda->device);

@@ -1,3 +1,7 @@
+// A file is named by its key's hash, and is written under a temporary name and then renamed. Files
+// with the same first digit make a shard with its own share of the size bound, so that a store
+// examines only a sixteenth of the files. A hit updates the modification time, which orders
+// eviction.
 #include "runtime/cuda/disk_cache.h"
 
 #include "base/interner.h"
@@ -13,8 +17,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-// A file is named by its key's hash. Those with the same first digit make a shard, which has its
-// own share of the bound, so that storing one file examines only a sixteenth of the others.
 enum { HASH_DIGITS = 16, SHARDS = 16, MOST_BYTES = 512 << 20, PATH_BYTES = PATH_MAX + 64 };
 static const char extension[] = ".kernel";
 static const char format_name[8] = "lazuli1";
@@ -77,7 +79,7 @@ const void *lz_disk_cache_find(const lz_disk_cache *cache, const char *key, lz_a
     const size_t bytes = (size_t)facts.st_size, key_bytes = strlen(key);
     if (bytes <= sizeof(header) + key_bytes || bytes > cache->most_bytes / SHARDS)
         return NULL;
-    char *content = lz_arena_allocate(arena, bytes); // may jump, so no file is open yet
+    char *content = lz_arena_allocate(arena, bytes); // may longjmp, so no file is open yet
     if (!read_whole(path, content, bytes))
         return NULL;
     const char *image = content + sizeof(header);
@@ -89,7 +91,7 @@ const void *lz_disk_cache_find(const lz_disk_cache *cache, const char *key, lz_a
     return image;
 }
 
-// Any failure shows when a file is made there.
+// Like mkdir -p. Errors are ignored, because creating the file will report them.
 static void make_folders(const char *folder) {
     char path[PATH_MAX];
     for (size_t i = 0; folder[i]; i++) {
@@ -100,7 +102,8 @@ static void make_folders(const char *folder) {
     }
 }
 
-// Also true of a draft that a killed process left. The folder may hold other people's files.
+// The folder may hold unrelated files, so the name must have our pattern. Temporary files that a
+// killed process left behind match too, and so get evicted.
 static bool is_in_shard(const char *name, char digit) {
     return name[0] == digit && strspn(name, "0123456789abcdef") == HASH_DIGITS &&
            strncmp(name + HASH_DIGITS, extension, strlen(extension)) == 0;

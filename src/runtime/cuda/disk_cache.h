@@ -1,7 +1,7 @@
 // Compiled kernels in a folder, one file each, shared between processes without locks.
 //
-// A file holds its whole key and a checksum, and gets its name only once it is complete. Whatever
-// is wrong with a file or the folder makes a miss, never an error.
+// A file holds its whole key and a checksum, and gets its name only once it is complete. A lookup
+// treats any problem with a file or the folder as a miss, never as an error.
 #ifndef LZ_RUNTIME_CUDA_DISK_CACHE_H
 #define LZ_RUNTIME_CUDA_DISK_CACHE_H
 
@@ -11,7 +11,7 @@
 
 typedef struct lz_disk_cache {
     char folder[PATH_MAX]; // empty for no cache
-    size_t most_bytes;     // past which the files that were used least recently go
+    size_t most_bytes;     // beyond this, the least recently used files are evicted
 } lz_disk_cache;
 
 // A NULL folder means the environment's, and "" none. Touches no file.

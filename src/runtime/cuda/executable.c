@@ -1,10 +1,14 @@
+// An executable is a list of segments, cut at library calls because those stay outside CUDA graphs.
+// The steps `kernel, kernel, GEMM, scan` make two: two kernels' launches with the GEMM, and then
+// the scan's launches. Steps are prepared a window at a time, and a window's kernels are compiled
+// in parallel. Steps run in order on one stream, so they all share one workspace.
 #include "runtime/cuda/executable.h"
 
 #include "base/numbers.h"
 
 // Launches, and then a library call unless it is the last segment.
 typedef struct segment {
-    lz_launch_list chain;
+    lz_launch_list list;
     const lz_cuda_routine *routine; // NULL in the last
     lz_cuda_call call;
 } segment;
@@ -12,7 +16,7 @@ typedef struct segment {
 struct lz_executable {
     lz_arena arena;
     LZ_ARRAY(segment) segments;
-    LZ_ARRAY(lz_module *) modules; // held for the launches
+    LZ_ARRAY(lz_module *) modules; // references that keep the launches' functions loaded
 };
 
 typedef struct preparation {
@@ -69,8 +73,9 @@ static lz_status load(preparation *p, const char *const *sources, int count) {
                               executable->modules.items + executable->modules.count - count);
 }
 
-// Finds each launch's function, which also makes the driver load it now rather than in a run.
-// If one cannot have as many threads as its launch asks for, *lower_limit is how many it can.
+// Finds each launch's function, which also makes the driver load it now rather than during a run.
+// If a function cannot have as many threads in a block as its launch needs, *lower_limit is set to
+// its limit. Otherwise it is 0.
 static lz_status find_functions(lz_gpu *gpu, const lz_cuda_program *program, CUmodule module,
                                 CUfunction *functions, int *lower_limit) {
     *lower_limit = 0;
@@ -93,16 +98,16 @@ static lz_status find_functions(lz_gpu *gpu, const lz_cuda_program *program, CUm
 static void add_launches(preparation *p, const lz_cuda_program *program,
                          const CUfunction *functions) {
     lz_arena *arena = &p->executable->arena;
-    lz_launch_list *chain = &last_segment(p->executable)->chain;
+    lz_launch_list *list = &last_segment(p->executable)->list;
     for (int i = 0; i < program->launches.count; i++)
-        LZ_PUSH(arena, chain->launches,
+        LZ_PUSH(arena, list->launches,
                 lz_make_launch(arena, &program->launches.items[i], functions[i],
                                p->cuda->transfer.signals));
     p->workspace_bytes = lz_larger(p->workspace_bytes, program->workspace_bytes);
 }
 
-// `module` numbers the program's among the executable's. A kernel that needs too many registers
-// for its blocks is emitted again with smaller ones.
+// Adds a program's launches. `module` is the index of its module in the executable. A kernel that
+// needs too many registers for its block size is emitted again with smaller blocks.
 static lz_status add_kernel(preparation *p, const lz_step *step, lz_cuda_program program,
                             int module) {
     lz_gpu *gpu = &p->cuda->gpu;
@@ -156,7 +161,7 @@ static lz_status add_window(preparation *p, const lz_step *steps, int count) {
 static void add_steps(void *state) {
     preparation *p = state;
     LZ_PUSH(&p->executable->arena, p->executable->segments, (segment){0});
-    // A few at a time, so that a long schedule needs little memory.
+    // Working in windows bounds the memory that a long schedule's sources take.
     const int window = (int)p->schedule->target.tuning->cuda.steps_at_once;
     for (int first = 0; first < p->schedule->step_count && !p->status; first += window) {
         p->status = add_window(p, p->schedule->steps + first,
@@ -197,7 +202,7 @@ void lz_cuda_discard(lz_device *self, lz_executable *executable) {
         return;
     for (int i = 0; i < executable->segments.count; i++) {
         segment *s = &executable->segments.items[i];
-        lz_forget_launches(&s->chain, &cuda->gpu);
+        lz_forget_launches(&s->list, &cuda->gpu);
         if (s->routine && s->routine->discard)
             s->routine->discard(&s->call);
     }
@@ -222,18 +227,18 @@ typedef struct rehearsal {
     lz_status status;
 } rehearsal;
 
-static void record_chains(void *state) {
+static void record_graphs(void *state) {
     rehearsal *r = state;
     for (int i = 0; i < r->executable->segments.count && !r->status; i++)
-        r->status = lz_record_launches(&r->executable->segments.items[i].chain, r->gpu,
-                                       r->addresses, &r->executable->arena);
+        r->status = lz_record_launches(&r->executable->segments.items[i].list, r->gpu, r->addresses,
+                                       &r->executable->arena);
 }
 
 lz_status lz_cuda_rehearse(lz_device *self, lz_executable *executable, void *const *buffers,
                            void *workspace) {
     lz_cuda_device *cuda = lz_as_cuda(self);
     rehearsal r = {&cuda->gpu, executable, {buffers, workspace}, LZ_OK};
-    if (lz_gpu_is_uncaptured(r.gpu) && !lz_try(r.gpu->host->heap, record_chains, &r))
+    if (lz_gpu_is_uncaptured(r.gpu) && !lz_try(r.gpu->host->heap, record_graphs, &r))
         return out_of_memory(cuda);
     return r.status;
 }
@@ -247,7 +252,7 @@ lz_status lz_cuda_run(lz_device *self, lz_executable *executable, void *const *b
         const lz_addresses addresses = {buffers, workspace};
         status = lz_transfer_check_interrupt(&cuda->transfer);
         if (!status)
-            status = lz_run_launches(&s->chain, &cuda->gpu, addresses);
+            status = lz_run_launches(&s->list, &cuda->gpu, addresses);
         if (!status && s->routine)
             status = s->routine->run(&s->call, addresses);
     }

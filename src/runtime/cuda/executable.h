@@ -1,4 +1,6 @@
-// A schedule made ready for the GPU: chains of launches, with library calls between them.
+// Takes a schedule and gives an executable: lists of kernel launches, with library calls between
+// them. Preparing it emits, compiles and loads every kernel, so a run only binds addresses and
+// enqueues work. Rehearsing it records the launch lists as CUDA graphs.
 #ifndef LZ_RUNTIME_CUDA_EXECUTABLE_H
 #define LZ_RUNTIME_CUDA_EXECUTABLE_H
 
@@ -20,7 +22,7 @@ typedef struct lz_cuda_device {
 
 static inline lz_cuda_device *lz_as_cuda(lz_device *device) { return (lz_cuda_device *)device; }
 
-// As lz_device describes them.
+// These implement the methods of lz_device; see runtime/device.h.
 lz_status lz_cuda_prepare(lz_device *self, const lz_schedule *schedule, lz_executable **executable,
                           size_t *workspace_bytes);
 lz_status lz_cuda_rehearse(lz_device *self, lz_executable *executable, void *const *buffers,

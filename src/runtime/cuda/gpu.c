@@ -1,3 +1,6 @@
+// The driver is loaded at run time, so lazuli also runs where there is none. Three states restrict
+// what may be called: after a fatal error the context does no more work, a forked child must not
+// call the driver at all, and a stream under capture allows no waiting or allocation.
 #include "runtime/cuda/gpu.h"
 
 #include <stdatomic.h>
@@ -86,7 +89,8 @@ lz_status lz_gpu_enter(lz_gpu *gpu) {
         lz_status status = LZ_DRIVER(gpu, cuCtxPushCurrent, gpu->context);
         if (status)
             return status;
-        // Otherwise allocating or waiting here would ruin a capture of any stream on any thread.
+        // In the default capture mode, allocating or waiting here would invalidate a capture that
+        // the host has begun on another stream, even on another thread.
         gpu->hosts_capture_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
         status = LZ_DRIVER(gpu, cuThreadExchangeStreamCaptureMode, &gpu->hosts_capture_mode);
         if (status) {
@@ -146,7 +150,7 @@ static lz_status read_properties(lz_gpu *gpu) {
     const struct {
         int *value;
         CUdevice_attribute attribute;
-    } wanted[] = {
+    } queries[] = {
         {&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR},
         {&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR},
         {&pools, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED},
@@ -157,9 +161,9 @@ static lz_status read_properties(lz_gpu *gpu) {
     lz_status status = LZ_DRIVER(gpu, cuDeviceGetName, gpu->model, sizeof gpu->model, gpu->device);
     if (!status)
         status = LZ_DRIVER(gpu, cuDeviceTotalMem, &gpu->memory_bytes, gpu->device);
-    for (int i = 0; i < LZ_COUNT_OF(wanted) && !status; i++)
-        status =
-            LZ_DRIVER(gpu, cuDeviceGetAttribute, wanted[i].value, wanted[i].attribute, gpu->device);
+    for (int i = 0; i < LZ_COUNT_OF(queries) && !status; i++)
+        status = LZ_DRIVER(gpu, cuDeviceGetAttribute, queries[i].value, queries[i].attribute,
+                           gpu->device);
     gpu->architecture = 10 * major + minor;
     gpu->has_pools = pools;
     // CUDA 12.1 raised the limit, for Volta and later.
@@ -207,7 +211,7 @@ static lz_status ask_capture(lz_gpu *gpu, CUstream stream, bool *captured) {
     return status;
 }
 
-lz_status lz_gpu_refuse_capture(lz_gpu *gpu, const char *deed) {
+lz_status lz_gpu_refuse_capture(lz_gpu *gpu, const char *action) {
     bool captured = false;
     const lz_status status = ask_capture(gpu, gpu->stream, &captured);
     if (status || !captured)
@@ -215,7 +219,7 @@ lz_status lz_gpu_refuse_capture(lz_gpu *gpu, const char *deed) {
     return lz_fail(gpu->host->error, LZ_ERROR_ARGUMENT,
                    "cannot %s while the stream is being captured; only lz_run of a plan over "
                    "device memory can be captured",
-                   deed);
+                   action);
 }
 
 lz_status lz_gpu_wait(lz_gpu *gpu) {
@@ -255,9 +259,9 @@ lz_status lz_gpu_use_stream(lz_gpu *gpu, CUstream stream) {
     lz_status status = ask_capture(gpu, gpu->stream, &was_captured);
     if (!status)
         status = ask_capture(gpu, stream, &is_captured);
-    if (!status && !is_captured) // nothing promises that a captured stream may be asked
+    if (!status && !is_captured) // cuStreamGetCtx is not documented as safe in a capture
         status = check_owner(gpu, stream);
-    if (!status) // a capture cannot depend on work outside it, so that must be over
+    if (!status) // a capture cannot depend on work outside it, so that work must finish first
         status = is_captured && !was_captured ? lz_gpu_wait(gpu) : order_after_current(gpu, stream);
     if (!status)
         gpu->stream = stream;

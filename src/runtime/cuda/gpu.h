@@ -1,4 +1,7 @@
-// One GPU's primary context and the stream that all our work goes to, with every call checked.
+// The driver API for one GPU. Takes a device ordinal, and gives its primary context, its limits and
+// the one stream that all our work goes to. Driver calls go through LZ_DRIVER, which turns a
+// failure into an lz_status and remembers one that ends the context. "The host" in this folder is
+// the program that embeds lazuli, which may use the same context and lend us its own stream.
 #ifndef LZ_RUNTIME_CUDA_GPU_H
 #define LZ_RUNTIME_CUDA_GPU_H
 
@@ -78,10 +81,10 @@ typedef struct lz_gpu {
     CUcontext context;
     CUstream stream; // own_stream, or the host's
     CUstream own_stream;
-    CUevent handover; // orders a new stream after the last
+    CUevent handover; // makes a new stream wait for the work on the old one
 
-    int depth;                              // of enters not yet left
-    CUstreamCaptureMode hosts_capture_mode; // the thread's, outside those
+    int depth;                              // how deeply calls of lz_gpu_enter are nested
+    CUstreamCaptureMode hosts_capture_mode; // the thread's own mode, restored on leaving
     CUresult fatal;                         // the error that ended the context, if any has
 } lz_gpu;
 
@@ -89,13 +92,13 @@ typedef struct lz_gpu {
 #define LZ_DRIVER(gpu, function, ...) lz_gpu_check(gpu, #function, (gpu)->api.function(__VA_ARGS__))
 lz_status lz_gpu_check(lz_gpu *gpu, const char *function, CUresult result);
 
-// The same where nobody can be told, as in cleaning up: gives whether the call worked, logs a
-// failure, and leaves the host's error alone.
+// The same for calls whose failure cannot be returned, as in cleaning up. It gives whether the call
+// worked, logs a failure, and leaves the host's error alone.
 #define LZ_DRIVER_QUIETLY(gpu, function, ...) \
     lz_gpu_note(gpu, #function, (gpu)->api.function(__VA_ARGS__))
 bool lz_gpu_note(lz_gpu *gpu, const char *function, CUresult result);
 
-// Starts from a zeroed struct, and ends entered. Close it even after a failure.
+// Takes a zeroed struct, and on success leaves it entered. Close it even after a failure.
 lz_status lz_gpu_open(lz_gpu *gpu, lz_host *host, int ordinal);
 void lz_gpu_close(lz_gpu *gpu); // also leaves, if entered
 
@@ -106,13 +109,15 @@ void lz_gpu_leave(lz_gpu *gpu);
 // Whether this process is a fork of one that had started the driver, and so must never call it.
 bool lz_gpu_is_forked(void);
 
+// Sends later work to `stream`, ordered after the work that is already enqueued.
 lz_status lz_gpu_use_stream(lz_gpu *gpu, CUstream stream);
 
 // Whether it is certain that the host is not capturing the stream in a graph of its own.
 bool lz_gpu_is_uncaptured(lz_gpu *gpu);
 
-// An error during a capture, since `deed`, such as "wait for the GPU", would ruin it.
-lz_status lz_gpu_refuse_capture(lz_gpu *gpu, const char *deed);
+// Fails if the stream is being captured, because `action` would invalidate the capture. `action`
+// goes into the message, as in "wait for the GPU".
+lz_status lz_gpu_refuse_capture(lz_gpu *gpu, const char *action);
 
 lz_status lz_gpu_wait(lz_gpu *gpu);
 

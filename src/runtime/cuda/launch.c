@@ -1,13 +1,15 @@
-// Graphs are built node by node. Capturing a stream instead would make cuCtxSynchronize fail on the
-// host's other threads for as long as it lasted.
+// Graphs are built node by node, because capturing a stream would make cuCtxSynchronize fail on the
+// host's other threads for as long as it lasted. Each instance of a graph remembers the addresses
+// that it holds. A run with other addresses updates only the nodes that use them.
 #include "runtime/cuda/launch.h"
 
-// Variables swap between two sets of addresses, so with an instance for each nothing is updated.
+// Variables alternate between two buffers. With an instance for each set of addresses, repeated
+// runs need no updates.
 enum { INSTANCES = 2 };
 
 typedef struct instance {
     CUgraphExec graph;
-    uint64_t *held; // the address that its nodes have for each of the chain's pointers
+    uint64_t *bound; // the address that its nodes hold for each of the replay's pointers
 } instance;
 
 // An argument that is an address.
@@ -17,7 +19,7 @@ typedef struct pointer {
 } pointer;
 
 typedef struct lz_replay {
-    CUgraph graph;              // its nodes name those of the instances, so it must outlive them
+    CUgraph graph;              // updates refer to its nodes, so it must outlive the instances
     CUgraphNode *nodes;         // by launch
     LZ_ARRAY(pointer) pointers; // in the order of their launches
     instance instances[INSTANCES];
@@ -63,10 +65,10 @@ static const CUDA_KERNEL_NODE_PARAMS *bind(lz_launch *launch, lz_addresses addre
     return &launch->parameters;
 }
 
-static lz_status enqueue(lz_launch_list *chain, lz_gpu *gpu, lz_addresses addresses) {
+static lz_status enqueue(lz_launch_list *list, lz_gpu *gpu, lz_addresses addresses) {
     lz_status status = LZ_OK;
-    for (int i = 0; i < chain->launches.count && !status; i++) {
-        const CUDA_KERNEL_NODE_PARAMS *p = bind(&chain->launches.items[i], addresses);
+    for (int i = 0; i < list->launches.count && !status; i++) {
+        const CUDA_KERNEL_NODE_PARAMS *p = bind(&list->launches.items[i], addresses);
         status = LZ_DRIVER(gpu, cuLaunchKernel, p->func, p->gridDimX, p->gridDimY, p->gridDimZ,
                            p->blockDimX, p->blockDimY, p->blockDimZ, 0, gpu->stream,
                            p->kernelParams, NULL);
@@ -74,57 +76,57 @@ static lz_status enqueue(lz_launch_list *chain, lz_gpu *gpu, lz_addresses addres
     return status;
 }
 
-static lz_replay *new_replay(const lz_launch_list *chain, lz_addresses addresses, lz_arena *arena) {
+static lz_replay *new_replay(const lz_launch_list *list, lz_addresses addresses, lz_arena *arena) {
     lz_replay *replay = LZ_NEW(arena, lz_replay, 1);
-    replay->nodes = LZ_NEW(arena, CUgraphNode, chain->launches.count);
-    for (int i = 0; i < chain->launches.count; i++) {
-        const lz_launch *launch = &chain->launches.items[i];
+    replay->nodes = LZ_NEW(arena, CUgraphNode, list->launches.count);
+    for (int i = 0; i < list->launches.count; i++) {
+        const lz_launch *launch = &list->launches.items[i];
         for (int a = 0; a < launch->argument_count; a++)
             if (is_pointer(&launch->arguments[a]))
                 LZ_PUSH(arena, replay->pointers, (pointer){&launch->arguments[a], i});
     }
     for (instance *it = replay->instances; it < replay->instances + INSTANCES; it++) {
-        it->held = LZ_NEW(arena, uint64_t, replay->pointers.count);
+        it->bound = LZ_NEW(arena, uint64_t, replay->pointers.count);
         for (int i = 0; i < replay->pointers.count; i++)
-            it->held[i] = address_for(replay->pointers.items[i].argument, addresses);
+            it->bound[i] = address_for(replay->pointers.items[i].argument, addresses);
     }
     return replay;
 }
 
-// Each node follows the last, since temporaries and the workspace are reused in that order.
-static lz_status build_graph(lz_launch_list *chain, lz_gpu *gpu, lz_addresses addresses) {
-    lz_replay *replay = chain->replay;
+// Each node depends on the one before, because temporaries and the workspace are reused in order.
+static lz_status build_graph(lz_launch_list *list, lz_gpu *gpu, lz_addresses addresses) {
+    lz_replay *replay = list->replay;
     lz_status status = LZ_DRIVER(gpu, cuGraphCreate, &replay->graph, 0);
-    for (int i = 0; i < chain->launches.count && !status; i++)
+    for (int i = 0; i < list->launches.count && !status; i++)
         status = LZ_DRIVER(gpu, cuGraphAddKernelNode, &replay->nodes[i], replay->graph,
                            i ? &replay->nodes[i - 1] : NULL, i ? 1 : 0,
-                           bind(&chain->launches.items[i], addresses));
+                           bind(&list->launches.items[i], addresses));
     for (instance *it = replay->instances; it < replay->instances + INSTANCES && !status; it++) {
         status = LZ_DRIVER(gpu, cuGraphInstantiateWithFlags, &it->graph, replay->graph, 0);
-        if (!status) // or else the first launch would allocate
+        if (!status) // uploading now keeps the first launch from allocating
             status = LZ_DRIVER(gpu, cuGraphUpload, it->graph, gpu->stream);
     }
     return status;
 }
 
-lz_status lz_record_launches(lz_launch_list *chain, lz_gpu *gpu, lz_addresses addresses,
+lz_status lz_record_launches(lz_launch_list *list, lz_gpu *gpu, lz_addresses addresses,
                              lz_arena *arena) {
-    if (chain->replay || chain->launches.count < 2)
+    if (list->replay || list->launches.count < 2)
         return LZ_OK;
-    chain->replay = new_replay(chain, addresses, arena);
-    const lz_status status = build_graph(chain, gpu, addresses);
+    list->replay = new_replay(list, addresses, arena);
+    const lz_status status = build_graph(list, gpu, addresses);
     if (status)
-        lz_forget_launches(chain, gpu);
+        lz_forget_launches(list, gpu);
     return status;
 }
 
-void lz_forget_launches(lz_launch_list *chain, lz_gpu *gpu) {
-    const lz_replay *replay = chain->replay;
-    chain->replay = NULL;
+void lz_forget_launches(lz_launch_list *list, lz_gpu *gpu) {
+    const lz_replay *replay = list->replay;
+    list->replay = NULL;
     if (!replay || lz_gpu_is_forked())
         return;
     for (int i = 0; i < INSTANCES; i++)
-        if (replay->instances[i].graph) // one that is running goes when it ends
+        if (replay->instances[i].graph) // the driver frees a running one when it ends
             LZ_DRIVER_QUIETLY(gpu, cuGraphExecDestroy, replay->instances[i].graph);
     if (replay->graph)
         LZ_DRIVER_QUIETLY(gpu, cuGraphDestroy, replay->graph);
@@ -132,39 +134,40 @@ void lz_forget_launches(lz_launch_list *chain, lz_gpu *gpu) {
 
 static bool is_current(const lz_replay *replay, const instance *it, lz_addresses addresses) {
     for (int i = 0; i < replay->pointers.count; i++)
-        if (it->held[i] != address_for(replay->pointers.items[i].argument, addresses))
+        if (it->bound[i] != address_for(replay->pointers.items[i].argument, addresses))
             return false;
     return true;
 }
 
-// Gives new arguments to just the nodes that need them. Launches already enqueued keep the old.
-static lz_status update(lz_launch_list *chain, lz_gpu *gpu, instance *it, lz_addresses addresses) {
-    const lz_replay *replay = chain->replay;
+// Updates only the nodes whose addresses have changed. Launches that are already enqueued keep
+// their old arguments.
+static lz_status update(lz_launch_list *list, lz_gpu *gpu, instance *it, lz_addresses addresses) {
+    const lz_replay *replay = list->replay;
     int updated = -1;
     for (int i = 0; i < replay->pointers.count; i++) {
         const pointer p = replay->pointers.items[i];
         const uint64_t address = address_for(p.argument, addresses);
-        if (it->held[i] != address && p.launch != updated) {
+        if (it->bound[i] != address && p.launch != updated) {
             const lz_status status =
                 LZ_DRIVER(gpu, cuGraphExecKernelNodeSetParams, it->graph, replay->nodes[p.launch],
-                          bind(&chain->launches.items[p.launch], addresses));
+                          bind(&list->launches.items[p.launch], addresses));
             if (status)
                 return status;
             updated = p.launch;
         }
-        it->held[i] = address;
+        it->bound[i] = address;
     }
     return LZ_OK;
 }
 
-lz_status lz_run_launches(lz_launch_list *chain, lz_gpu *gpu, lz_addresses addresses) {
-    lz_replay *replay = chain->replay;
+lz_status lz_run_launches(lz_launch_list *list, lz_gpu *gpu, lz_addresses addresses) {
+    lz_replay *replay = list->replay;
     if (!replay || !lz_gpu_is_uncaptured(gpu))
-        return enqueue(chain, gpu, addresses);
+        return enqueue(list, gpu, addresses);
     lz_status status = LZ_OK;
     if (!is_current(replay, &replay->instances[replay->last_used], addresses)) {
         replay->last_used = (replay->last_used + 1) % INSTANCES;
-        status = update(chain, gpu, &replay->instances[replay->last_used], addresses);
+        status = update(list, gpu, &replay->instances[replay->last_used], addresses);
     }
     return status ? status
                   : LZ_DRIVER(gpu, cuGraphLaunch, replay->instances[replay->last_used].graph,

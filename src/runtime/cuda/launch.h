@@ -1,4 +1,6 @@
-// Kernel launches, enqueued one by one or replayed as a CUDA graph.
+// Takes the launches that the code generator describes and the addresses of one run, and enqueues
+// the kernels. A list of launches is either enqueued one by one or, once it has been recorded,
+// replayed as a CUDA graph to save launch overhead.
 #ifndef LZ_RUNTIME_CUDA_LAUNCH_H
 #define LZ_RUNTIME_CUDA_LAUNCH_H
 
@@ -26,14 +28,15 @@ typedef struct lz_launch_list {
     struct lz_replay *replay; // NULL until it is recorded
 } lz_launch_list;
 
-// Makes a chain of several launches into a graph. Call it in lz_try, for the arena.
-lz_status lz_record_launches(lz_launch_list *chain, lz_gpu *gpu, lz_addresses addresses,
+// Records the list as a graph, if it has at least two launches. Call it inside lz_try, because it
+// allocates from the arena.
+lz_status lz_record_launches(lz_launch_list *list, lz_gpu *gpu, lz_addresses addresses,
                              lz_arena *arena);
 
 // Replays the graph if there is one, unless the host is capturing the stream.
-lz_status lz_run_launches(lz_launch_list *chain, lz_gpu *gpu, lz_addresses addresses);
+lz_status lz_run_launches(lz_launch_list *list, lz_gpu *gpu, lz_addresses addresses);
 
 // Destroys the graph, if there is one.
-void lz_forget_launches(lz_launch_list *chain, lz_gpu *gpu);
+void lz_forget_launches(lz_launch_list *list, lz_gpu *gpu);
 
 #endif

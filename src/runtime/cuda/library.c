@@ -1,3 +1,5 @@
+// Tries the loader's search path, and then the folder of the Toolkit that lazuli was built with.
+// The caller's struct is filled as an array of pointers, in the order of the names.
 #include "runtime/cuda/library.h"
 
 #include <dlfcn.h>

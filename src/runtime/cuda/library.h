@@ -16,7 +16,7 @@ typedef struct lz_library {
     const char *title;            // such as "cuBLAS"
     const char *stem;             // such as "libcublas"
     int major;                    // the number that ends its soname
-    bool in_toolkit;              // so it may lie in the Toolkit's folder, off the loader's path
+    bool in_toolkit;              // also look in the Toolkit's folder, off the loader's path
     const char *const *functions; // ends with NULL
 } lz_library;
 

@@ -1,3 +1,5 @@
+// The cache in memory is a linked list, most recently used first. A module enters it before it is
+// loaded, so a source that occurs twice in one request is compiled once.
 #include "runtime/cuda/modules.h"
 
 #include "base/interner.h"
@@ -73,7 +75,7 @@ static lz_module *hold(lz_modules *modules, const char *source, bool fast_math) 
     return module;
 }
 
-// A module that neither cache has.
+// A module that is not loaded yet, with its key in the disk cache.
 typedef struct miss {
     lz_module *module;
     const char *key;
@@ -88,23 +90,23 @@ static const char *disk_key(const lz_modules *modules, lz_nvrtc_target target, c
 }
 
 // An image that the driver refuses is compiled again, like any other miss.
-static bool load_from_disk(lz_modules *modules, miss wanted, lz_arena *scratch) {
-    const void *image = lz_disk_cache_find(&modules->disk, wanted.key, scratch);
+static bool load_from_disk(lz_modules *modules, miss missing, lz_arena *scratch) {
+    const void *image = lz_disk_cache_find(&modules->disk, missing.key, scratch);
     CUmodule handle = NULL;
     if (!image || !LZ_DRIVER_QUIETLY(modules->gpu, cuModuleLoadData, &handle, image))
         return false;
-    wanted.module->handle = handle;
+    missing.module->handle = handle;
     return true;
 }
 
-static lz_status load_compiled(lz_modules *modules, miss wanted, const lz_nvrtc_job *job) {
+static lz_status load_compiled(lz_modules *modules, miss missing, const lz_nvrtc_unit *unit) {
     CUmodule handle = NULL;
-    const lz_status status = LZ_DRIVER(modules->gpu, cuModuleLoadData, &handle, job->image);
+    const lz_status status = LZ_DRIVER(modules->gpu, cuModuleLoadData, &handle, unit->image);
     if (status)
         return status;
-    wanted.module->handle = handle;
+    missing.module->handle = handle;
     const int failure =
-        lz_disk_cache_store(&modules->disk, wanted.key, job->image, job->image_bytes);
+        lz_disk_cache_store(&modules->disk, missing.key, unit->image, unit->image_bytes);
     char reason[128];
     if (failure)
         lz_tell_host(modules->gpu->host, "cannot keep a kernel in %s: %s", modules->disk.folder,
@@ -128,11 +130,11 @@ static double milliseconds_now(void) {
 static lz_status compile(lz_modules *modules, lz_nvrtc_target target, const miss *misses, int count,
                          lz_arena *scratch) {
     lz_host *host = modules->gpu->host;
-    lz_nvrtc_job *jobs = LZ_NEW(scratch, lz_nvrtc_job, count);
+    lz_nvrtc_unit *units = LZ_NEW(scratch, lz_nvrtc_unit, count);
     for (int i = 0; i < count; i++)
-        jobs[i].source = misses[i].module->source;
+        units[i].source = misses[i].module->source;
     const double start = milliseconds_now();
-    lz_status status = lz_nvrtc_compile(&modules->nvrtc, target, jobs, count,
+    lz_status status = lz_nvrtc_compile(&modules->nvrtc, target, units, count,
                                         compiler_threads(host), scratch, host->error);
     if (status)
         return status;
@@ -140,7 +142,7 @@ static lz_status compile(lz_modules *modules, lz_nvrtc_target target, const miss
     lz_tell_host(host, "compiled %d kernel%s for %s_%d in %.0f ms", count, count == 1 ? "" : "s",
                  target.ptx ? "compute" : "sm", target.architecture, milliseconds_now() - start);
     for (int i = 0; i < count && !status; i++)
-        status = load_compiled(modules, misses[i], &jobs[i]);
+        status = load_compiled(modules, misses[i], &units[i]);
     return status;
 }
 
@@ -167,11 +169,11 @@ lz_status lz_modules_acquire(lz_modules *modules, const char *const *sources, in
             host->counters[LZ_COUNTER_MEMORY_HITS]++;
             continue;
         }
-        const miss wanted = {module, disk_key(modules, target, sources[i], scratch)};
-        if (load_from_disk(modules, wanted, scratch))
+        const miss missing = {module, disk_key(modules, target, sources[i], scratch)};
+        if (load_from_disk(modules, missing, scratch))
             host->counters[LZ_COUNTER_DISK_HITS]++;
         else
-            misses[miss_count++] = wanted;
+            misses[miss_count++] = missing;
     }
     // Unloading must wait for the GPU, so it is done seldom and in bulk.
     if (modules->unused > modules->most_unused && lz_gpu_wait_quietly(modules->gpu))

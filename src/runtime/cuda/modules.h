@@ -1,4 +1,6 @@
-// Turns source into modules loaded on the GPU: from memory, from the disk cache, or by compiling.
+// Takes CUDA source and gives modules that are loaded on the GPU. It looks in memory, then in the
+// disk cache, and compiles only what neither has. Modules are reference-counted, and a bounded
+// number of unused ones stay loaded.
 #ifndef LZ_RUNTIME_CUDA_MODULES_H
 #define LZ_RUNTIME_CUDA_MODULES_H
 
@@ -8,7 +10,7 @@
 
 typedef struct lz_module {
     CUmodule handle;
-    struct lz_module *older; // by last use
+    struct lz_module *older; // the next in the list, which is ordered by last use
     int users;
     size_t bytes; // of this struct with its source
     uint64_t hash;
@@ -28,8 +30,9 @@ typedef struct lz_modules {
 lz_status lz_modules_open(lz_modules *modules, lz_gpu *gpu);
 void lz_modules_close(lz_modules *modules);
 
-// Gives a module for each source, compiling the missing ones side by side. Call it in lz_try, for
-// `scratch`. Whatever happens, release each entry of `acquired` that it has set.
+// Gives a module for each source, compiling the missing ones in parallel. Call it inside lz_try,
+// because it allocates from `scratch`. Even after a failure, the caller must release each entry of
+// `acquired` that has been set.
 lz_status lz_modules_acquire(lz_modules *modules, const char *const *sources, int count,
                              bool fast_math, lz_arena *scratch, lz_module **acquired);
 void lz_modules_release(lz_modules *modules, lz_module *module); // NULL is ignored

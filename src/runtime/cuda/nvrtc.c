@@ -1,3 +1,6 @@
+// The calling thread creates the programs and collects their results. Only nvrtcCompileProgram runs
+// on worker threads, so the arena and the error need no locks. NVRTC is also kept from changing the
+// host's process: its stack limit and its signal handlers stay as they were.
 #include "runtime/cuda/nvrtc.h"
 
 #include "base/interner.h"
@@ -27,8 +30,8 @@ static lz_status check(const lz_nvrtc *nvrtc, lz_error *error, const char *funct
 #define NVRTC(nvrtc, error, function, ...) \
     check(nvrtc, error, #function, (nvrtc)->api.function(__VA_ARGS__))
 
-// NVRTC opens its builtins by soname and has no run path, so it finds them off the loader's path
-// only if they are open already. If they are missing, compiling says so.
+// NVRTC opens its builtins library by soname and has no rpath. If that library is off the loader's
+// path, NVRTC finds it only when it is already open. If it is missing, compiling reports that.
 static void open_builtins(const lz_nvrtc *nvrtc) {
     char soname[64], path[PATH_MAX];
     lz_print(soname, sizeof soname, "libnvrtc-builtins.so.%d.%d", nvrtc->major, nvrtc->minor);
@@ -108,12 +111,12 @@ typedef struct compilation {
     nvrtcResult result;
 } compilation;
 
-// The workers touch only `next` and the compilations that it deals them.
+// Workers claim compilations by incrementing `next`, and write to nothing else.
 typedef struct batch {
     const lz_nvrtc *nvrtc;
     bool ptx;
     options options;
-    lz_nvrtc_job *jobs;
+    lz_nvrtc_unit *units;
     compilation *compilations;
     int count, threads;
     atomic_int next;
@@ -133,15 +136,15 @@ static void *work(void *state) {
     return NULL;
 }
 
-// One thread is enough to get through the batch.
+// Fails only if no thread starts, since one worker can get through the whole batch.
 static lz_status run_workers(batch *b) {
-    const int64_t wanted = lz_lesser(lz_lesser(b->count, b->threads), MOST_THREADS);
+    const int64_t needed = lz_lesser(lz_lesser(b->count, b->threads), MOST_THREADS);
     pthread_t workers[MOST_THREADS];
     int started = 0;
     pthread_attr_t attributes;
     if (!pthread_attr_init(&attributes)) {
         pthread_attr_setstacksize(&attributes, STACK_BYTES);
-        while (started < wanted && !pthread_create(&workers[started], &attributes, work, b))
+        while (started < needed && !pthread_create(&workers[started], &attributes, work, b))
             started++;
         pthread_attr_destroy(&attributes);
     }
@@ -150,8 +153,9 @@ static lz_status run_workers(batch *b) {
     return started ? LZ_OK : lz_fail(b->error, LZ_ERROR_MEMORY, "cannot start a thread for NVRTC");
 }
 
-// Its first compilation borrows these signals, and gives them back by signal(), which loses the
-// host's flags and mask. Other threads wait for it, or they could save what NVRTC has set.
+// NVRTC's first compilation in a process installs handlers for these signals. It restores the old
+// ones with signal(), which loses their flags and masks, so we save and restore them ourselves. The
+// lock keeps another thread from saving NVRTC's handlers as if they were the host's.
 static lz_status run_workers_keeping_signals(batch *b) {
     static const int signals[] = {SIGINT, SIGTERM, SIGXFSZ};
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -172,40 +176,40 @@ static lz_status run_workers_keeping_signals(batch *b) {
     return status;
 }
 
-static lz_status fetch_log(batch *b, nvrtcProgram program, lz_nvrtc_job *job) {
+static lz_status fetch_log(batch *b, nvrtcProgram program, lz_nvrtc_unit *unit) {
     size_t bytes = 0;
     const lz_status status = NVRTC(b->nvrtc, b->error, nvrtcGetProgramLogSize, program, &bytes);
     if (status)
         return status;
     char *log = lz_arena_allocate(b->arena, bytes + 1);
-    job->log = log;
+    unit->log = log;
     return NVRTC(b->nvrtc, b->error, nvrtcGetProgramLog, program, log);
 }
 
-static lz_status fetch_image(batch *b, nvrtcProgram program, lz_nvrtc_job *job) {
+static lz_status fetch_image(batch *b, nvrtcProgram program, lz_nvrtc_unit *unit) {
     const lz_status status =
-        b->ptx ? NVRTC(b->nvrtc, b->error, nvrtcGetPTXSize, program, &job->image_bytes)
-               : NVRTC(b->nvrtc, b->error, nvrtcGetCUBINSize, program, &job->image_bytes);
+        b->ptx ? NVRTC(b->nvrtc, b->error, nvrtcGetPTXSize, program, &unit->image_bytes)
+               : NVRTC(b->nvrtc, b->error, nvrtcGetCUBINSize, program, &unit->image_bytes);
     if (status)
         return status;
-    char *image = lz_arena_allocate(b->arena, job->image_bytes);
-    job->image = image;
+    char *image = lz_arena_allocate(b->arena, unit->image_bytes);
+    unit->image = image;
     return b->ptx ? NVRTC(b->nvrtc, b->error, nvrtcGetPTX, program, image)
                   : NVRTC(b->nvrtc, b->error, nvrtcGetCUBIN, program, image);
 }
 
-static lz_status collect(batch *b, const compilation *c, lz_nvrtc_job *job) {
-    lz_status status = fetch_log(b, c->program, job);
+static lz_status collect(batch *b, const compilation *c, lz_nvrtc_unit *unit) {
+    lz_status status = fetch_log(b, c->program, unit);
     if (status)
         return status;
     status = check(b->nvrtc, b->error, "nvrtcCompileProgram", c->result);
-    if (status && job->log[0])
-        lz_fail(b->error, status, "%s\n%s", b->error->message, job->log);
-    return status ? status : fetch_image(b, c->program, job);
+    if (status && unit->log[0])
+        lz_fail(b->error, status, "%s\n%s", b->error->message, unit->log);
+    return status ? status : fetch_image(b, c->program, unit);
 }
 
-// With line information, this lets a profiler, sanitizer or simulator tell which source a cubin
-// came from, even where two sources compile to the same instructions.
+// Names a source by its hash. Line information records the name, so a profiler, sanitizer or
+// simulator can tell which source a cubin came from, even if two compile to the same instructions.
 static const char *file_name(lz_arena *arena, const char *source) {
     return lz_string(arena, "lazuli-%016" PRIx64 ".cu", lz_hash(source, strlen(source), 0));
 }
@@ -214,21 +218,22 @@ static void compile_batch(void *state) {
     batch *b = state;
     b->compilations = LZ_NEW(b->arena, compilation, b->count);
     for (int i = 0; i < b->count && !b->status; i++)
-        b->status = NVRTC(b->nvrtc, b->error, nvrtcCreateProgram, &b->compilations[i].program,
-                          b->jobs[i].source, file_name(b->arena, b->jobs[i].source), 0, NULL, NULL);
+        b->status =
+            NVRTC(b->nvrtc, b->error, nvrtcCreateProgram, &b->compilations[i].program,
+                  b->units[i].source, file_name(b->arena, b->units[i].source), 0, NULL, NULL);
     if (!b->status)
         b->status = run_workers_keeping_signals(b);
     for (int i = 0; i < b->count && !b->status; i++)
-        b->status = collect(b, &b->compilations[i], &b->jobs[i]);
+        b->status = collect(b, &b->compilations[i], &b->units[i]);
 }
 
-lz_status lz_nvrtc_compile(const lz_nvrtc *nvrtc, lz_nvrtc_target target, lz_nvrtc_job *jobs,
+lz_status lz_nvrtc_compile(const lz_nvrtc *nvrtc, lz_nvrtc_target target, lz_nvrtc_unit *units,
                            int count, int threads, lz_arena *arena, lz_error *error) {
     if (!count)
         return LZ_OK;
     batch b = {.nvrtc = nvrtc,
                .ptx = target.ptx,
-               .jobs = jobs,
+               .units = units,
                .count = count,
                .threads = threads,
                .arena = arena,

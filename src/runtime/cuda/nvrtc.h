@@ -1,4 +1,5 @@
-// Compiles CUDA C for a named architecture. Needs neither a driver nor a device.
+// Takes CUDA C and an architecture, and gives a cubin or PTX from NVRTC, which is loaded at run
+// time. Needs neither a driver nor a device.
 #ifndef LZ_RUNTIME_CUDA_NVRTC_H
 #define LZ_RUNTIME_CUDA_NVRTC_H
 
@@ -38,24 +39,25 @@ typedef struct lz_nvrtc_target {
     bool fast_math;
 } lz_nvrtc_target;
 
-// Machine code if NVRTC knows the device's architecture, and otherwise PTX for the newest older
-// one.
+// Chooses a cubin if NVRTC knows the device's architecture. Otherwise it chooses PTX for the newest
+// older architecture, which the driver compiles when it is loaded.
 lz_status lz_nvrtc_choose_target(const lz_nvrtc *nvrtc, int architecture, lz_nvrtc_target *target,
                                  lz_error *error);
 
-// Appends a line with all but the source that decides the code: NVRTC's version and its options.
+// Appends a line with NVRTC's version and options. With the source, they determine the code.
 void lz_nvrtc_describe(const lz_nvrtc *nvrtc, lz_nvrtc_target target, lz_text *text);
 
-typedef struct lz_nvrtc_job {
+// A translation unit. The caller sets `source`, and compiling sets the rest.
+typedef struct lz_nvrtc_unit {
     const char *source;
     // A cubin or PTX, and the compiler's log, which for a cubin has ptxas's report of registers and
     // spills.
     const char *image, *log;
     size_t image_bytes;
-} lz_nvrtc_job;
+} lz_nvrtc_unit;
 
-// Compiles the jobs on up to `threads` threads, into the arena. Needs no lz_try around it.
-lz_status lz_nvrtc_compile(const lz_nvrtc *nvrtc, lz_nvrtc_target target, lz_nvrtc_job *jobs,
+// Compiles the units on up to `threads` threads, into the arena. Needs no lz_try around it.
+lz_status lz_nvrtc_compile(const lz_nvrtc *nvrtc, lz_nvrtc_target target, lz_nvrtc_unit *units,
                            int count, int threads, lz_arena *arena, lz_error *error);
 
 #endif

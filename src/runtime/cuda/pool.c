@@ -1,10 +1,13 @@
+// An allocation first looks for a retired block of exactly its size. If new memory runs out, it
+// makes the heap reclaim cached memory, trims the pool and tries again, until nothing is left to
+// reclaim.
 #include "runtime/cuda/pool.h"
 
 #include <string.h>
 
 enum { ALIGNMENT = 256, MOST_RETIRED = 64 };
 
-// How much unused memory may stay with us, where other libraries cannot have it.
+// The most unused memory that we keep, since other libraries in the process cannot use it.
 static size_t spare_bytes(const lz_gpu *gpu) { return gpu->memory_bytes / 4; }
 
 static size_t at_least_one(size_t bytes) { return bytes ? bytes : 1; }
@@ -91,6 +94,7 @@ static void *reuse(lz_device_pool *pool, size_t bytes) {
     return NULL;
 }
 
+// Makes room in `retired` for one more block, so that releasing it later needs no allocation.
 static bool reserve_retirement(lz_device_pool *pool) {
     if (pool->block_count < pool->retired_capacity)
         return true;
@@ -107,7 +111,7 @@ static bool reserve_retirement(lz_device_pool *pool) {
     return true;
 }
 
-// Running out is no error here: it leaves *memory NULL.
+// Running out of memory is not an error here. It leaves *memory NULL, so the caller can try again.
 static lz_status obtain(lz_device_pool *pool, size_t bytes, void **memory) {
     lz_gpu *gpu = pool->gpu;
     const lz_allocator *hooks = &gpu->host->config.device_allocator;

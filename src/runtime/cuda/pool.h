@@ -1,8 +1,10 @@
-// Device memory, charged to the heap. It comes from the host's allocator if there is one, and
-// otherwise from a stream-ordered pool that nothing else uses (or cuMemAlloc, on a GPU without).
+// Allocates device memory and charges it to the heap's limit. It comes from the host's allocator if
+// there is one, and otherwise from a private stream-ordered pool, or from cuMemAlloc on a GPU that
+// has no pools.
 //
-// A block that cannot be freed in stream order is retired: later work on the stream may reuse it at
-// once, and it is given back when the GPU is next known to be idle.
+// Enqueued work may still use a block that is released. If it cannot be freed in stream order, it
+// is retired: later work on the stream may reuse it at once, and it is given back when the GPU is
+// next known to be idle.
 #ifndef LZ_RUNTIME_CUDA_POOL_H
 #define LZ_RUNTIME_CUDA_POOL_H
 

@@ -1,11 +1,14 @@
+// One block of pinned memory holds the signals and a bounce buffer. Small uploads are copied to the
+// bounce buffer, so that the caller need not wait for the stream. The buffer is filled in order,
+// and is free again after each wait.
 #include "runtime/cuda/transfer.h"
 
 #include <string.h>
 
-enum { STAGING_BYTES = 1 << 20, LARGEST_STAGED = 64 << 10, STAGED_ALIGNMENT = 64 };
+enum { BOUNCE_BYTES = 1 << 20, LARGEST_BOUNCED = 64 << 10, BOUNCE_ALIGNMENT = 64 };
 
 typedef struct lz_pinned {
-    char staging[STAGING_BYTES];
+    char bounce[BOUNCE_BYTES];
     volatile lz_cuda_signals signals;
 } lz_pinned;
 
@@ -34,7 +37,7 @@ lz_status lz_transfer_wait(lz_transfer *transfer, lz_fault *fault) {
     const lz_status status = lz_gpu_wait(transfer->gpu);
     if (status)
         return status;
-    transfer->staged_bytes = 0;
+    transfer->bounce_used = 0;
     if (!fault)
         return LZ_OK;
     volatile lz_cuda_signals *signals = &transfer->pinned->signals;
@@ -57,27 +60,28 @@ lz_status lz_transfer_check_interrupt(const lz_transfer *transfer) {
     return raised ? lz_fail_interrupted(transfer->gpu->host) : LZ_OK;
 }
 
-// Copies *data to pinned memory of our own, and points it there.
-static lz_status stage(lz_transfer *transfer, const void **data, size_t bytes) {
+// Points *data at the copy.
+static lz_status copy_to_bounce_buffer(lz_transfer *transfer, const void **data, size_t bytes) {
     const lz_status status =
-        transfer->staged_bytes + bytes > STAGING_BYTES ? lz_transfer_wait(transfer, NULL) : LZ_OK;
+        transfer->bounce_used + bytes > BOUNCE_BYTES ? lz_transfer_wait(transfer, NULL) : LZ_OK;
     if (status)
         return status;
-    *data = memcpy(transfer->pinned->staging + transfer->staged_bytes, *data, bytes);
-    transfer->staged_bytes += (bytes + STAGED_ALIGNMENT - 1) / STAGED_ALIGNMENT * STAGED_ALIGNMENT;
+    *data = memcpy(transfer->pinned->bounce + transfer->bounce_used, *data, bytes);
+    transfer->bounce_used += (bytes + BOUNCE_ALIGNMENT - 1) / BOUNCE_ALIGNMENT * BOUNCE_ALIGNMENT;
     return LZ_OK;
 }
 
-// An asynchronous copy may read its source at any later time: it always does from pinned memory,
-// and the driver promises no better for pageable. So the source is either ours or waited for.
+// An asynchronous copy may read its source after the call returns. It does so from pinned memory,
+// and the driver promises no better for pageable memory. So we either copy from the bounce buffer
+// or wait.
 lz_status lz_transfer_upload(lz_transfer *transfer, void *to, const void *from, size_t bytes) {
     if (!bytes)
         return LZ_OK;
     lz_gpu *gpu = transfer->gpu;
-    const bool small = bytes <= LARGEST_STAGED;
+    const bool small = bytes <= LARGEST_BOUNCED;
     lz_status status = lz_gpu_refuse_capture(gpu, "copy host memory to the GPU");
     if (!status && small)
-        status = stage(transfer, &from, bytes);
+        status = copy_to_bounce_buffer(transfer, &from, bytes);
     if (!status)
         status = LZ_DRIVER(gpu, cuMemcpyHtoDAsync, lz_gpu_address(to), from, bytes, gpu->stream);
     return status || small ? status : lz_transfer_wait(transfer, NULL);

@@ -11,11 +11,11 @@
 static lz_heap heap;
 static lz_arena arena = {.heap = &heap};
 
-static void compile(lz_nvrtc_target target, lz_nvrtc_job *jobs, int count) {
+static void compile(lz_nvrtc_target target, lz_nvrtc_unit *units, int count) {
     lz_nvrtc nvrtc;
     lz_error error;
     cr_assert(!lz_nvrtc_open(&nvrtc, &error) &&
-                  !lz_nvrtc_compile(&nvrtc, target, jobs, count, 2, &arena, &error),
+                  !lz_nvrtc_compile(&nvrtc, target, units, count, 2, &arena, &error),
               "%s", error.message);
 }
 
@@ -41,14 +41,14 @@ static void expect_no_spills(lz_context *ctx, int architecture) {
     glob_t paths;
     cr_assert_eq(glob(TEST_SOURCE_DIR "/bench/workloads/*.lz", 0, NULL, &paths), 0);
     const int count = (int)paths.gl_pathc;
-    lz_nvrtc_job *jobs = LZ_NEW(&arena, lz_nvrtc_job, count);
+    lz_nvrtc_unit *units = LZ_NEW(&arena, lz_nvrtc_unit, count);
     for (int i = 0; i < count; i++)
-        jobs[i].source = source_of_workload(ctx, paths.gl_pathv[i]);
-    compile((lz_nvrtc_target){.architecture = architecture}, jobs, count);
+        units[i].source = source_of_workload(ctx, paths.gl_pathv[i]);
+    compile((lz_nvrtc_target){.architecture = architecture}, units, count);
     for (int i = 0; i < count; i++) {
-        const int clean = occurrences(jobs[i].log, ", 0 bytes spill stores");
-        cr_expect(clean > 0 && clean == occurrences(jobs[i].log, "spill stores"), "%s:\n%s",
-                  paths.gl_pathv[i], jobs[i].log);
+        const int clean = occurrences(units[i].log, ", 0 bytes spill stores");
+        cr_expect(clean > 0 && clean == occurrences(units[i].log, "spill stores"), "%s:\n%s",
+                  paths.gl_pathv[i], units[i].log);
     }
     globfree(&paths);
     lz_arena_clear(&arena);
@@ -60,9 +60,9 @@ CPU_TEST(compile, spills_nothing_on_sm_90) { expect_no_spills(ctx, 90); }
 CPU_TEST(compile, spills_nothing_on_sm_120) { expect_no_spills(ctx, 120); }
 
 static const char *ptx_of(lz_context *ctx, const char *program, const char *inputs) {
-    lz_nvrtc_job job = {.source = emit(ctx, program, inputs).source};
-    compile((lz_nvrtc_target){.architecture = 90, .ptx = true}, &job, 1);
-    return job.image;
+    lz_nvrtc_unit unit = {.source = emit(ctx, program, inputs).source};
+    compile((lz_nvrtc_target){.architecture = 90, .ptx = true}, &unit, 1);
+    return unit.image;
 }
 
 CPU_TEST(compile, indices_need_no_division) {

@@ -18,10 +18,10 @@ static void clear_arena(void) { lz_arena_clear(&arena); }
 
 TestSuite(nvrtc, .init = open_nvrtc, .fini = clear_arena);
 
-static lz_nvrtc_job compiled(const char *source, lz_nvrtc_target target) {
-    lz_nvrtc_job job = {.source = source};
-    cr_assert(!lz_nvrtc_compile(&nvrtc, target, &job, 1, 1, &arena, &error), "%s", error.message);
-    return job;
+static lz_nvrtc_unit compiled(const char *source, lz_nvrtc_target target) {
+    lz_nvrtc_unit unit = {.source = source};
+    cr_assert(!lz_nvrtc_compile(&nvrtc, target, &unit, 1, 1, &arena, &error), "%s", error.message);
+    return unit;
 }
 
 Test(nvrtc, chooses_machine_code_or_ptx_or_refuses) {
@@ -43,34 +43,34 @@ Test(nvrtc, contracts_only_with_fast_math) {
 }
 
 Test(nvrtc, compiles_a_batch_into_cubins_with_reports) {
-    lz_nvrtc_job jobs[] = {{.source = multiply_add},
-                           {.source = "extern \"C\" __global__ void second() {}"},
-                           {.source = "extern \"C\" __global__ void third() {}"}};
-    cr_assert(!lz_nvrtc_compile(&nvrtc, (lz_nvrtc_target){.architecture = 80}, jobs, 3, 2, &arena,
+    lz_nvrtc_unit units[] = {{.source = multiply_add},
+                             {.source = "extern \"C\" __global__ void second() {}"},
+                             {.source = "extern \"C\" __global__ void third() {}"}};
+    cr_assert(!lz_nvrtc_compile(&nvrtc, (lz_nvrtc_target){.architecture = 80}, units, 3, 2, &arena,
                                 &error));
     const char *const reports[] = {"'f' for 'sm_80'", "'second'", "'third'"};
     for (int i = 0; i < 3; i++) {
-        cr_expect(jobs[i].image_bytes > 4 && memcmp(jobs[i].image, "\177ELF", 4) == 0);
-        cr_expect(strstr(jobs[i].log, reports[i]) && strstr(jobs[i].log, "0 bytes spill stores"));
+        cr_expect(units[i].image_bytes > 4 && memcmp(units[i].image, "\177ELF", 4) == 0);
+        cr_expect(strstr(units[i].log, reports[i]) && strstr(units[i].log, "0 bytes spill stores"));
     }
 }
 
 // ptxas narrows the wider load, so the instructions are the same.
 Test(nvrtc, different_sources_give_different_cubins) {
     const lz_nvrtc_target target = {.architecture = 90};
-    const lz_nvrtc_job wide =
+    const lz_nvrtc_unit wide =
         compiled("extern \"C\" __global__ void f(long *x, int *y) { *y = *x; }", target);
-    const lz_nvrtc_job narrow =
+    const lz_nvrtc_unit narrow =
         compiled("extern \"C\" __global__ void f(int  *x, int *y) { *y = *x; }", target);
     cr_expect(wide.image_bytes != narrow.image_bytes ||
               memcmp(wide.image, narrow.image, wide.image_bytes) != 0);
 }
 
 Test(nvrtc, passes_on_the_compilers_complaint) {
-    lz_nvrtc_job job = {.source = "__global__ void f() { misspelt(); }"};
-    cr_expect_eq(
-        lz_nvrtc_compile(&nvrtc, (lz_nvrtc_target){.architecture = 90}, &job, 1, 1, &arena, &error),
-        LZ_ERROR_DEVICE);
+    lz_nvrtc_unit unit = {.source = "__global__ void f() { misspelt(); }"};
+    cr_expect_eq(lz_nvrtc_compile(&nvrtc, (lz_nvrtc_target){.architecture = 90}, &unit, 1, 1,
+                                  &arena, &error),
+                 LZ_ERROR_DEVICE);
     cr_expect(strstr(error.message, "nvrtcCompileProgram") && strstr(error.message, "misspelt"));
 }
 

@@ -147,7 +147,7 @@ CUDA_TEST(streams, a_fault_in_the_hosts_graph_is_reported_once) {
     host_end(stream);
 }
 
-// The sizes lie on both sides of what is staged, and together they overflow the staging memory.
+// The sizes lie on both sides of the bounce buffer's limit, and together they overflow it.
 CUDA_TEST(streams, pinned_memory_may_change_as_soon_as_a_call_returns) {
     enum { ROUNDS = 20 };
     CUstream stream = host_begin();

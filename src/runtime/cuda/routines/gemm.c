@@ -1,5 +1,6 @@
-// The GEMM routine by cuBLAS. Leading axes become one strided batch where they can, and are looped
-// over where they cannot.
+// Runs matrix products with cuBLAS. `prepare` turns a call's shapes and strides into cuBLAS's
+// arguments, and `run` adds the addresses. Leading axes are merged where their strides allow. The
+// longest becomes cuBLAS's strided batch, and the host loops over any others.
 #include "codegen/routines/gemm.h"
 
 #include "base/numbers.h"
@@ -23,7 +24,7 @@ typedef struct lz_cublas {
     struct {
         CUBLAS_FUNCTIONS(LZ_FUNCTION_POINTER)
     } api;
-    // Its defaults are what we want: no TF32, no atomics, and scalars in host memory.
+    // Its defaults suit us: no TF32, no atomics, and scalars in host memory.
     cublasHandle_t handle;
 } lz_cublas;
 
@@ -71,7 +72,7 @@ static size_t workspace_for(const lz_gpu *gpu) {
 
 enum { LEFT, RIGHT, RESULT, MATRICES };
 
-// One or more leading axes, along which each matrix moves evenly.
+// One leading axis, or several merged, with each matrix's stride along it.
 typedef struct batch_axis {
     int64_t length, strides[MATRICES];
 } batch_axis;
@@ -112,6 +113,7 @@ static void choose_types(product *p, const lz_call *call) {
     p->zero.in_double = (cuDoubleComplex){0, 0};
 }
 
+// Whether two axes can merge: in every matrix, one step of `outer` spans the whole of `inner`.
 static bool continues(const batch_axis *outer, const batch_axis *inner) {
     for (int m = 0; m < MATRICES; m++)
         if (outer->strides[m] != inner->length * inner->strides[m])
@@ -144,7 +146,8 @@ static void stack_rows(product *p) {
     }
 }
 
-// The longest axis, unless it runs backwards, of which cuBLAS's documentation says nothing.
+// Gives cuBLAS the longest axis that has no negative stride, since its documentation does not say
+// that those work.
 static void choose_batch(product *p) {
     int chosen = -1;
     p->batch = (batch_axis){.length = 1};
@@ -198,14 +201,14 @@ static lz_status multiply(lz_cublas *cublas, const product *p, char *const at[MA
                   count, p->compute, CUBLAS_GEMM_DEFAULT);
 }
 
-// The batch at one place in the row-major order of the axes that are looped over.
+// Multiplies one batch. `index` counts through the looped axes in row-major order.
 static lz_status multiply_batch(lz_cublas *cublas, const product *p, char *const data[MATRICES],
-                                int64_t place) {
+                                int64_t index) {
     int64_t offsets[MATRICES] = {0};
     for (int i = p->axis_count - 1; i >= 0; i--) {
         for (int m = 0; m < MATRICES; m++)
-            offsets[m] += place % p->axes[i].length * p->axes[i].strides[m];
-        place /= p->axes[i].length;
+            offsets[m] += index % p->axes[i].length * p->axes[i].strides[m];
+        index /= p->axes[i].length;
     }
     lz_status status = LZ_OK;
     for (int64_t first = 0; first < p->batch.length && !status; first += p->largest_batch) {
@@ -233,7 +236,7 @@ static lz_status run(const lz_cuda_call *self, lz_addresses addresses) {
     for (int m = 0; m < MATRICES; m++)
         data[m] = lz_operand_data(p->matrices[m], addresses.buffers);
     for (int m = 0; m < MATRICES; m++)
-        if ((uintptr_t)data[m] % (uintptr_t)p->element_bytes) // it would be fatal to the context
+        if ((uintptr_t)data[m] % (uintptr_t)p->element_bytes) // misalignment kills the context
             return lz_fail(gpu->host->error, LZ_ERROR_ARGUMENT,
                            "a %s matrix on the GPU must be aligned to %d bytes",
                            lz_dtypes[p->matrices[m]->dtype].name, (int)p->element_bytes);
@@ -242,11 +245,11 @@ static lz_status run(const lz_cuda_call *self, lz_addresses addresses) {
     if (!status)
         status = CUBLAS(cublas, cublasSetWorkspace, cublas->handle, addresses.workspace,
                         workspace_for(gpu));
-    int64_t places = 1;
+    int64_t batches = 1;
     for (int i = 0; i < p->axis_count; i++)
-        places *= p->axes[i].length;
-    for (int64_t place = 0; place < places && !status; place++)
-        status = multiply_batch(cublas, p, data, place);
+        batches *= p->axes[i].length;
+    for (int64_t index = 0; index < batches && !status; index++)
+        status = multiply_batch(cublas, p, data, index);
     return status;
 }
 

@@ -1,4 +1,5 @@
-// How the GPU runs a routine: either as kernels that we emit, or by calling a library on the
+// The interface by which the GPU runs a routine. A routine takes a call from the schedule, and
+// either emits kernels for it, as the scan does, or calls a library that enqueues work on our
 // stream.
 #ifndef LZ_RUNTIME_CUDA_ROUTINES_ROUTINE_H
 #define LZ_RUNTIME_CUDA_ROUTINES_ROUTINE_H
@@ -15,7 +16,8 @@ typedef struct lz_cuda_call {
 } lz_cuda_call;
 
 typedef struct lz_cuda_routine {
-    // Emitted kernels join their neighbours' CUDA graph. A routine with this has nothing else.
+    // Emitted kernels join their neighbours' CUDA graph. A routine that sets `emit` sets nothing
+    // else.
     lz_cuda_program (*emit)(lz_arena *arena, const lz_call *call, const lz_cuda_limits *limits,
                             const lz_cuda_tuning *tuning);
 

@@ -1,3 +1,4 @@
+// Maps each routine to its implementation on the GPU.
 #include "codegen/cuda/scan.h"
 #include "runtime/cuda/routines/routine.h"
 

@@ -1,4 +1,6 @@
-// The uniform routine by cuRAND, whose Philox generator gives the same stream as our kernels.
+// Fills a float32 array with uniform random numbers by cuRAND. Its Philox generator gives the same
+// stream as our own kernels. One generator serves all calls, and each run resets its seed and
+// offset.
 #include "runtime/cuda/routines/routine.h"
 
 #include <curand.h>
@@ -21,7 +23,7 @@ typedef struct lz_curand {
     curandGenerator_t generator;
 } lz_curand;
 
-// cuRAND has no function for this.
+// cuRAND has no function that describes a status.
 static const char *meaning(curandStatus_t result) {
     switch (result) {
     case CURAND_STATUS_ALLOCATION_FAILED: return "out of memory";
@@ -55,7 +57,8 @@ static lz_status make_generator(lz_curand *curand) {
     status = CURAND(curand, curandSetGeneratorOrdering, generator, CURAND_ORDERING_PSEUDO_LEGACY);
     if (!status)
         status = CURAND(curand, curandSetStream, generator, curand->gpu->stream);
-    // The generator takes its device memory here, before an evaluation has written anything.
+    // This makes the generator allocate its device memory now, so that running out cannot happen
+    // after an evaluation has begun to write.
     return status ? status : CURAND(curand, curandGenerateSeeds, generator);
 }
 
