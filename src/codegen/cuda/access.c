@@ -1,3 +1,6 @@
+// Operands precede their users, so dependences and strides each take one forward traversal of the
+// instructions. Adjacent elements are found by hashing: two indices with the same terms belong to
+// one family, and differ by a known constant.
 #include "codegen/cuda/access.h"
 
 #include "base/interner.h"
@@ -13,6 +16,7 @@ static bool is_conditional(const lz_instruction *in) {
     return in->code == LZ_IR_STORE && in->operands[2] != LZ_NONE;
 }
 
+// The bits for depths 1 to the loop's own.
 static uint64_t depths_down_to(const lz_loop *loop) { return (2ULL << loop->depth) - 2; }
 
 static int family_of(lz_interner *families, const lz_instruction *index) {
@@ -30,7 +34,7 @@ static void find_facts(lz_survey *survey) {
     lz_interner families = {.arena = survey->arena};
     for (int i = 0; i < kernel->instruction_count; i++) {
         const lz_instruction *in = &kernel->instructions[i];
-        lz_facts facts = {.access = LZ_NONE, .indirect = in->code == LZ_IR_LOADED};
+        lz_instruction_facts facts = {.access = LZ_NONE, .indirect = in->code == LZ_IR_LOADED};
         for (int n = 0, input; (input = lz_input(in, n)) != LZ_NONE; n++) {
             facts.depths |= survey->facts[input].depths;
             facts.indirect |= in->code <= LZ_IR_INDEX && survey->facts[input].indirect;
@@ -66,7 +70,7 @@ static address address_of(const lz_survey *survey, int i) {
 }
 
 // The instruction, not yet in an access, that is `distance` elements from instruction i.
-static int free_neighbour(const directory *d, int i, int distance) {
+static int ungrouped_neighbour(const directory *d, int i, int distance) {
     address key = address_of(d->survey, i);
     key.offset += distance;
     const int number = lz_find_interned(&d->addresses, &key, sizeof key);
@@ -75,7 +79,8 @@ static int free_neighbour(const directory *d, int i, int distance) {
     return d->instructions.items[number];
 }
 
-// An access stops short of the next iteration's elements, so a stencil's loads stay apart.
+// An access may not reach into the next iteration's elements. So a stencil's x[i] and x[i + 1] stay
+// separate accesses, each contiguous from lane to lane.
 static int longest_span(const lz_kernel *kernel, const lz_instruction *in) {
     const lz_instruction *index = &kernel->instructions[in->operands[0]];
     int64_t span = index->term_count && !is_conditional(in) ? LZ_MAX_SPAN : 1;
@@ -84,13 +89,14 @@ static int longest_span(const lz_kernel *kernel, const lz_instruction *in) {
     return (int)span;
 }
 
-// Makes an access of the lowest free elements in the run that holds instruction i.
+// Makes one access, starting from the lowest ungrouped element that is contiguous with instruction
+// i's. It may end before it reaches i, so the caller repeats.
 static void group_lowest(const directory *d, int i) {
     lz_survey *survey = d->survey;
     const lz_kernel *kernel = survey->kernel;
     const int longest = longest_span(kernel, &kernel->instructions[i]);
-    while (longest > 1 && free_neighbour(d, i, -1) != LZ_NONE)
-        i = free_neighbour(d, i, -1);
+    while (longest > 1 && ungrouped_neighbour(d, i, -1) != LZ_NONE)
+        i = ungrouped_neighbour(d, i, -1);
 
     const lz_instruction *first = &kernel->instructions[i];
     lz_cuda_access access = {
@@ -99,9 +105,9 @@ static void group_lowest(const directory *d, int i) {
         .indirect = survey->facts[first->operands[0]].indirect,
         .cached = survey->facts[i].depths != depths_down_to(&kernel->loops[first->loop]),
     };
-    for (; i != LZ_NONE && access.span < longest; i = free_neighbour(d, i, 1)) {
+    for (; i != LZ_NONE && access.span < longest; i = ungrouped_neighbour(d, i, 1)) {
         survey->facts[i].access = survey->accesses.count;
-        survey->facts[i].place = access.span;
+        survey->facts[i].member = access.span;
         access.members[access.span++] = i;
     }
     LZ_PUSH(survey->arena, survey->accesses, access);
@@ -120,6 +126,7 @@ static bool is_near(const lz_survey *survey, const lz_instruction *index, int64_
     return distance == 0;
 }
 
+// Marks as cached each access that trails another in the same buffer by a few iterations.
 static void find_followers(const lz_survey *survey) {
     for (int a = 0; a < survey->accesses.count; a++) {
         lz_cuda_access *access = &survey->accesses.items[a];
@@ -172,7 +179,8 @@ static lz_stride stride_of_sum(const lz_instruction *index, const lz_stride *str
     return sum;
 }
 
-// The lanes share a quotient if they lie in an aligned block whose length divides the divisor.
+// All lanes have the same quotient if their numerators lie in one aligned block whose length
+// divides the divisor. The remainder then moves as the numerator does.
 static lz_stride stride_of_division(const lz_instruction *in, const lz_instruction *index,
                                     lz_stride of, int lanes) {
     const int multiple = lz_alignment_of(of.multiple | index->offset | in->divisor);
@@ -213,8 +221,8 @@ bool lz_is_contiguous(const lz_cuda_access *access, const lz_lane_set *lanes) {
     return !stride.irregular && (stride.step == access->span || stride.step == -access->span);
 }
 
-static bool lies_together(const lz_survey *survey, const lz_cuda_access *access,
-                          const lz_lane_set *lanes) {
+static bool is_packable(const lz_survey *survey, const lz_cuda_access *access,
+                        const lz_lane_set *lanes) {
     const lz_instruction *first = access->first;
     const lz_stride stride = lanes->strides[first->operands[0]];
     if (is_conditional(first) || lanes->count == 1)
@@ -222,7 +230,7 @@ static bool lies_together(const lz_survey *survey, const lz_cuda_access *access,
     if (stride.irregular ||
         (first->code == LZ_IR_RANDOM && lanes->strides[first->operands[1]].irregular))
         return false;
-    // A backward run starts at its last lane, which a thread at the loop's end may not have.
+    // A reversed pack starts at its last lane's address, which is out of bounds in a partial item.
     const bool whole = survey->kernel->loops[lanes->loop].extent % lanes->count == 0;
     return stride.step == 0 || stride.step == access->span ||
            (stride.step == -access->span && whole);
@@ -230,7 +238,7 @@ static bool lies_together(const lz_survey *survey, const lz_cuda_access *access,
 
 lz_packing lz_pack(const lz_survey *survey, const lz_cuda_access *access,
                    const lz_lane_set *lanes) {
-    if (!lies_together(survey, access, lanes))
+    if (!is_packable(survey, access, lanes))
         return (lz_packing){0};
     const lz_instruction *first = access->first;
     const lz_stride stride = lanes->strides[first->operands[0]];
@@ -250,15 +258,15 @@ lz_packing lz_pack(const lz_survey *survey, const lz_cuda_access *access,
 
 // Index width
 
-// A bound on every partial sum of an index, with `offset` in place of its own.
-static int64_t reach_of(const lz_kernel *kernel, int index, int64_t offset) {
+// A bound on every partial sum of an index, with `offset` instead of its own.
+static int64_t index_bound(const lz_kernel *kernel, int index, int64_t offset) {
     const lz_instruction *in = &kernel->instructions[index];
-    int64_t reach = llabs(offset);
+    int64_t bound = llabs(offset);
     for (int t = 0; t < in->term_count; t++) {
         const int64_t high = lz_larger(1, kernel->instructions[in->terms[t].atom].high);
-        reach = lz_capped_sum(reach, lz_capped_product(llabs(in->terms[t].coefficient), high));
+        bound = lz_capped_sum(bound, lz_capped_product(llabs(in->terms[t].coefficient), high));
     }
-    return reach;
+    return bound;
 }
 
 static int64_t largest_number(const lz_survey *survey, const lz_instruction *in) {
@@ -272,11 +280,11 @@ static int64_t largest_number(const lz_survey *survey, const lz_instruction *in)
     int64_t offset = kernel->instructions[a].offset;
     if (in->code == LZ_IR_LOAD || in->code == LZ_IR_STORE)
         offset -= kernel->instructions[survey->origins[in->buffer]].offset;
-    return lz_larger(largest, reach_of(kernel, a, offset));
+    return lz_larger(largest, index_bound(kernel, a, offset));
 }
 
-// The iterations of a loop and those around it, up to the first of the result's axes if it is not
-// one itself. One counter never covers more.
+// The most iterations that a collapsed nest ending at this loop can have. The result's loops
+// collapse with one another, and so do a reduction's, but the two kinds never mix.
 static int64_t flattened_extent(const lz_kernel *kernel, int loop) {
     if (lz_loop_within(kernel->loops, kernel->result_loop, loop))
         return kernel->loops[loop].trips;
@@ -301,7 +309,7 @@ lz_survey lz_survey_kernel(lz_arena *arena, const lz_kernel *kernel, const lz_cu
     lz_survey survey = {.arena = arena,
                         .kernel = kernel,
                         .tuning = tuning,
-                        .facts = LZ_NEW(arena, lz_facts, kernel->instruction_count),
+                        .facts = LZ_NEW(arena, lz_instruction_facts, kernel->instruction_count),
                         .origins = LZ_NEW(arena, int, kernel->buffer_count)};
     for (int b = 0; b < kernel->buffer_count; b++)
         survey.origins[b] = LZ_NONE;

@@ -1,6 +1,10 @@
-// A run of statements is printed in this order: the loads of every chunk, so that they are all in
-// flight together; then for each chunk, what its lanes have in common, a loop over the lanes, and
-// the stores that the loop has filled.
+// Straight-line code is printed in this order, so that all chunks' loads are in flight together:
+//
+//   for each chunk r: load its packs
+//   for each chunk r:
+//       compute what is the same in all lanes
+//       for each lane l: compute the rest, and put results into packs
+//       store those packs
 #include "codegen/cuda/body.h"
 
 #include <assert.h>
@@ -10,8 +14,8 @@ typedef struct printer {
     lz_emitter *e;
     lz_writer *w;
     const lz_frame *frame;
-    const char **packs; // by access: the registers that hold it in this run
-    bool in_lanes;
+    const char **packs; // by access: the variable that holds its pack, or NULL
+    bool in_lanes;      // the loop over lanes is open
 } printer;
 
 const char *lz_dimension(lz_emitter *e, int count) {
@@ -42,10 +46,10 @@ const char *lz_combining(const lz_instruction *reduction) {
 void lz_open_chunks(lz_emitter *e, const lz_frame *frame) {
     if (frame->chunks > 1)
         lz_line(&e->writer, "#pragma unroll\nfor (int r = 0; r < %d; r++) {", frame->chunks);
-    if (frame->exists)
-        lz_line(&e->writer, "if (%s) {", frame->exists);
-    if (frame->locate)
-        lz_line(&e->writer, "%s", frame->locate);
+    if (frame->guard)
+        lz_line(&e->writer, "if (%s) {", frame->guard);
+    if (frame->counters)
+        lz_line(&e->writer, "%s", frame->counters);
     if (frame->ragged)
         lz_line(&e->writer, "const int lanes = min(%s - i%d, %d%s);",
                 lz_extent(e, frame->lanes->loop), frame->lanes->loop, frame->lanes->count,
@@ -53,7 +57,7 @@ void lz_open_chunks(lz_emitter *e, const lz_frame *frame) {
 }
 
 void lz_close_chunks(lz_emitter *e, const lz_frame *frame) {
-    for (int open = (frame->chunks > 1) + (frame->exists != NULL); open > 0; open--)
+    for (int open = (frame->chunks > 1) + (frame->guard != NULL); open > 0; open--)
         lz_line(&e->writer, "}");
 }
 
@@ -88,8 +92,9 @@ static const char *counter_of(const printer *p, int loop) {
     return lz_string(p->e->arena, stepped ? "(i%d + l)" : "i%d", loop);
 }
 
-// The terms of an index whose atoms are declared, and then `offset` unless that is NULL. A
-// coefficient of 1 or `span` makes accesses contiguous, and is the only kind that the source shows.
+// An expression for an index's terms, plus `offset` unless that is NULL. The atoms must be declared
+// already. Coefficients of 1 or `span`, of either sign, make accesses contiguous and are written as
+// literals. All others become parameters, so that other strides share the source.
 static const char *sum_of(const printer *p, int index, int span, const char *offset) {
     const lz_instruction *all = p->e->kernel->instructions, *in = &all[index];
     lz_text text = {.arena = p->e->arena};
@@ -149,7 +154,8 @@ static int missing_atom(const printer *p, int index) {
     return LZ_NONE;
 }
 
-// Each scope declares the atoms that it uses, since lanes and chunks change their values.
+// Declares the atoms that an index needs, operands first. Each C scope declares them again, since
+// their values differ between lanes and between chunks.
 static void declare_atoms(const printer *p, int index) {
     const lz_instruction *all = p->e->kernel->instructions;
     for (int atom; (atom = missing_atom(p, index)) != LZ_NONE;) {
@@ -168,8 +174,9 @@ static const char *index_of(const printer *p, int index) {
     return sum_of(p, index, 1, offset_of(p, index));
 }
 
-// The place of an access's first member, plus `shift`: in its stream, or from its buffer's pointer.
-static const char *place_of(const printer *p, const lz_cuda_access *access, int shift) {
+// The index of an access's first member, plus `shift`. A draw's counts from the start of its
+// stream. Any other counts from the buffer's pointer, which already includes the origin's offset.
+static const char *element_index(const printer *p, const lz_cuda_access *access, int shift) {
     const lz_instruction *all = p->e->kernel->instructions, *first = access->first;
     const int index = first->operands[0];
     const char *offset = NULL;
@@ -201,19 +208,19 @@ static lz_packing packing_of(const printer *p, const lz_cuda_access *access) {
 }
 
 // A member of a packed access, in lane l.
-static const char *element_of(const printer *p, const lz_cuda_access *access, int place) {
+static const char *element_of(const printer *p, const lz_cuda_access *access, int member) {
     const lz_packing packing = packing_of(p, access);
     const char *pack = *pack_of(p, access);
 
     if (packing.step == 0)
-        return lz_string(p->e->arena, "%s[%d]", pack, place);
+        return lz_string(p->e->arena, "%s[%d]", pack, member);
     lz_text text = {.arena = p->e->arena};
     lz_append(&text, "%s[", pack);
     if (packing.step < 0)
         lz_append(&text, "%d - ", packing.count - access->span);
     if (access->span > 1)
         lz_append(&text, "%d * ", access->span);
-    lz_append(&text, place ? "l + %d]" : "l]", place);
+    lz_append(&text, member ? "l + %d]" : "l]", member);
     return text.chars;
 }
 
@@ -236,12 +243,13 @@ static void move_pack(const printer *p, const lz_cuda_access *access) {
     const lz_instruction *first = access->first;
     const lz_packing packing = packing_of(p, access);
     const char *pack = *pack_of(p, access);
-    const char *place = place_of(p, access, packing.step < 0 ? access->span - packing.count : 0);
+    const char *member =
+        element_index(p, access, packing.step < 0 ? access->span - packing.count : 0);
     if (first->code == LZ_IR_RANDOM) {
-        lz_line(p->w, "lz_draw(%s, %s, %s);", pack, value_of(p, first->operands[1]), place);
+        lz_line(p->w, "lz_draw(%s, %s, %s);", pack, value_of(p, first->operands[1]), member);
         return;
     }
-    const char *element = lz_string(arena, "%s[%s]", p->e->pointers[first->buffer], place);
+    const char *element = lz_string(arena, "%s[%s]", p->e->pointers[first->buffer], member);
     const bool cut = p->frame->ragged && packing.step != 0;
     const char *count = access->span == 1 ? "lanes" : lz_string(arena, "%d * lanes", access->span);
     if (first->code == LZ_IR_STORE && cut)
@@ -279,12 +287,12 @@ void lz_print_loads(lz_emitter *e, const lz_frame *frame, const lz_cuda_access *
                 lz_widened(e->arena, accesses[a]->dtype, element_of(&p, accesses[a], m));
 }
 
-// The access of a statement, if it is one that has yet to get the pack that it can have.
+// A statement's access, if it can be packed and has no pack yet. A tiled load needs none.
 static const lz_cuda_access *unpacked_access(const printer *p, const lz_statement *statement) {
     const lz_cuda_access *access = access_of(p, statement->instruction);
-    const bool waits = access && statement->action == LZ_COMPUTE && !*pack_of(p, access) &&
-                       !p->e->names[statement->instruction].staged;
-    return waits && packing_of(p, access).count > 0 ? access : NULL;
+    const bool pending = access && statement->action == LZ_COMPUTE && !*pack_of(p, access) &&
+                         !p->e->names[statement->instruction].cell;
+    return pending && packing_of(p, access).count > 0 ? access : NULL;
 }
 
 static const lz_cuda_access *early_access(const printer *p, const lz_statement *statement) {
@@ -292,10 +300,12 @@ static const lz_cuda_access *early_access(const printer *p, const lz_statement *
     return access && access->first->code == LZ_IR_LOAD && !access->indirect ? access : NULL;
 }
 
-// A load that a cache serves is not worth its registers for so long, unless all are like that.
+// Hoists loads above the computation of all chunks. A hoisted load holds its registers for longer,
+// which does not pay for one that should hit in cache. So cached loads are hoisted only if no load
+// is streamed and the row is not kept in registers.
 static void print_early_loads(const printer *p, const lz_statement *statements, int count) {
     LZ_ARRAY(const lz_cuda_access *) early = {0};
-    bool streams = p->e->mapping->resident;
+    bool streams = p->e->mapping->in_registers;
     for (int s = 0; s < count; s++) {
         const lz_cuda_access *access = early_access(p, &statements[s]);
         streams |= access && !access->cached;
@@ -311,6 +321,7 @@ static void print_early_loads(const printer *p, const lz_statement *statements, 
         print_loads(p, early.items, early.count);
 }
 
+// Declares the pack of an access that was not hoisted, and fills it unless it is a store's.
 static void prepare_pack(const printer *p, const lz_statement *statement) {
     const lz_cuda_access *access = unpacked_access(p, statement);
     if (!access || packing_of(p, access).count == 1)
@@ -323,19 +334,20 @@ static void prepare_pack(const printer *p, const lz_statement *statement) {
 // A load's or store's element, in a pack or in memory.
 static const char *element_at(const printer *p, int i) {
     const lz_cuda_access *access = access_of(p, i);
-    const int place = p->e->survey->facts[i].place;
+    const int member = p->e->survey->facts[i].member;
     if (*pack_of(p, access))
-        return element_of(p, access, place);
+        return element_of(p, access, member);
     if (access->first->code != LZ_IR_RANDOM)
         return lz_string(p->e->arena, "%s[%s]", p->e->pointers[access->first->buffer],
-                         place_of(p, access, place));
+                         element_index(p, access, member));
     const char *seed = value_of(p, access->first->operands[1]);
     return lz_string(p->e->arena, "lz_draw_one<%s>(%s, %s)", lz_stored_type(access->dtype), seed,
-                     place_of(p, access, place));
+                     element_index(p, access, member));
 }
 
 // Statements
 
+// Whether a statement belongs inside the loop over lanes.
 static bool varies(const printer *p, const lz_statement *statement) {
     const lz_lane_set *lanes = p->frame->lanes;
     return lanes->count > 1 && (statement->action != LZ_COMPUTE ||
@@ -347,7 +359,8 @@ static bool declares_value(const printer *p, const lz_statement *statement) {
     return statement->action == LZ_COMPUTE && lz_is_value(code) && code != LZ_IR_CONSTANT;
 }
 
-// The op is the address of its name on the host, which the kernel only passes back.
+// Prints a guard's check. `op` is the host's address of the op's name, which the kernel never
+// dereferences and only passes back with the fault.
 static void print_check(const printer *p, int i) {
     const lz_instruction *in = &p->e->kernel->instructions[i];
     const char *identity = lz_string(p->e->arena, "%d", i);
@@ -370,8 +383,8 @@ static const char *expression_of(const printer *p, int i) {
     case LZ_IR_MASK: return lz_string(arena, "%s >= 0", index_of(p, in->operands[0]));
     case LZ_IR_LOAD:
     case LZ_IR_RANDOM:
-        if (p->e->names[i].staged)
-            return p->e->names[i].staged;
+        if (p->e->names[i].cell)
+            return p->e->names[i].cell;
         return lz_widened(arena, access_of(p, i)->dtype, element_at(p, i));
     case LZ_IR_GUARD: print_check(p, i); return value_of(p, in->operands[0]);
     default:
@@ -386,7 +399,7 @@ static void print_value(const printer *p, int i) {
     const lz_cuda_access *access = access_of(p, i);
     lz_names *names = &p->e->names[i];
     const char *expression = expression_of(p, i);
-    if (p->in_lanes && p->frame->continues) {
+    if (p->in_lanes && p->frame->passes_follow) {
         lz_line(p->w, "%s = %s;", names->value, expression);
     } else if (access && *pack_of(p, access) && access->dtype == in->dtype &&
                in->dtype != LZ_BOOL) {
@@ -410,7 +423,8 @@ static void print_store(const printer *p, int i) {
         lz_line(p->w, "if (%s) %s = %s;", value_of(p, in->operands[2]), element, value);
 }
 
-// A thread meets places in rising order, so only a better value displaces an earlier one.
+// A thread meets indices in increasing order, so an arg reduction keeps the first of equal values
+// by accepting only a strictly better one.
 static void print_accumulation(const printer *p, int i) {
     const lz_instruction *in = &p->e->kernel->instructions[i];
     const char *total = p->e->names[i].accumulator, *value = value_of(p, in->operands[0]);
@@ -442,7 +456,7 @@ static void print_lanes(printer *p, const lz_statement *statements, int count) {
             continue;
         any = true;
         prepare_pack(p, &statements[s]);
-        if (p->frame->continues && declares_value(p, &statements[s])) {
+        if (p->frame->passes_follow && declares_value(p, &statements[s])) {
             const int i = statements[s].instruction;
             const char *name = lz_fresh(p->w, "v");
             lz_line(p->w, "%s %s[%d];", lz_machine_type(p->e->kernel->instructions[i].dtype), name,
@@ -467,27 +481,28 @@ static void print_packed_stores(const printer *p) {
             move_pack(p, &p->e->survey->accesses.items[a]);
 }
 
-void lz_print_run(lz_emitter *e, const lz_frame *frame, const lz_statement *statements, int count) {
+void lz_print_straight_line(lz_emitter *e, const lz_frame *frame, const lz_statement *statements,
+                            int count) {
     printer p = printer_for(e, frame);
-    LZ_ARRAY(lz_statement) run = {0};
+    LZ_ARRAY(lz_statement) printed = {0};
     for (int s = 0; s < count; s++) {
         const int i = statements[s].instruction;
         const bool acts =
             statements[s].action != LZ_COMPUTE || e->kernel->instructions[i].code == LZ_IR_STORE;
         if (statements[s].action == LZ_ACCUMULATE ||
-            ((acts || declares_value(&p, &statements[s])) && (!e->wanted || e->wanted[i])))
-            LZ_PUSH(e->arena, run, statements[s]);
+            ((acts || declares_value(&p, &statements[s])) && (!e->needed || e->needed[i])))
+            LZ_PUSH(e->arena, printed, statements[s]);
     }
     if (frame->chunks > 1)
-        print_early_loads(&p, run.items, run.count);
+        print_early_loads(&p, printed.items, printed.count);
     lz_open_chunks(e, frame);
-    for (int s = 0; s < run.count; s++) {
-        if (varies(&p, &run.items[s]))
+    for (int s = 0; s < printed.count; s++) {
+        if (varies(&p, &printed.items[s]))
             continue;
-        prepare_pack(&p, &run.items[s]);
-        print_statement(&p, &run.items[s]);
+        prepare_pack(&p, &printed.items[s]);
+        print_statement(&p, &printed.items[s]);
     }
-    print_lanes(&p, run.items, run.count);
+    print_lanes(&p, printed.items, printed.count);
     print_packed_stores(&p);
     lz_close_chunks(e, frame);
 }

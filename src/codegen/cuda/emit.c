@@ -1,6 +1,15 @@
+// Drives the CUDA back end:
+//
+//   1. access.c surveys the kernel's memory accesses.
+//   2. mapping.c chooses the form, the vector widths and the grid.
+//   3. map.c, teams.c or tile.c prints the loops around the statements that body.c prints.
+//   4. prelude.c puts the helpers that the code calls in front of it.
+//
+// A kernel becomes one __global__ function, or two if its reductions are split.
 #include "codegen/cuda/emit.h"
 
 #include "base/numbers.h"
+#include "codegen/cuda/accumulator.h"
 #include "codegen/cuda/forms.h"
 #include "codegen/cuda/prelude.h"
 
@@ -11,19 +20,21 @@ const lz_cuda_limits lz_cuda_default_limits = {.multiprocessors = 132,
                                                .block_threads = 1024,
                                                .parameter_bytes = 32764};
 
-// Which part of a kernel a function runs.
+// Which part of a kernel a function runs. A split kernel has REDUCTIONS and then FINISH.
 typedef enum part { WHOLE, REDUCTIONS, FINISH } part;
 
-static bool is_wanted(const lz_emitter *e, int i) { return !e->wanted || e->wanted[i]; }
+static bool is_needed(const lz_emitter *e, int i) { return !e->needed || e->needed[i]; }
 
-// A pointer includes the offset of its buffer's first access, so a slice needs no parameter of its
-// own, and no wide index however far in it starts.
+// Adds a buffer's pointer parameter. The host adds the constant offset of the buffer's first access
+// to the address, so a sliced array needs neither an offset parameter nor 64-bit indices, however
+// far in it starts.
 static void add_buffer(lz_emitter *e, int b) {
     const lz_kernel_buffer *buffer = &e->kernel->buffers[b];
     const int64_t origin = e->kernel->instructions[e->survey->origins[b]].offset;
     const bool both = buffer->read && buffer->written;
-    // Given leave to, ptxas saves registers by putting off one chunk's loads until the last is
-    // stored.
+    // A thread's chunks should all have their loads in flight together. With __restrict__, ptxas
+    // may save registers by sinking one chunk's loads below the previous chunk's stores, so the
+    // qualifier is left out where there are several chunks.
     const bool unrestricted = both || e->mapping->top.chunks > 1;
     e->pointers[b] = lz_fresh(&e->writer, both ? "inout" : buffer->written ? "out" : "in");
     const char *declaration = lz_string(e->arena, "%s%s *%s%s", buffer->written ? "" : "const ",
@@ -39,17 +50,18 @@ static void add_buffers(lz_emitter *e) {
     bool signals = e->watches;
     for (int i = 0; i < e->kernel->instruction_count; i++) {
         const lz_instruction *in = &e->kernel->instructions[i];
-        if (is_wanted(e, i) && (in->code == LZ_IR_LOAD || in->code == LZ_IR_STORE) &&
+        if (is_needed(e, i) && (in->code == LZ_IR_LOAD || in->code == LZ_IR_STORE) &&
             !e->pointers[in->buffer])
             add_buffer(e, in->buffer);
-        signals |= is_wanted(e, i) && in->code == LZ_IR_GUARD;
+        signals |= is_needed(e, i) && in->code == LZ_IR_GUARD;
     }
     if (signals)
         lz_add_pointer(&e->writer, "lz_signals *signals",
                        (lz_cuda_argument){.source = LZ_CUDA_SIGNALS});
 }
 
-// Gives each split reduction its place in the workspace, and returns the size of that.
+// Adds a pointer into the workspace for each split reduction's partial results, and returns the
+// workspace's size.
 static int64_t add_partials(lz_emitter *e, part which) {
     const int top = e->mapping->top.innermost->loop;
     const int64_t count = e->kernel->loops[top].trips * e->mapping->grid.slices;
@@ -68,7 +80,8 @@ static int64_t add_partials(lz_emitter *e, part which) {
     return offset;
 }
 
-// Partial results are few and in L2, so what counts is that each thread has few to wait for.
+// The partial results are few and should be in L2, so the second launch is bound by latency.
+// Narrower blocks put more threads on each column, which leaves each fewer loads to wait for.
 static lz_grid finishing_grid(const lz_mapping *mapping) {
     lz_grid grid = mapping->grid;
     grid.slices = 1;
@@ -80,8 +93,9 @@ static lz_grid finishing_grid(const lz_mapping *mapping) {
     return grid;
 }
 
-// A launch cannot be cancelled from outside, so a long one must look for the interrupt itself. If
-// its threads are short, the memory for their results bounds how long it can take.
+// A launch cannot be cancelled from outside, so a long one must poll for the interrupt. It need not
+// if each thread makes few trips: the work is then proportional to the results, which fit in
+// memory.
 static bool may_run_long(const lz_survey *survey, lz_grid grid) {
     int64_t trips = 0;
     for (int loop = 0; loop < survey->kernel->loop_count; loop++)
@@ -106,9 +120,9 @@ static void add_function(const lz_survey *survey, const lz_mapping *mapping,
                     .writer = lz_start_function(arena, limits, survey->tuning, survey->wide),
                     .names = LZ_NEW(arena, lz_names, survey->kernel->instruction_count),
                     .pointers = LZ_NEW(arena, const char *, survey->kernel->buffer_count),
-                    .wanted = which == WHOLE    ? NULL
-                              : which == FINISH ? mapping->after
-                                                : mapping->before};
+                    .needed = which == WHOLE    ? NULL
+                              : which == FINISH ? mapping->feeds_store
+                                                : mapping->feeds_reduction};
     e.watches = which != FINISH && may_run_long(survey, mapping->grid);
     add_buffers(&e);
     if (which != WHOLE)
@@ -118,15 +132,17 @@ static void add_function(const lz_survey *survey, const lz_mapping *mapping,
         lz_line(&e.writer, "lz_watch watch = {signals, %d};", (int)survey->tuning->watch_period);
 
     const lz_lane_set no_lanes = lz_lanes_along(survey, LZ_NONE, 1);
-    lz_print_run(&e, &(lz_frame){.lanes = &no_lanes, .chunks = 1}, mapping->preamble.items,
-                 mapping->preamble.count);
+    lz_print_straight_line(&e, &(lz_frame){.lanes = &no_lanes, .chunks = 1},
+                           mapping->preamble.items, mapping->preamble.count);
     const lz_grid grid = which == FINISH ? finishing_grid(mapping) : mapping->grid;
     if (which == FINISH)
         lz_print_finish(&e, grid);
     else if (mapping->form == LZ_FORM_TILE)
         lz_print_tile(&e);
+    else if (mapping->form == LZ_FORM_MAP)
+        lz_print_map(&e, grid);
     else
-        lz_print_sweeps(&e, grid);
+        lz_print_teams(&e, grid);
     lz_end_function(&e.writer, which == FINISH ? "lz_finish" : names[mapping->form], grid, text,
                     program);
 }
@@ -140,7 +156,8 @@ static const char *describe(lz_arena *arena, const lz_mapping *mapping) {
         break;
     case LZ_FORM_ROW:
         lz_append(&text, "row form, %d thread%s a row%s", mapping->grid.x,
-                  mapping->grid.x > 1 ? "s" : "", mapping->resident ? ", kept in registers" : "");
+                  mapping->grid.x > 1 ? "s" : "",
+                  mapping->in_registers ? ", kept in registers" : "");
         break;
     case LZ_FORM_COLUMN:
         lz_append(&text, "column form, %d threads a column", mapping->grid.y);
