@@ -14,8 +14,8 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-// A draft's name includes the target's only up to this length, so that it stays within the file
-// system's limit.
+// A temporary file's name includes the target's only up to this length, so that it stays within the
+// file system's limit.
 enum { LONGEST_NAME_KEPT = 100, MOST_ATTEMPTS = 1000 };
 
 int lz_folder_length(const char *path) {
@@ -25,17 +25,18 @@ int lz_folder_length(const char *path) {
 
 // mkstemp would not give a new file the permissions that the umask asks for.
 int lz_begin_replacement(lz_replacement *replacement, const char *target, mode_t mode) {
-    static atomic_uint drafts;
+    static atomic_uint temporaries;
     *replacement = (lz_replacement){.target = target, .file = -1};
     const int folder = lz_folder_length(target);
     const char *name = strlen(target + folder) <= LONGEST_NAME_KEPT ? target + folder : "";
     for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
-        if (lz_print(replacement->draft, PATH_MAX, "%.*s%s.lazuli-%d-%u.part", folder, target, name,
-                     (int)getpid(), drafts++) >= PATH_MAX)
+        if (lz_print(replacement->temporary, PATH_MAX, "%.*s%s.lazuli-%d-%u.part", folder, target,
+                     name, (int)getpid(), temporaries++) >= PATH_MAX)
             return ENAMETOOLONG;
-        replacement->file = open(replacement->draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+        replacement->file =
+            open(replacement->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
         if (replacement->file >= 0) {
-            replacement->state = LZ_REPLACEMENT_DRAFTED;
+            replacement->state = LZ_REPLACEMENT_BEGUN;
             return 0;
         }
         if (errno != EEXIST)
@@ -71,7 +72,8 @@ int lz_write_all(int file, const void *data, size_t bytes) {
 }
 
 // With an access control list, a mode's group bits are only the most that the list may grant, so
-// the mode alone could let the whole group in. Gives whether the draft now has the old file's list.
+// the mode alone could let the whole group in. Gives whether the temporary file now has the old
+// file's list.
 static bool copy_access_list(const lz_replacement *replacement) {
     static const char name[] = "system.posix_acl_access";
     char list[4096];
@@ -91,7 +93,7 @@ static void inherit(const lz_replacement *replacement, const struct stat *old) {
     fchmod(file, old->st_mode & (same_group && copy_access_list(replacement) ? 0777 : 0707));
 }
 
-int lz_close_draft(lz_replacement *replacement, const struct stat *old) {
+int lz_close_temporary(lz_replacement *replacement, const struct stat *old) {
     int failure = 0;
     if (old) {
         inherit(replacement, old);
@@ -104,14 +106,14 @@ int lz_close_draft(lz_replacement *replacement, const struct stat *old) {
 }
 
 int lz_commit_replacement(lz_replacement *replacement) {
-    if (rename(replacement->draft, replacement->target))
+    if (rename(replacement->temporary, replacement->target))
         return errno;
     replacement->state = LZ_REPLACEMENT_NONE;
     return 0;
 }
 
 int lz_commit_undoably(lz_replacement *replacement, bool target_exists) {
-    if (!renameat2(AT_FDCWD, replacement->draft, AT_FDCWD, replacement->target,
+    if (!renameat2(AT_FDCWD, replacement->temporary, AT_FDCWD, replacement->target,
                    target_exists ? RENAME_EXCHANGE : RENAME_NOREPLACE)) {
         replacement->state = target_exists ? LZ_REPLACEMENT_EXCHANGED : LZ_REPLACEMENT_CREATED;
         return 0;
@@ -128,17 +130,17 @@ void lz_undo_replacement(lz_replacement *replacement) {
         unlink(replacement->target);
         replacement->state = LZ_REPLACEMENT_NONE;
     } else if (replacement->state == LZ_REPLACEMENT_EXCHANGED) {
-        // Should even this fail, the old file survives under the draft's name.
-        rename(replacement->draft, replacement->target);
+        // Should even this fail, the old file survives under the temporary file's name.
+        rename(replacement->temporary, replacement->target);
         replacement->state = LZ_REPLACEMENT_NONE;
     }
 }
 
 void lz_end_replacement(lz_replacement *replacement) {
     const lz_replacement_state state = replacement->state;
-    if (state == LZ_REPLACEMENT_DRAFTED && replacement->file >= 0)
+    if (state == LZ_REPLACEMENT_BEGUN && replacement->file >= 0)
         close(replacement->file);
-    if (state == LZ_REPLACEMENT_DRAFTED || state == LZ_REPLACEMENT_EXCHANGED)
-        unlink(replacement->draft);
+    if (state == LZ_REPLACEMENT_BEGUN || state == LZ_REPLACEMENT_EXCHANGED)
+        unlink(replacement->temporary);
     replacement->state = LZ_REPLACEMENT_NONE;
 }

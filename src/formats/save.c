@@ -163,7 +163,7 @@ static lz_status write_temporary(output *o) {
         check(o, lz_begin_replacement(&o->replacement, o->destination.path, old ? 0600 : 0666));
     if (!status)
         status = o->key ? write_archive(o) : write_npy(o, o->replacement.file);
-    return status ? status : check(o, lz_close_draft(&o->replacement, old));
+    return status ? status : check(o, lz_close_temporary(&o->replacement, old));
 }
 
 static lz_status write_stream(const output *o) {

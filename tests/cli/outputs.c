@@ -121,7 +121,8 @@ Test(outputs, an_archive_loses_nothing) {
         "ulimit -f 100; " LAZULI " eval '5, arange(10**6)' -o a.npy -o m.npz:w", "too large");
 }
 
-// The first command stops at the pipe, with its draft written, until the second has finished.
+// The first command stops at the pipe, with its temporary file written, until the second has
+// finished.
 Test(outputs, an_archive_that_changed_meanwhile_is_kept) {
     run("mkfifo p; " LAZULI " eval 1 -o m.npz:a");
     expect_refusal(shell(LAZULI " eval '2, arange(10**6)' -o m.npz:b -o p & "

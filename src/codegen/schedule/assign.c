@@ -1,4 +1,6 @@
-// The sweep from results to leaves, which gives every stored value a kernel.
+// Visits the nodes from the results towards the leaves, and gives every output and every stored
+// node a kernel. Readers come before their operands in that order, so all of a node's demands are
+// known by the time that it is visited.
 #include "codegen/schedule/planner.h"
 
 // Values of one level and shape share a kernel, until it is half full.
@@ -64,8 +66,9 @@ static bool has_equal_pieces(const lz_node *node) {
     return node->op == LZ_OP_CONCAT;
 }
 
-// Computes a node into memory. A concat's pieces go straight to their places if they are many, or
-// if they have one shape and so share a kernel, which spares each element the choice among them.
+// Computes a node into memory. A concat's pieces are each stored at their own offset if they are
+// many, or if they have one shape and so share a kernel, which spares each element the choice among
+// them.
 static int store_computed(lz_planner *planner, const lz_node *node, int level, lz_store_target to) {
     lz_node_plan *plan = lz_plan_of(planner, node);
     if (plan->reason != LZ_STORED_MANY_PIECES &&

@@ -1,4 +1,6 @@
-// How a demand of one node becomes demands of its operands. All indexing is worked out here.
+// Turns a demand for one element of a node into demands for elements of its operands. All index
+// arithmetic of views, reshapes, concats, updates, gathers and reductions is worked out here.
+// Demands are hash-consed, which is how two readers come to share one computation.
 #include "base/numbers.h"
 #include "codegen/schedule/planner.h"
 

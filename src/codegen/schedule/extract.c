@@ -1,12 +1,14 @@
-// Copies one kernel out of the draft: only what its stores need, numbered in the order of use, and
-// with nested loops merged wherever every index allows. Kernels of the same form thus come out the
-// same, whatever else their graphs held.
+// Takes a lowered group and gives a kernel that stands alone. It copies from the draft only the
+// instructions that the group's stores need, and numbers them in the order of use. It then
+// collapses perfectly nested loops wherever every index allows. So equal formulas give equal
+// kernels, whatever else their graphs held, and a cache of compiled code can find them.
 #include "base/numbers.h"
 #include "codegen/schedule/planner.h"
 
 typedef LZ_ARRAY(int) numbers;
 
-// The numbering tables hold a new number plus one, and the lists hold the old number of each.
+// `numbering` maps a number in the draft to its number in the kernel plus one, or to 0 if it has
+// none yet. The three lists map the other way.
 typedef struct extraction {
     const lz_planner *planner;
     lz_numbering numbering;
@@ -35,7 +37,7 @@ static int renumber_loop(extraction *x, int old) {
     return renumber(x, x->numbering.loops, &x->old_loops, old);
 }
 
-// Depth first, numbering each instruction after its inputs.
+// Numbers the instructions that the stores need in post-order, and then the stores themselves.
 static void collect(extraction *x, const lz_group *group) {
     const lz_draft *draft = &x->planner->draft;
     numbers path = {0};
@@ -109,7 +111,8 @@ static bool fills_parent(const extraction *x, int loop) {
     return true;
 }
 
-// Whether, in every index, one step of `slow` is a whole run of `fast`.
+// Whether the two counters appear in every index only as slow * (fast's extent) + fast, times a
+// factor. One counter can then replace both.
 static bool counts_on(const extraction *x, int slow, int fast) {
     for (int i = 0; i < x->old_instructions.count; i++) {
         const lz_instruction *in = &x->instructions[i];
@@ -168,7 +171,8 @@ static const int *compact_loops(const extraction *x, lz_kernel *kernel) {
     return moved;
 }
 
-// Also moves each instruction out as far as it can go, which may be further than the sweep knew.
+// Removes what merging dropped. It also hoists each instruction again, since an index that was
+// loaded may have turned out to be loop-invariant once it was lowered.
 static void compact(const extraction *x, lz_kernel *kernel) {
     const int *loops = compact_loops(x, kernel);
     int *moved = LZ_NEW(x->planner->arena, int, x->old_instructions.count);

@@ -1,4 +1,6 @@
-// The sweep from leaves to results, which gives each demand its value as scalar instructions.
+// Visits the nodes from the leaves towards the results, and gives each demand its value as scalar
+// instructions of the draft. A demand for a stored node becomes a load. Any other is computed from
+// the values at the ends of its edges.
 #include "codegen/schedule/planner.h"
 
 static lz_pair pair_of(int re, int im) { return (lz_pair){{.i32 = re}, {.i32 = im}}; }

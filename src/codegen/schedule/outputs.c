@@ -1,5 +1,6 @@
-// How each result reaches its memory: what must be written, and whether it may be written while
-// the inputs that share that memory are being read.
+// Decides how each output reaches its target. An update of the target itself writes only the new
+// values. A target that is also being read is written in place if no read could see the new value.
+// Otherwise the output is swapped or delayed, and the scheduler tries again.
 #include "codegen/schedule/planner.h"
 
 static bool is_packed(const lz_node *node, const lz_layout *layout) {
@@ -64,7 +65,7 @@ static void plan_output(lz_planner *planner, int number) {
             if (output->aliases.items[i].same_start)
                 planner->input_slots[output->aliases.items[i].input] = slot;
     }
-    // The output joins the sweep before either its value or its start has had its turn.
+    // The output must make its demands before either its value or its start is visited.
     const lz_node *start = plan->destination.update ? plan->destination.update->operands[2] : NULL;
     lz_node_plan *writer =
         lz_plan_of(planner, start && start->position > plan->value->position ? start : plan->value);

@@ -1,10 +1,11 @@
-// The scheduler's working state, and its phases.
+// The scheduler's working state, and its phases. docs/architecture.md works an example by hand.
 //
-// One sweep, from results towards leaves, learns where each node is *demanded*: in which kernels,
-// at which indices. With all of a node's demands known, policy.c decides whether to compute it at
-// each of them, which passes demands on to its operands, or to store it, which makes them loads and
-// starts the node afresh in a kernel one level earlier. A second sweep, the other way, gives each
-// demand its value.
+// lz_assign_kernels visits the nodes from the results towards the leaves, and collects each node's
+// demands: the kernels that read it, and at which indices. Once all of a node's demands are known,
+// policy.c decides between two fates. A rematerialised node passes each demand on to its operands.
+// A stored node turns its demands into loads, and is computed by a kernel of a higher level, which
+// runs earlier. lz_lower then visits the nodes in the other direction, and gives each demand its
+// value as instructions of the draft. Last, each group is extracted from the draft as a step.
 #ifndef LZ_CODEGEN_SCHEDULE_PLANNER_H
 #define LZ_CODEGEN_SCHEDULE_PLANNER_H
 
@@ -13,45 +14,48 @@
 
 enum { LZ_NOT_IN_A_PASS = LZ_MAX_LOOP_DEPTH + 1 };
 
-// A use of a demand's value.
+// An edge from a demand to the demand that it makes of one operand.
 typedef struct lz_edge {
     int demand;
     bool conjugate;
-    int mask; // for a concat or update: where this operand replaces those before it
+    int mask; // in a concat or update, the bool that selects this operand over earlier ones
 } lz_edge;
 
-// Where a value is used, as far as that bears on how it is best computed.
+// What policy.c needs to know about the loops in which a demand's readers sit.
 typedef struct lz_use {
     int64_t trips;  // of the busiest loop that uses it
     int pass_depth; // of the outermost reduction loop that uses it, or LZ_NOT_IN_A_PASS
 } lz_use;
 
-// One element of a node, in one kernel.
+// A request for one element of a node, in one kernel. Equal requests are one demand.
 typedef struct lz_demand {
     int kernel;
     const int *index; // an index instruction for each axis
     int loop;         // the innermost that the index depends on
     lz_use use;
     int next;     // the node's next demand, or LZ_NONE
-    bool defines; // it computes a stored node, where the other demands load it
+    bool defines; // it computes a stored node's value; that node's other demands load it
 
     LZ_ARRAY(lz_edge) edges; // to the demands of its operands
-    int over;                // a reduction's innermost loop; its own if unrolled
+    int over;                // the innermost loop that a reduction runs over, or `loop` if unrolled
     int loaded;              // the atom for a position that is read from a tensor
     lz_pair value;
 } lz_demand;
 
+// What has been learnt and decided about one node.
 typedef struct lz_node_plan {
-    int first_demand, first_output; // lists, which LZ_NONE ends
-    int input;                      // of a leaf
-    const lz_node **results;        // of a call: those that are needed, by number
+    int first_demand, first_output; // linked lists, which LZ_NONE ends
+    int input;                      // a leaf's number among the inputs
+    const lz_node **results;        // a call's RESULT nodes by number, or NULL for unread ones
     lz_reason reason;
-    int slot;        // where it is stored, if it is
-    int level;       // the least at which it could be stored
-    int group;       // the first kernel or call that computes it, or LZ_NONE
-    double cost;     // of one element, from memory up, in additions
-    int reductions;  // the most that lie on one path down to memory
-    int64_t columns; // the most that one of them runs down
+    int slot;  // where it is stored, if it is
+    int level; // one more than its highest reader's, which is where it would be stored
+    int group; // the first kernel or call that computes it, or LZ_NONE
+
+    // These describe the expression below the node, as if all of it were rematerialised.
+    double cost;     // of one element, in additions
+    int reductions;  // the longest chain of reductions that depend on each other
+    int64_t columns; // the width of the widest matrix that one of them sums down its columns
 } lz_node_plan;
 
 // Where a value goes: `offset` + the sum of its index times `strides`, in reals.
@@ -62,6 +66,7 @@ typedef struct lz_store_target {
     const lz_node *update; // if not NULL, one whose `start` operand moves the value and guards it
 } lz_store_target;
 
+// A store that a kernel will make, before it is lowered.
 typedef struct lz_store {
     lz_edge value;
     lz_dtype dtype;
@@ -82,6 +87,7 @@ typedef struct lz_group {
     const lz_node **stored;     // by operand: the node whose slot it will get, or NULL
 } lz_group;
 
+// How an output reaches its target, whose memory some input may share.
 typedef enum lz_delivery {
     LZ_DIRECT,  // written in level 0, or earlier if no input overlaps it
     LZ_SWAPPED, // written to fresh memory
@@ -89,7 +95,7 @@ typedef enum lz_delivery {
 } lz_delivery;
 
 typedef struct lz_output_plan {
-    const lz_node *value; // what is written: less than the request's, for a slab
+    const lz_node *value; // for an update in place, only the new values
     lz_layout layout;
     lz_store_target destination;
     int next;  // output of the same node
@@ -138,7 +144,7 @@ void lz_index_through(lz_draft *draft, const lz_node *node, const int *index, in
 lz_edge lz_demand_element(lz_planner *planner, const lz_node *node, int kernel, const int *index,
                           lz_use use);
 
-// An atom for a position in [0, last] that a demand's value will give.
+// An atom in [0, last] that stands for a demand's value, which is not lowered yet.
 int lz_loaded_atom(lz_planner *planner, int demand, int64_t last);
 
 // The last start at which an update's values still fit.
@@ -169,8 +175,8 @@ void lz_plan_outputs(lz_planner *planner);
 // Whether a stored node may simply live in this output's memory.
 bool lz_can_live_in(const lz_planner *planner, int output);
 
-// After a sweep: changes the delivery of outputs that would overwrite what is still to be read, and
-// tells whether there were any.
+// After lz_assign_kernels: changes the delivery of outputs that would overwrite what is still to be
+// read, and tells whether there were any.
 bool lz_defer_unsafe_outputs(lz_planner *planner);
 
 // calls.c

@@ -1,4 +1,7 @@
-// Decides whether to store a node or recompute it, and whether to loop over an axis or unroll it.
+// Takes a node with all its demands, and decides whether to store it or to rematerialise it for
+// each. It also decides which short axes to unroll. Whether a routine is used is up to that
+// routine's rule, and how a kernel's loops are run is up to the back ends.
+//
 // No decision depends on the number of threads, so neither do a result's bits.
 #include "base/numbers.h"
 #include "codegen/schedule/planner.h"
@@ -32,7 +35,8 @@ int64_t lz_reduced_length(const lz_node *node) {
     }
 }
 
-// The length of a reduction's last axis, if it runs down columns and so keeps that axis whole.
+// For a long reduction that keeps its last axis, as a sum of each column does, the length of that
+// axis. For any other node, 0.
 static int64_t columns_of(const lz_planner *planner, const lz_node *node) {
     const bool down = node->op == LZ_OP_MATMUL ||
                       (lz_reduced_length(node) &&

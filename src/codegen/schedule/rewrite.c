@@ -1,3 +1,4 @@
+// Builds the new walk in an arena. Its nodes are private copies, and are not hash-consed.
 #include "codegen/schedule/rewrite.h"
 
 const int *lz_count_readers(lz_arena *arena, const lz_request *request) {

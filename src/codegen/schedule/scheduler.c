@@ -1,4 +1,5 @@
-// Runs the scheduler's phases, which planner.h describes, and puts their groups in order as steps.
+// Takes a request and gives its schedule. This file runs the phases that planner.h describes, and
+// then turns their groups into steps, from the highest level down.
 #include "base/numbers.h"
 #include "base/verify.h"
 #include "codegen/routines/rule.h"

@@ -1,4 +1,5 @@
-// Places a schedule's temporaries in one block, reusing the room of those that are finished with.
+// Takes the steps in order, and gives each temporary an offset in one block of memory. A temporary
+// is live from the first step that touches it to the last, and takes the first gap that fits.
 #include "base/numbers.h"
 #include "codegen/schedule/planner.h"
 

@@ -1,4 +1,5 @@
-// The least memory traffic that a step needs: each element that it touches, once each way.
+// Gives the least memory traffic that a step needs, for lz_explain and lz_plan_cost. Each element
+// that is read counts once, and so does each that is written.
 #include "base/numbers.h"
 #include "codegen/schedule/schedule.h"
 

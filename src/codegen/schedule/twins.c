@@ -1,4 +1,6 @@
-// Finds products that differ only by a transpose or a conjugate, and shares their work.
+// Makes matrix products that differ only by a transpose or a conjugate share their work. For
+// example, b.T @ a.T becomes a transposed view of an earlier a @ b. A fold could not do this, since
+// it cannot know whether the other product is part of the same request.
 #include "codegen/schedule/rewrite.h"
 
 #include "base/interner.h"

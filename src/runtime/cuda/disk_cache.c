@@ -148,7 +148,7 @@ static int publish(const char *path, const header *h, const void *image, const c
     if (!failure)
         failure = lz_write_all(replacement.file, key, h->key_bytes);
     if (!failure)
-        failure = lz_close_draft(&replacement, NULL);
+        failure = lz_close_temporary(&replacement, NULL);
     if (!failure)
         failure = lz_commit_replacement(&replacement);
     lz_end_replacement(&replacement);

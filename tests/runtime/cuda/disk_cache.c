@@ -85,7 +85,7 @@ Test(disk_cache, a_folder_or_pipe_in_an_entrys_place_is_a_miss) {
     cr_assert(!remove(path) && !mkdir(path, 0700));
     cr_expect(!holds("key", "image"));
     cr_expect_eq(store("key", "image"), EISDIR);
-    cr_expect_eq(list_files(), 1, "the draft was left");
+    cr_expect_eq(list_files(), 1, "the temporary was left");
 }
 
 Test(disk_cache, says_why_it_cannot_write) {
