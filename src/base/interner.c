@@ -1,5 +1,6 @@
-// A hash table with linear probing, kept at most half full. It holds only the entries' numbers; the
-// entries themselves are in an array, in the order in which they were added.
+// A hash table with linear probing, kept at most half full. A bucket holds an entry's number plus
+// one, or 0 if it is empty. The entries themselves are in an array, in the order in which they were
+// added.
 #include "base/interner.h"
 
 #include <string.h>

@@ -1,14 +1,20 @@
-// Divides a kernel's results among tasks, each of which takes a box of them. It cuts the outermost
-// loops first, until there are as many tasks as the estimated cycles justify, and then adjusts the
-// boxes to suit the tiles. The boxes never depend on the number of threads.
+// Divides a kernel's results among tasks. Each task takes a box: one range of each loop that runs
+// over the result. The outermost loops are cut first, until there are as many tasks as the
+// estimated cycles justify. The boxes never depend on the number of threads.
+//
+// The boxes are then adjusted to suit the layout. The vectorised loop runs a strip of iterations at
+// a time, and a strided load or store goes through a tile: a transposed copy in scratch memory.
 #include "codegen/cpu/layout.h"
 
 #include "base/numbers.h"
 
 #include <math.h>
 
-// A sliding tile in the result's loop, or NULL. It is reused only if a task is one strip wide.
-static const lz_tile *crosswise_tile(const lz_lane_layout *layout) {
+// Cutting a loop may add one part in this many to the total work, by what each task repeats.
+enum { WORK_PER_REPEAT = 4 };
+
+// A tile in the result's loop that serves several iterations of an outer loop, or NULL.
+static const lz_tile *sliding_tile(const lz_lane_layout *layout) {
     const lz_kernel *kernel = layout->kernel;
     for (int i = 0; i < layout->tiles.count; i++) {
         const lz_tile *tile = &layout->tiles.items[i];
@@ -18,7 +24,8 @@ static const lz_tile *crosswise_tile(const lz_lane_layout *layout) {
     return NULL;
 }
 
-// Whether the strips of `loop` have a tile that is the same in every iteration of its parent.
+// Whether the strips of `loop` have a tile that serves all the loops inside them, and is the same
+// in every iteration of the parent.
 static bool reuses_tile(const lz_lane_layout *layout, int loop) {
     const lz_kernel *kernel = layout->kernel;
     for (int i = 0; i < layout->tiles.count && kernel->loops[loop].parent; i++) {
@@ -50,8 +57,8 @@ static double repeated_cycles(const lz_lane_layout *layout, int loop) {
     return layout->cycles[layout->kernel->loops[loop].parent] - layout->cycles[loop];
 }
 
-// `path` lists the loops down to the result's, by depth. `parts` is how many parts remain to be
-// cut.
+// `path` lists the loops down to the result's, by depth. This sets sizes[loop] to the iterations
+// that one task takes. A split reduction already makes `chunks` tasks of each box.
 static void share_loops(const lz_lane_layout *layout, const int *path, int depth, int64_t chunks,
                         int64_t *sizes) {
     const double whole = layout->cycles[0];
@@ -60,8 +67,7 @@ static void share_loops(const lz_lane_layout *layout, const int *path, int depth
     int64_t tasks = chunks;
     for (int d = 1; d <= depth; d++) {
         const int loop = path[d];
-        // Repeated work may add at most a quarter to the total.
-        const double repeated = 4 * repeated_cycles(layout, loop);
+        const double repeated = WORK_PER_REPEAT * repeated_cycles(layout, loop);
         if (repeated * parts > whole)
             parts = whole / repeated;
         if (parts < 2)
@@ -70,8 +76,9 @@ static void share_loops(const lz_lane_layout *layout, const int *path, int depth
         sizes[loop] = lz_divide_up(extent, (int64_t)parts);
         if (layout->lanes[loop]) {
             // Cut below a strip only to get enough tasks, since short strips read memory slowly.
+            // A split reduction gets its tasks from its chunks instead.
             const int64_t strip = layout->strips[loop];
-            const int64_t block = lz_block_lanes(layout->vector_bytes, 4);
+            const int64_t block = lz_block_lanes(layout->vector_bytes, sizeof(float));
             const int64_t enough =
                 lz_divide_up(extent, lz_divide_up(layout->tuning->enough_tasks, tasks));
             sizes[loop] = enough >= strip || chunks > 1
@@ -95,12 +102,13 @@ const int64_t *lz_share_out(const lz_lane_layout *layout, int64_t chunks) {
     }
     share_loops(layout, path, depth, chunks, sizes);
 
-    const int lanes = layout->lanes[kernel->result_loop];
-    if (lanes && reuses_tile(layout, lanes) &&
-        4 * repeated_cycles(layout, lanes) < layout->cycles[lanes])
-        sizes[lanes] = lz_lesser(sizes[lanes], layout->strips[lanes]);
-    const lz_tile *tile = crosswise_tile(layout);
-    if (tile && lanes == kernel->result_loop) {
+    // A tile is reused only if the task is one strip wide, since the next strip refills it.
+    const int lane_loop = layout->lanes[kernel->result_loop];
+    if (lane_loop && reuses_tile(layout, lane_loop) &&
+        WORK_PER_REPEAT * repeated_cycles(layout, lane_loop) < layout->cycles[lane_loop])
+        sizes[lane_loop] = lz_lesser(sizes[lane_loop], layout->strips[lane_loop]);
+    const lz_tile *tile = sliding_tile(layout);
+    if (tile && lane_loop == kernel->result_loop) {
         sizes[tile->slides] = lz_round_up(sizes[tile->slides], tile->iterations);
         for (int d = kernel->loops[tile->slides].depth + 1; d < depth; d++)
             sizes[path[d]] = 1;

@@ -1,6 +1,6 @@
 // Prints a kernel as indented loops, for lz_explain. Counters, indices and constants appear inline,
-// and other instructions are named v0, v1 and so on. The nest keeps every value that it can, so a
-// later pass refers to a value by name instead of repeating its definition.
+// and other instructions are named v0, v1 and so on. A later pass refers to a value by its name,
+// whether a back end would keep that value or rematerialise it.
 #include "codegen/ir/nest.h"
 #include "codegen/schedule/schedule.h"
 
@@ -12,7 +12,7 @@ typedef struct printer {
     const lz_kernel *kernel;
     const char **buffers;
     const char **names; // how each instruction is written as an operand
-    int values;
+    int next_name;
 } printer;
 
 static const char *constant_text(lz_arena *arena, const lz_instruction *in) {
@@ -45,7 +45,7 @@ static const char *name_of(printer *p, const lz_instruction *in) {
         if (in->offset || !in->term_count)
             append_term(&sum, in->offset, NULL);
         return sum.chars;
-    default: return lz_string(sum.arena, "v%d", p->values++);
+    default: return lz_string(sum.arena, "v%d", p->next_name++);
     }
 }
 
@@ -72,7 +72,7 @@ static void print_definition(const printer *p, const lz_instruction *in, const c
             lz_append(text, ", %s", p->names[in->operands[i]]);
         lz_append(text, ")");
         break;
-    default: lz_append(text, "%s", a);
+    default: lz_append(text, "%s", a); // LZ_IR_POSITION; the rest are printed elsewhere
     }
 }
 

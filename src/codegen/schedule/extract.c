@@ -1,7 +1,7 @@
-// Takes a lowered group and gives a kernel that stands alone. It copies from the draft only the
-// instructions that the group's stores need, and numbers them in the order of use. It then
-// collapses perfectly nested loops wherever every index allows. So equal formulas give equal
-// kernels, whatever else their graphs held, and a cache of compiled code can find them.
+// Takes one group's stores, whose instructions lie in the draft among those of all other kernels,
+// and gives a kernel that stands alone. It copies only what the stores need, numbered in the order
+// of use, so that a formula tends to give the same kernel in any graph and its compiled code is
+// found in the cache. It then collapses perfectly nested loops wherever every index allows.
 #include "base/numbers.h"
 #include "codegen/schedule/planner.h"
 
@@ -51,7 +51,7 @@ static void collect(extraction *x, const lz_group *group) {
                 n++;
             if (input != LZ_NONE)
                 LZ_PUSH(draft->arena, path, input);
-            else if (--path.count)
+            else if (--path.count) // the store itself is numbered below
                 renumber(x, x->numbering.instructions, &x->old_instructions, top);
         }
     }
@@ -73,7 +73,7 @@ static lz_instruction translate(extraction *x, lz_arena *arena, lz_instruction i
         lz_term *terms = LZ_NEW(arena, lz_term, in.term_count);
         for (int i = 0; i < in.term_count; i++) {
             const int atom = x->numbering.instructions[in.terms[i].atom] - 1;
-            int at = i;
+            int at = i; // an insertion sort, since terms must stay ordered by atom
             for (; at && terms[at - 1].atom > atom; at--)
                 terms[at] = terms[at - 1];
             terms[at] = (lz_term){in.terms[i].coefficient, atom};
@@ -113,7 +113,7 @@ static bool fills_parent(const extraction *x, int loop) {
 
 // Whether the two counters appear in every index only as slow * (fast's extent) + fast, times a
 // factor. One counter can then replace both.
-static bool counts_on(const extraction *x, int slow, int fast) {
+static bool can_share_counter(const extraction *x, int slow, int fast) {
     for (int i = 0; i < x->old_instructions.count; i++) {
         const lz_instruction *in = &x->instructions[i];
         int64_t run;
@@ -148,9 +148,9 @@ static void merge_loops(extraction *x) {
         const int parent = x->loops[loop].parent;
         if (!fills_parent(x, loop))
             continue;
-        if (counts_on(x, parent, loop))
+        if (can_share_counter(x, parent, loop))
             merge_with_parent(x, loop, parent, loop);
-        else if (counts_on(x, loop, parent))
+        else if (can_share_counter(x, loop, parent))
             merge_with_parent(x, loop, loop, parent);
     }
 }

@@ -31,7 +31,7 @@ static lz_tensor *reduce(const lz_py_call *call) {
     const lz_py_value axis = lz_py_argument(call, "axis");
     if (!lz_rank(x) && axis.kind == LZ_PY_INT && (axis.whole == 0 || axis.whole == -1) &&
         call->function->reduce != lz_mean)
-        axes.count = -1;
+        axes.count = -1; // all axes
     return in_dtype(call,
                     call->function->reduce(x, axes.items, axes.count, flag(call, "keepdims")));
 }
@@ -127,6 +127,7 @@ static lz_tensor *diff(const lz_py_call *call) {
     pieces[count++] = x;
     if (!lz_py_is_none(after))
         pieces[count++] = border(np, after, x, axis);
+    // lz_diff rejects a negative order.
     const int times = order < 0 ? -1 : order > INT_MAX ? INT_MAX : (int)order;
     if (count > 1)
         x = lz_py_checked(np, call->origin, lz_concat(pieces, count, axis));
@@ -135,7 +136,7 @@ static lz_tensor *diff(const lz_py_call *call) {
     return lz_diff(x, axis, times);
 }
 
-// Signatures that several functions share.
+// Signatures that several functions share. `a|x` is one parameter with two names.
 static const char accumulating[] = "a|x, axis=None, dtype=None, out=None, keepdims=False";
 static const char selecting[] = "a|x, axis=None, out=None, keepdims=False";
 static const char locating[] = "a|x, axis=None, out=None, *, keepdims=False";
@@ -166,6 +167,7 @@ const lz_py_function lz_py_reducing_functions[] = {
     {.name = NULL},
 };
 
+// Only the functions of np.linalg that differ from their namesakes in np.
 const lz_py_function lz_py_linalg_functions[] = {
     {"diagonal", "x, *, offset=0, axis1=-2, axis2=-1", lz_py_call_diagonal, {NULL}},
     {"trace", "x, *, offset=0, axis1=-2, axis2=-1, dtype=None", trace, {NULL}},
