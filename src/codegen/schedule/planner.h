@@ -190,12 +190,17 @@ void lz_plan_call(lz_planner *planner, const lz_node *call);
 // A call's group as a step that stands alone, in `arena`.
 const lz_call *lz_extract_call(lz_arena *arena, const lz_planner *planner, const lz_group *group);
 
-// assign.c and lower.c
-
-int lz_new_temporary(lz_planner *planner, lz_dtype dtype, int64_t size);
+// groups.c
 
 // Has some kernel of that level write the whole of a node, and returns the kernel.
 int lz_store_whole(lz_planner *planner, const lz_node *node, int level, lz_store_target to);
+
+// The same, for the stores that compute a node. It may write a concat piece by piece.
+int lz_store_computed(lz_planner *planner, const lz_node *node, int level, lz_store_target to);
+
+// assign.c and lower.c
+
+int lz_new_temporary(lz_planner *planner, lz_dtype dtype, int64_t size);
 
 void lz_assign_kernels(lz_planner *planner);
 void lz_lower(lz_planner *planner);
