@@ -70,7 +70,8 @@ LZ_API lz_status lz_synchronize(lz_context *ctx);
 
 // While the interrupt is raised, work that is under way stops soon and new work does not start. The
 // call that was running it, or on a GPU the next that waits, gives LZ_ERROR_INTERRUPTED, and its
-// targets hold unknown values. Lower the interrupt to go on using the context.
+// targets hold unknown values. Lower the interrupt to go on using the context. Building and
+// planning a graph, whose time follows its size, are not interrupted.
 //
 // Unlike every other call, this may come from any thread at any time, or from a signal handler.
 LZ_API void lz_set_interrupt(lz_context *ctx, bool raised);

@@ -59,8 +59,8 @@ LZ_API lz_tensor *lz_variable(lz_tensor *initial);
 LZ_API lz_status lz_read(lz_tensor *t, void *out, lz_dtype dtype, int64_t count);
 
 // Computes tensors together, and turns just these handles into values that never change. A
-// constant stays virtual, and a view of memory that cannot change stays a view. The handle that
-// lz_variable gave stays that variable. A failure changes no handle.
+// constant stays virtual, and a view of memory that cannot change stays a view. The handle of a
+// variable or of a mutable borrow goes on following its memory. A failure changes no handle.
 LZ_API lz_status lz_eval(lz_tensor *const *tensors, int count);
 
 // What t comes to now, as a new tensor that never changes. t stays as it is.

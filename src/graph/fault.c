@@ -5,31 +5,36 @@
 
 #include <inttypes.h>
 
-static void describe_index(lz_fault fault, lz_fault_text *text) {
+// Gives what is out of range, and its verb.
+static lz_fault_text describe_subject(lz_fault fault) {
     // Recovers the index that the user wrote. A negative position must come from a negative index
     // that had the length added, unless it is so low that no such sum could give it.
     const bool from_end = fault.position < 0 && fault.position >= INT64_MIN + fault.length;
     const int64_t index = fault.position - (from_end ? fault.length : 0);
-    if (fault.position == LZ_NO_POSITION)
-        lz_print(text->chars, sizeof text->chars,
-                 "an index is huge, or a slice is cut short, on an axis of length %" PRId64,
-                 fault.length);
-    else if (fault.span == 1)
-        lz_print(text->chars, sizeof text->chars,
-                 "index %" PRId64 " is out of range for an axis of length %" PRId64, index,
-                 fault.length);
+    lz_fault_text text;
+    if (index == LZ_SLICE_WRAPS_AROUND)
+        return (lz_fault_text){"a slice is cut short, since its stop overflows its dtype, and is"};
+    if (index == LZ_SLICE_STOPS_AT_ZERO)
+        lz_print(text.chars, sizeof text.chars,
+                 "the slice -%" PRId64 ":0 is cut short (count from the start instead), and is",
+                 fault.span);
+    else if (fault.span == 1) // a uint64 saturates on its way to int64
+        lz_print(text.chars, sizeof text.chars, "index %" PRId64 "%s is", index,
+                 index == INT64_MAX ? " or more" : "");
     else
-        lz_print(text->chars, sizeof text->chars,
-                 "%" PRId64 " positions from index %" PRId64
-                 " are out of range for an axis of length %" PRId64,
-                 fault.span, index, fault.length);
+        lz_print(text.chars, sizeof text.chars, "%" PRId64 " positions from index %" PRId64 " are",
+                 fault.span, index);
+    return text;
 }
 
 lz_fault_text lz_describe_fault(lz_fault fault) {
     lz_fault_text text = {""};
     switch (fault.kind) {
     case LZ_FAULT_NONE: break;
-    case LZ_FAULT_INDEX: describe_index(fault, &text); break;
+    case LZ_FAULT_INDEX:
+        lz_print(text.chars, sizeof text.chars, "%s out of range for an axis of length %" PRId64,
+                 describe_subject(fault).chars, fault.length);
+        break;
     case LZ_FAULT_NEGATIVE_POWER:
         return (lz_fault_text){"an integer is raised to a negative integer power"};
     }

@@ -11,9 +11,10 @@ typedef enum lz_fault_kind {
     LZ_FAULT_NEGATIVE_POWER,
 } lz_fault_kind;
 
-// An out-of-range position that the NumPy front end substitutes for the start of a slice that would
-// be cut short, so that the run faults.
-#define LZ_NO_POSITION INT64_MAX
+// Out-of-range positions that the NumPy front end substitutes for the start of a slice that Python
+// would cut short, so that the run faults and can say why.
+#define LZ_SLICE_STOPS_AT_ZERO (INT64_MAX - 1)
+#define LZ_SLICE_WRAPS_AROUND (INT64_MAX - 2)
 
 // Compiled code holds one of these for each check, with all but `position` filled in.
 typedef struct lz_fault {

@@ -73,6 +73,11 @@ static bool extreme(const builtin_call *call, lz_op beats, lz_py_value *result) 
     if (call->count > 1 && (has_axes(call->values[1]) || (is_scalar(first) && has_axes(last))))
         lz_py_raise(call->np, call->origin, LZ_ERROR_SYNTAX,
                     "to compare arrays, write %simum(a, b)", call->builtin->name);
+    if (call->count > 1 && has_axes(first) && lz_size(first.tensor) == 1 && is_scalar(last))
+        lz_py_raise(call->np, last.origin, LZ_ERROR_SYNTAX,
+                    "Python would compare this, and NumPy would take it for an axis; write "
+                    "%simum(a, b) or axis=",
+                    call->builtin->name);
     const bool with_axis = call->count > 1 && !is_scalar(first) &&
                            !(lz_py_is_sequence(first) && last.kind == first.kind);
     if (with_axis || !lz_py_is_sequence(all) || !all.count || !are_scalars(call, all))

@@ -60,12 +60,12 @@ void lz_py_note_arithmetic(lz_numpy *np, lz_op op, lz_tensor *a, lz_tensor *b, l
 // so i - 1:i is empty for i = 0, and a narrow integer can wrap between the two bounds. In those
 // cases this gives a start that is out of range, so that the run reports a fault.
 static lz_tensor *checked_start(lz_numpy *np, lz_tensor *start, lz_tensor *stop, int64_t length) {
-    lz_tensor *is_full = lz_not_equal(stop, lz_int(np->ctx, 0));
+    lz_context *ctx = np->ctx;
     start = lz_astype(start, lz_dtype_of(start) == LZ_UINT64 ? LZ_UINT64 : LZ_INT64);
     if (lz_dtypes[lz_dtype_of(stop)].size < 8)
-        is_full =
-            lz_logical_and(is_full, lz_equal(lz_subtract(stop, start), lz_int(np->ctx, length)));
-    return lz_where(is_full, start, lz_int(np->ctx, LZ_NO_POSITION));
+        start = lz_where(lz_equal(lz_subtract(stop, start), lz_int(ctx, length)), start,
+                         lz_int(ctx, LZ_SLICE_WRAPS_AROUND));
+    return lz_where(lz_not_equal(stop, lz_int(ctx, 0)), start, lz_int(ctx, LZ_SLICE_STOPS_AT_ZERO));
 }
 
 lz_py_moving_slice lz_py_slice_between(lz_numpy *np, lz_tensor *start, lz_tensor *stop) {

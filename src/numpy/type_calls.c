@@ -29,6 +29,8 @@ lz_py_value lz_py_call_type(lz_numpy *np, lz_py_origin origin, lz_py_value type,
     }
     if (type.is_python_type && type.dtype == LZ_BOOL && lz_py_is_number(v))
         return lz_py_unwrap_constant(np, lz_py_wrap(np, origin, lz_py_as_array_of(np, v, LZ_BOOL)));
+    if (type.is_python_type && type.dtype == LZ_BOOL && lz_py_is_sequence(v))
+        return (lz_py_value){LZ_PY_BOOL, .origin = origin, .whole = v.count > 0};
     if (type.is_python_type && type.dtype != LZ_BOOL)
         return python_number(np, v, type.dtype);
     if (lz_py_is_array(v) && lz_rank(v.tensor) && lz_dtype_of(v.tensor) == type.dtype)

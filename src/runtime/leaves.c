@@ -105,7 +105,10 @@ static lz_tensor *borrow(lz_context *ctx, const char *function, const void *cons
         error = accept_loan(ctx, function, data ? *data : NULL, dtype, shape, rank, loan, &storage);
     if (!storage && loan->release)
         loan->release(loan->user);
-    return lz_wrap(graph, storage ? lz_leaf_of(storage) : error);
+    lz_tensor *t = lz_wrap(graph, storage ? lz_leaf_of(storage) : error);
+    if (t->node->op == LZ_OP_LEAF)
+        t->is_target = loan->access == LZ_ACCESS_WRITE;
+    return t;
 }
 
 static const lz_loan for_reading = {.size = sizeof(lz_loan)};

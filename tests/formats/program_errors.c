@@ -129,6 +129,7 @@ CPU_TEST(program_errors, in_names_and_calls) {
         {"exp", LZ_ERROR_SYNTAX, "not a function"},
         {"max(v, f)", LZ_ERROR_SYNTAX, "write maximum(a, b)"},
         {"min(0, f)", LZ_ERROR_SYNTAX, "write minimum(a, b)"},
+        {"max(v[:1], 0)", LZ_ERROR_SYNTAX, "write maximum(a, b) or axis="},
         {"max([[1, 9], [2, 0]])", LZ_ERROR_SYNTAX, "write np.max"},
         {"max((1, 9), (0,))", LZ_ERROR_SYNTAX, "write np.max"},
         {"all([[0]])", LZ_ERROR_SYNTAX, "write np.all"},

@@ -97,6 +97,7 @@ CPU_TEST(program, lists_become_arrays) {
         {"v * [1, 0, 2]", "int64[3] 1 0 6"},
         {"float32(1) + uint8([1, 2])", "float32[2] 2 3"},
         {"bool(2)", "bool[] 1"},
+        {"[bool([0]), bool((0, 0)), bool([])]", "bool[3] 1 1 0"},
     };
     expect_answers(ctx, examples, sizeof examples / sizeof *examples);
 }

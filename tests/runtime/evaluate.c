@@ -151,6 +151,17 @@ DEVICE_TEST(eval, leaves_a_variable_a_variable) {
     EXPECT_ERROR(lz_snapshot(lz_reshape(count, LZ_SHAPE(2))), LZ_ERROR_SHAPE, "reshape");
 }
 
+DEVICE_TEST(eval, leaves_a_mutable_borrow_following_its_memory) {
+    float state = 0;
+    lz_tensor *v = lz_borrow_mutable(ctx, &state, LZ_FLOAT32, LZ_SHAPE(1));
+    lz_plan *step = lz_compile(&v, &(lz_tensor *){FORMULA("x + 1", v)}, 1);
+    for (int i = 1; i <= 3; i++) {
+        EXPECT_OK(ctx, lz_run(step));
+        EXPECT_OK(ctx, lz_eval(&v, 1));
+        EXPECT_VALUES(v, i);
+    }
+}
+
 DEVICE_TEST(eval, leaves_constants_and_views_of_constant_memory_alone) {
     lz_tensor *free_ones[] = {lz_ones(ctx, LZ_FLOAT32, LZ_SHAPE(1 << 20, 1 << 20)),
                               lz_adjoint(test_counting(ctx, LZ_COMPLEX64, LZ_SHAPE(2, 2)))};

@@ -29,7 +29,7 @@ DEVICE_TEST(faults, of_a_moving_slice) {
     expect_fault(lz_set_slice_at(x, 0, index_of(ctx, 3), 3, lz_int(ctx, 0)),
                  "set_slice_at: 3 positions from index 3 are out of range for an axis of length 5");
     expect_fault(FORMULA("x[y:y+2]", x, index_of(ctx, -7)), "from index -7 are out of range");
-    expect_fault(FORMULA("x[y:y+2]", x, index_of(ctx, -2)), "a slice is cut short");
+    expect_fault(FORMULA("x[y:y+2]", x, index_of(ctx, -2)), "the slice -2:0 is cut short");
 }
 
 DEVICE_TEST(faults, of_a_power) {

@@ -9,7 +9,6 @@
 
 // From version 4 every function is deterministic, and the prefixes that said so are gone. A default
 // build of it also lacks the variants for processors without FMA.
-// the formulas for processors without FMA, in a default build.
 #if defined(LZ_HAVE_SLEEF) && (defined(__x86_64__) || defined(__aarch64__)) && \
     (SLEEF_VERSION_MAJOR < 4 || defined(__aarch64__) || LZ_VECTOR_BYTES > 16)
 
