@@ -47,6 +47,8 @@ typedef struct lz_scheduler_tuning {
     // is faster when fused. The depth must be at least 2.
     int64_t least_gemm_depth;
     int64_t least_gemm_work;
+
+    int64_t least_updated_size; // of an array that a chain of updates changes in place
 } lz_scheduler_tuning;
 
 typedef struct lz_cpu_tuning {

@@ -213,7 +213,10 @@ static bool concat(const operands *in, array *out) {
         for (int64_t i = 0; i < (of_x ? x : in->y)->shape[in->axis]; i++)
             sources[length++] = of_x ? i : ~i;
     }
-    out->tensor = lz_concat(pieces, count, in->axis);
+    const int nested = one_in(in->dice, 3) ? pick(in->dice, 1, count) : 1;
+    for (int k = 1; k < nested; k++)
+        pieces[k] = lz_concat(&pieces[k - 1], 2, in->axis);
+    out->tensor = lz_concat(&pieces[nested - 1], count - nested + 1, in->axis);
     return splice(in, length, out);
 }
 
@@ -239,6 +242,82 @@ static bool update(const operands *in, array *out) {
     else
         out->tensor = lz_set_slice(x, axis, start, start + length * stride, stride, values);
     return splice(in, n, out);
+}
+
+// A few positions on one axis, from a start that may be held in a tensor.
+typedef struct span {
+    int axis;
+    int64_t start, length, stride;
+    lz_tensor *moving;
+} span;
+
+static span draw_span(const operands *in, int axis) {
+    const int64_t n = in->x->shape[axis];
+    span s = {axis, pick(in->dice, 0, n - 1), .stride = one_in(in->dice, 4) ? 2 : 1};
+    s.length = pick(in->dice, 1, ((n - 1 - s.start) / s.stride + 2) / 2);
+    if (s.stride == 1 && one_in(in->dice, 3))
+        s.moving = lz_from_data(in->ctx, &s.start, LZ_INT64, LZ_SCALAR_SHAPE);
+    return s;
+}
+
+static lz_tensor *read_span(lz_tensor *t, span s) {
+    return s.moving ? lz_slice_at(t, s.axis, s.moving, s.length)
+                    : lz_slice(t, s.axis, s.start, s.start + s.length * s.stride, s.stride);
+}
+
+static lz_tensor *write_span(lz_tensor *t, span s, lz_tensor *values) {
+    return s.moving
+               ? lz_set_slice_at(t, s.axis, s.moving, s.length, values)
+               : lz_set_slice(t, s.axis, s.start, s.start + s.length * s.stride, s.stride, values);
+}
+
+static bool covers(span s, place at) {
+    const int64_t from = at.on[s.axis] - s.start;
+    return from >= 0 && from % s.stride == 0 && from / s.stride < s.length;
+}
+
+// Several times over, a box of x becomes the negative of another box, of x as it is or as it was.
+static bool update_chain(const operands *in, array *out) {
+    static array before;
+    *out = *in->x;
+    for (int updates = pick(in->dice, 1, 4); updates; updates--) {
+        before = *out;
+        const array *source = one_in(in->dice, 6) ? in->x : &before;
+        const span to = draw_span(in, in->axis),
+                   across = draw_span(in, pick(in->dice, 0, out->rank - 1));
+        const bool is_box = across.axis != to.axis;
+        span from = to;
+        from.start = pick(in->dice, 0, to.start);
+        from.moving = from.start == to.start ? to.moving : NULL;
+        for (int64_t i = 0, size = size_of(out); i < size; i++) {
+            place at = place_of(out, i);
+            if (!covers(to, at) || (is_box && !covers(across, at)))
+                continue;
+            at.on[to.axis] += from.start - to.start;
+            out->elements[i] = -element(source, at);
+        }
+        lz_tensor *values = lz_negative(read_span(source->tensor, from));
+        if (is_box)
+            values = write_span(read_span(before.tensor, to), across, read_span(values, across));
+        out->tensor = write_span(before.tensor, to, values);
+    }
+    return true;
+}
+
+// Updates x through a reshape to one axis.
+static bool flat_update_chain(const operands *in, array *out) {
+    static array flat;
+    flat = *in->x;
+    flat.rank = 1;
+    flat.shape[0] = size_of(in->x);
+    flat.tensor = lz_reshape(flat.tensor, flat.shape, 1);
+    operands through = *in;
+    through.x = &flat;
+    through.axis = 0;
+    update_chain(&through, out);
+    shape_like(out, in->x);
+    out->tensor = lz_reshape(out->tensor, out->shape, out->rank);
+    return true;
 }
 
 // Views
@@ -520,6 +599,9 @@ static const step STEPS[] = {
     {"concat", concat, true, ANY_STEP},
     {"update", update, true, SHAPE_KEEPING},
     {"update", update, true, SHAPE_KEEPING},
+    {"update_chain", update_chain, false, SHAPE_KEEPING},
+    {"update_chain", update_chain, false, SHAPE_KEEPING},
+    {"flat_update_chain", flat_update_chain, false, SHAPE_KEEPING},
     {"transpose", transpose, false, REDUCING},
     {"transpose", transpose, false, ANY_STEP},
     {"reshape", reshape, false, ANY_STEP},

@@ -65,7 +65,7 @@ static const lz_node *look_through(lz_planner *planner, const lz_node *node, lz_
 static void store_before(lz_planner *planner, const lz_node *node, int level) {
     lz_node_plan *plan = lz_plan_of(planner, node);
     plan->reason = node->op == LZ_OP_RESULT ? LZ_STORED_BY_ROUTINE : LZ_STORED_FOR_ROUTINE;
-    plan->level = (int)lz_larger(plan->level, level + 1);
+    lz_note_reader(plan, level);
 }
 
 static void locate_operand(lz_planner *planner, const lz_group *group, int number) {
@@ -80,28 +80,19 @@ static void locate_operand(lz_planner *planner, const lz_group *group, int numbe
         base = node;
     } else if (base->op == LZ_OP_LEAF) {
         operand->slot = lz_plan_of(planner, base)->input;
+        lz_note_reader(lz_plan_of(planner, base), group->level);
         return;
     }
     store_before(planner, base, group->level);
     group->stored[number] = base;
 }
 
-// An operand that nothing else reads is computed straight into the result's memory. Any other is
-// copied there.
 static void locate_overwritten_operand(lz_planner *planner, const lz_group *group, int number) {
     const lz_node *node = group->call->operands[number];
     const int slot = group->operands[group->call->operand_count].slot;
     group->operands[number] = row_major(type_of(node), slot);
-    if (!node->size)
-        return;
-    if (planner->readers[node->position] == 1) {
-        store_before(planner, node, group->level);
-        lz_plan_of(planner, node)->slot = slot;
-    } else {
-        const lz_layout layout = lz_packed_layout(node);
-        lz_store_whole(planner, node, group->level + 1,
-                       (lz_store_target){.slot = slot, .strides = layout.strides});
-    }
+    if (node->size)
+        lz_bequeath(planner, node, (lz_heir){slot, group->level});
 }
 
 // A result that nobody reads still needs memory to be written to.

@@ -40,12 +40,17 @@ static int weight_of(const lz_node *node) {
     return expands ? 2 + 2 * lz_ops[node->op].cost : 1;
 }
 
+static bool is_transparent(const lz_planner *planner, const lz_node *node) {
+    return node->op == LZ_OP_VIEW && !lz_plan_of(planner, node)->reason &&
+           !lz_may_be_snapshot(planner, node);
+}
+
 lz_edge lz_demand_element(lz_planner *planner, const lz_node *node, int kernel, const int *index,
                           lz_use use) {
     int key[2 + LZ_MAX_RANK], *const at = key + 2;
     memcpy(at, index, (size_t)node->rank * sizeof(int));
     bool conjugate = false;
-    for (; node->op == LZ_OP_VIEW && !lz_plan_of(planner, node)->reason; node = node->operands[0]) {
+    for (; is_transparent(planner, node); node = node->operands[0]) {
         lz_index_through(&planner->draft, node, at, at);
         conjugate ^= node->as.conjugate;
     }
@@ -64,7 +69,7 @@ lz_edge lz_demand_element(lz_planner *planner, const lz_node *node, int kernel, 
                         .use = use,
                         .next = plan->first_demand});
         plan->first_demand = number;
-        plan->level = (int)lz_larger(plan->level, group->level + 1);
+        lz_note_reader(plan, group->level);
         group->weight += weight_of(node);
     }
     lz_use *all = &planner->demands.items[number].use;

@@ -21,14 +21,10 @@ static bool keeps_order(const lz_node *node) {
            lz_view_strides(node, seen.strides, seen.strides) == 0 && is_packed(node, &seen);
 }
 
-static void narrow_to_slab(lz_output_plan *plan) {
-    const lz_node *update = plan->value;
-    for (int axis = 0; axis < update->rank; axis++) {
-        plan->destination.offset += lz_update_starts(update)[axis] * plan->layout.strides[axis];
-        plan->layout.strides[axis] *= lz_update_steps(update)[axis];
-    }
-    plan->destination.update = update->operand_count == 3 ? update : NULL;
-    plan->value = update->operands[1];
+const lz_node *lz_under_reshapes(const lz_node *node) {
+    while (keeps_order(node))
+        node = node->operands[0];
+    return node;
 }
 
 // What level -1 reads must be in a temporary by then, unless it reads no memory at all.
@@ -48,12 +44,15 @@ static void plan_output(lz_planner *planner, int number) {
                              .group = LZ_NONE};
     if (!plan->value->size || plan->value == leaf)
         return;
-    if (plan->value->op == LZ_OP_UPDATE && plan->value->operands[0] == leaf) {
-        narrow_to_slab(plan);
-    } else if (is_packed(plan->value, &plan->layout)) {
-        while (keeps_order(plan->value))
-            plan->value = plan->value->operands[0];
+    const bool packed = is_packed(plan->value, &plan->layout);
+    if (packed) {
+        plan->value = lz_under_reshapes(plan->value);
         plan->layout = lz_packed_layout(plan->value);
+    }
+    const lz_node *base = plan->value->op == LZ_OP_UPDATE ? plan->value->operands[0] : NULL;
+    if (base && (packed ? lz_under_reshapes(base) : base) == leaf) {
+        lz_narrow_to_update(plan->value, &plan->layout, &plan->destination);
+        plan->value = plan->value->operands[1];
     }
 
     if (planner->deliveries[number] == LZ_DELAYED) {
@@ -78,11 +77,21 @@ void lz_plan_outputs(lz_planner *planner) {
         plan_output(planner, number);
 }
 
+static bool is_whole(const lz_planner *planner, int output) {
+    const lz_output_plan *plan = &planner->outputs[output];
+    return plan->value->size == planner->request->outputs[output].value->size &&
+           !plan->destination.update && is_packed(plan->value, &plan->layout);
+}
+
 bool lz_can_live_in(const lz_planner *planner, int output) {
     const lz_output *asked = &planner->request->outputs[output];
     const lz_output_plan *plan = &planner->outputs[output];
-    return (!asked->aliases.count || planner->deliveries[output] == LZ_SWAPPED) &&
-           is_packed(plan->value, &plan->layout) &&
+    const lz_node *original = lz_plan_of(planner, plan->value)->original;
+    const bool updates_target = planner->deliveries[output] == LZ_DIRECT &&
+                                original != plan->value && asked->leaf != LZ_NONE &&
+                                original == planner->leaves[asked->leaf];
+    return (!asked->aliases.count || planner->deliveries[output] == LZ_SWAPPED || updates_target) &&
+           is_whole(planner, output) &&
            asked->layout.alignment >= lz_dtypes[plan->value->dtype].size;
 }
 
@@ -96,7 +105,10 @@ static bool stores_at(const lz_group *kernel, int slot, int address) {
 // Safe if each read comes in an earlier level, or in the very iteration that stores to its address.
 static bool may_overwrite(lz_planner *planner, const lz_output_plan *output, lz_alias alias) {
     const lz_node *leaf = planner->leaves[alias.input];
-    if (lz_plan_of(planner, leaf)->reason)
+    const int first_write = planner->slots.items[output->destination.slot].first_write;
+    if (first_write)
+        return lz_plan_of(planner, leaf)->lowest_reader > first_write;
+    if (output->group == LZ_NONE || lz_plan_of(planner, leaf)->reason)
         return true;
     for (int w = lz_plan_of(planner, leaf)->first_demand; w != LZ_NONE;
          w = planner->demands.items[w].next) {
@@ -119,12 +131,10 @@ bool lz_defer_unsafe_outputs(lz_planner *planner) {
         const lz_output *output = &planner->request->outputs[number];
         const lz_output_plan *plan = &planner->outputs[number];
         lz_delivery *delivery = &planner->deliveries[number];
-        const bool whole = plan->value->size == output->value->size && !plan->destination.update &&
-                           is_packed(plan->value, &plan->layout);
         for (int i = 0; i < output->aliases.count; i++)
-            if (*delivery == LZ_DIRECT && plan->group != LZ_NONE &&
-                !may_overwrite(planner, plan, output->aliases.items[i])) {
-                *delivery = output->swappable && whole ? LZ_SWAPPED : LZ_DELAYED;
+            if (*delivery == LZ_DIRECT && !may_overwrite(planner, plan, output->aliases.items[i])) {
+                *delivery =
+                    output->swappable && is_whole(planner, number) ? LZ_SWAPPED : LZ_DELAYED;
                 changed = true;
             }
     }

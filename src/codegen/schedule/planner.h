@@ -9,6 +9,7 @@
 #ifndef LZ_CODEGEN_SCHEDULE_PLANNER_H
 #define LZ_CODEGEN_SCHEDULE_PLANNER_H
 
+#include "base/numbers.h"
 #include "codegen/ir/draft.h"
 #include "codegen/schedule/scheduler.h"
 
@@ -42,6 +43,12 @@ typedef struct lz_demand {
     lz_pair value;
 } lz_demand;
 
+// A step of that level that overwrites a node's value in that slot. See updates.c.
+typedef struct lz_heir {
+    int slot; // LZ_NONE if there is no heir
+    int level;
+} lz_heir;
+
 // What has been learnt and decided about one node.
 typedef struct lz_node_plan {
     int first_demand, first_output; // linked lists, which LZ_NONE ends
@@ -51,6 +58,12 @@ typedef struct lz_node_plan {
     int slot;  // where it is stored, if it is
     int level; // one more than its highest reader's, which is where it would be stored
     int group; // the first kernel or call that computes it, or LZ_NONE
+
+    int lowest_reader; // the level of the last step to read it, or INT_MAX
+    lz_heir heir;
+    const lz_node *viewed;   // what lies under its views and reshapes
+    const lz_node *original; // what lies under the small updates that it is the last of
+    bool is_updated;         // by a small update, which may become its heir
 
     // These describe the expression below the node, as if all of it were rematerialised.
     double cost;     // of one element, in additions
@@ -106,6 +119,7 @@ typedef struct lz_slot {
     int64_t bytes; // of a temporary
     lz_dtype dtype;
     int alignment;
+    int first_write; // the highest level at which a stored node is written here, or 0
 } lz_slot;
 
 typedef struct lz_planner {
@@ -113,7 +127,6 @@ typedef struct lz_planner {
     lz_arena *arena;
     const lz_request *request;
     const lz_scheduler_tuning *tuning;
-    const int *readers;     // by position; see lz_count_readers
     lz_node_plan *nodes;    // by position in the walk
     const lz_node **leaves; // by input
     int *input_slots;       // an input that is overwritten in place goes by its output's slot
@@ -128,6 +141,16 @@ typedef struct lz_planner {
 
 static inline lz_node_plan *lz_plan_of(const lz_planner *planner, const lz_node *node) {
     return &planner->nodes[node->position];
+}
+
+static inline void lz_note_reader(lz_node_plan *plan, int level) {
+    plan->level = (int)lz_larger(plan->level, level + 1);
+    plan->lowest_reader = (int)lz_lesser(plan->lowest_reader, level);
+}
+
+static inline void lz_note_write(lz_planner *planner, int slot, int level) {
+    int *first = &planner->slots.items[slot].first_write;
+    *first = (int)lz_larger(*first, level);
 }
 
 static inline int lz_reals_in(lz_dtype dtype) { return lz_is_kind(dtype, LZ_KIND_COMPLEX) ? 2 : 1; }
@@ -167,7 +190,33 @@ int64_t lz_reduced_length(const lz_node *node);
 bool lz_unrolls_reduction(const lz_planner *planner, const lz_node *node, const lz_demand *demand);
 bool lz_unrolls_result(const lz_planner *planner, const lz_node *node, int64_t length);
 
+// updates.c
+
+// Fills in every node's viewed, original and is_updated.
+void lz_trace_updates(lz_planner *planner);
+
+// Whether a view may have to be stored before what it views is overwritten.
+bool lz_may_be_snapshot(const lz_planner *planner, const lz_node *view);
+
+// Has a node's value put in the heir's slot, row-major, before the heir's level.
+void lz_bequeath(lz_planner *planner, const lz_node *node, lz_heir heir);
+
+// Once a node's readers are known: gives it its heir's slot, or else has it copied there.
+void lz_serve_heir(lz_planner *planner, const lz_node *node);
+
+// Why updates need a node stored, if they do. This may raise its level.
+lz_reason lz_reason_from_updates(lz_planner *planner, const lz_node *node);
+
+// If a stored node is a small update, has it written over its operand and returns true.
+bool lz_update_in_place(lz_planner *planner, const lz_node *node);
+
+// Turns the layout and target of a whole update into those of its new values.
+void lz_narrow_to_update(const lz_node *update, lz_layout *layout, lz_store_target *to);
+
 // outputs.c
+
+// What lies under the reshapes and views of a node that keep all elements in row-major order.
+const lz_node *lz_under_reshapes(const lz_node *node);
 
 // Decides what each output writes where, given its delivery.
 void lz_plan_outputs(lz_planner *planner);
@@ -208,7 +257,7 @@ void lz_lower(lz_planner *planner);
 // The address of an element of a leaf, as the caller has it.
 int lz_input_address(lz_planner *planner, const lz_node *leaf, const int *index);
 
-// extract.c and temporaries.c
+// extract.c, order.c and temporaries.c
 
 // Tables by instruction, loop and slot of the draft, all zero between kernels.
 typedef struct lz_numbering {
@@ -218,6 +267,9 @@ typedef struct lz_numbering {
 // A lowered group as a kernel that stands alone, in `arena`.
 const lz_kernel *lz_extract_kernel(lz_arena *arena, const lz_planner *planner,
                                    const lz_group *group, lz_numbering numbering);
+
+// Takes steps in an order that can be run, and lists their numbers in one that needs less memory.
+const int *lz_order_steps(const lz_planner *planner, const lz_step *steps, int count);
 
 // Sets the schedule's temporary offsets and bytes.
 void lz_allocate_temporaries(lz_arena *arena, const lz_planner *planner, lz_schedule *schedule);

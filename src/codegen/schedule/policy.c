@@ -13,6 +13,9 @@ const char *lz_reason_text(lz_reason reason) {
     case LZ_STORED_BY_ROUTINE: return "a routine makes it";
     case LZ_STORED_FOR_ROUTINE: return "a routine needs it in memory";
     case LZ_STORED_OVERLAP: return "its target is still being read";
+    case LZ_STORED_IN_PLACE: return "it changes little, and is written in place";
+    case LZ_STORED_FOR_HEIR: return "a later step overwrites it in place";
+    case LZ_STORED_SNAPSHOT: return "what it reads is about to be overwritten";
     case LZ_STORED_MANY_PIECES: return "it joins many pieces";
     case LZ_STORED_MANY_DEMANDS: return "it is read at many indices";
     case LZ_STORED_KERNEL_FULL: return "the kernel that reads it is full";

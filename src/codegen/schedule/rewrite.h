@@ -38,6 +38,10 @@ lz_node *lz_add_call(lz_rewriter *rewriter, const lz_call_request *request);
 // leave nodes behind that have none.
 const int *lz_count_readers(lz_arena *arena, const lz_request *request);
 
+// concats.c: makes nested concats along one axis into one.
+const lz_request *lz_flatten_concats(lz_arena *arena, const lz_request *request, int *positions,
+                                     int count);
+
 // twins.c: makes products that differ only by a transpose or a conjugate share one.
 const lz_request *lz_share_twins(lz_arena *arena, const lz_request *request, int *positions,
                                  int count);

@@ -39,6 +39,25 @@ typedef struct lz_step {
     const lz_call *call;
 } lz_step;
 
+typedef struct lz_slot_use {
+    int slot; // LZ_NONE for an array with no elements
+    bool writes;
+} lz_slot_use;
+
+// The buffers that a step touches, numbered from 0. A slot may come more than once.
+static inline int lz_use_count(const lz_step *step) {
+    return step->kernel ? step->kernel->buffer_count
+                        : step->call->operand_count + step->call->result_count;
+}
+
+static inline lz_slot_use lz_use_of(const lz_step *step, int n) {
+    if (step->kernel)
+        return (lz_slot_use){step->kernel->buffers[n].slot, step->kernel->buffers[n].written};
+    const int operands = step->call->operand_count;
+    return n < operands ? (lz_slot_use){step->call->operands[n].slot, false}
+                        : (lz_slot_use){step->call->results[n - operands].slot, true};
+}
+
 // The least memory traffic that the step needs.
 int64_t lz_bytes_moved(const lz_step *step);
 

@@ -1,11 +1,12 @@
 // Takes a request and gives its schedule. This file runs the phases that planner.h describes, and
-// then turns their groups into steps, from the highest level down.
+// then turns their groups into steps and puts those in order.
 #include "base/numbers.h"
 #include "base/verify.h"
 #include "codegen/routines/rule.h"
 #include "codegen/schedule/planner.h"
 #include "codegen/schedule/verify.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -34,7 +35,6 @@ static void start(lz_planner *planner, lz_arena *arena, const lz_request *reques
     *planner = (lz_planner){.arena = arena,
                             .request = request,
                             .tuning = &request->target.tuning->scheduler,
-                            .readers = lz_count_readers(arena, request),
                             .nodes = LZ_NEW(arena, lz_node_plan, request->walk.count),
                             .leaves = LZ_NEW(arena, const lz_node *, request->input_count),
                             .input_slots = LZ_NEW(arena, int, request->input_count),
@@ -51,7 +51,9 @@ static void start(lz_planner *planner, lz_arena *arena, const lz_request *reques
                                                   .input = input,
                                                   .slot = LZ_NONE,
                                                   .level = 1,
-                                                  .group = LZ_NONE};
+                                                  .group = LZ_NONE,
+                                                  .lowest_reader = INT_MAX,
+                                                  .heir.slot = LZ_NONE};
         if (node->op == LZ_OP_LEAF) {
             planner->leaves[input] = node;
             planner->input_slots[input] = input;
@@ -71,22 +73,28 @@ static int by_level(const void *a, const void *b) {
 static const int *make_steps(lz_arena *arena, const lz_planner *planner, lz_schedule *schedule) {
     lz_arena *scratch = planner->arena;
     const int count = planner->groups.count;
-    const lz_group **order = LZ_NEW(scratch, const lz_group *, count);
+    const lz_group **groups = LZ_NEW(scratch, const lz_group *, count);
     for (int i = 0; i < count; i++)
-        order[i] = &planner->groups.items[i];
-    qsort(order, (size_t)count, sizeof(const lz_group *), by_level);
+        groups[i] = &planner->groups.items[i];
+    qsort(groups, (size_t)count, sizeof(const lz_group *), by_level);
 
     const lz_numbering numbering = {LZ_NEW(scratch, int, planner->draft.instructions.count),
                                     LZ_NEW(scratch, int, planner->draft.loops.count),
                                     LZ_NEW(scratch, int, planner->slots.count)};
+    lz_step *by_levels = LZ_NEW(scratch, lz_step, count);
+    for (int i = 0; i < count; i++) {
+        if (groups[i]->call)
+            by_levels[i].call = lz_extract_call(arena, planner, groups[i]);
+        else
+            by_levels[i].kernel = lz_extract_kernel(arena, planner, groups[i], numbering);
+    }
+
+    const int *order = lz_order_steps(planner, by_levels, count);
     int *step_of = LZ_NEW(scratch, int, count);
     lz_step *steps = LZ_NEW(arena, lz_step, count);
     for (int i = 0; i < count; i++) {
-        if (order[i]->call)
-            steps[i].call = lz_extract_call(arena, planner, order[i]);
-        else
-            steps[i].kernel = lz_extract_kernel(arena, planner, order[i], numbering);
-        step_of[order[i] - planner->groups.items] = i;
+        steps[i] = by_levels[order[i]];
+        step_of[groups[order[i]] - planner->groups.items] = i;
     }
     schedule->steps = steps;
     schedule->step_count = count;
@@ -124,6 +132,7 @@ const lz_schedule *lz_make_schedule(lz_arena *arena, lz_arena *scratch, const lz
     int *positions = LZ_NEW(scratch, int, tracked);
     for (int i = 0; i < tracked; i++)
         positions[i] = i;
+    request = lz_flatten_concats(scratch, request, positions, tracked);
     request = lz_share_twins(scratch, request, positions, tracked);
     request = lz_choose_routines(scratch, request, positions, tracked);
 
@@ -133,6 +142,7 @@ const lz_schedule *lz_make_schedule(lz_arena *arena, lz_arena *scratch, const lz
     do {
         start(&planner, scratch, request, deliveries);
         lz_measure_nodes(&planner);
+        lz_trace_updates(&planner);
         lz_plan_outputs(&planner);
         lz_assign_kernels(&planner);
     } while (lz_defer_unsafe_outputs(&planner));

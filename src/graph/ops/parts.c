@@ -8,6 +8,7 @@
 #include "graph/ops/view.h"
 
 #include <lazuli/ops.h>
+#include <string.h>
 
 // Positions on an axis: `length` of them, a step apart, from start plus the 0-d `offset` if any.
 typedef struct range {
@@ -81,24 +82,25 @@ static range range_at(lz_graph *g, const lz_node *x, int axis, lz_node *start, i
 }
 
 // `window` is NULL, or the length of the windows that x's axis counts.
-static lz_node *gather(lz_graph *g, lz_node *x, int axis, lz_node *indices, const int64_t *window) {
+static lz_node *gather(lz_graph *g, lz_node *x, int axis, lz_node *indices, const int64_t *window,
+                       const char *origin) {
     lz_node *const operands[] = {x, indices};
     lz_node candidate = lz_like(LZ_OP_GATHER, indices, operands, 2);
     candidate.dtype = x->dtype;
     candidate.as.axis = axis;
-    candidate.as.origin = g->op->name;
+    candidate.as.origin = origin;
     candidate.numbers = window;
     candidate.number_count = window != NULL;
     return lz_make(g, &candidate);
 }
 
 lz_node *lz_gather(lz_graph *g, lz_node *x, int axis, lz_node *indices) {
-    return gather(g, x, axis, indices, NULL);
+    return gather(g, x, axis, indices, NULL, g->op->name);
 }
 
 // A range with a run-time offset is gathered from a view of all the sliding windows of its length.
 // That way the offset is checked once, and the addresses within the window stay affine.
-static lz_node *read_range(lz_graph *g, lz_node *x, range part) {
+static lz_node *read_range_for(lz_graph *g, lz_node *x, range part, const char *origin) {
     const int axis = part.axis;
     if (!part.offset)
         return lz_narrow(g, x, axis, part.start, part.length, part.step);
@@ -113,12 +115,69 @@ static lz_node *read_range(lz_graph *g, lz_node *x, range part) {
     lz_node *windows = lz_map_end(&map);
     map.dims.shape[axis] = 1;
     lz_node *starts = lz_broadcast(g, part.offset, map.dims.shape, map.dims.rank);
-    lz_node *window = gather(g, windows, axis, starts, windowed ? &part.length : NULL);
+    lz_node *window = gather(g, windows, axis, starts, windowed ? &part.length : NULL, origin);
     return lz_drop_axes(g, window, windowed ? 1u << axis : 0);
+}
+
+static lz_node *read_range(lz_graph *g, lz_node *x, range part) {
+    return read_range_for(g, x, part, g->op->name);
 }
 
 static lz_node *read_slab(lz_graph *g, lz_node *x, range part) {
     return lz_drop_axes(g, read_range(g, x, part), 1u << part.axis);
+}
+
+// Whether `old` is that range of x, apart from axes of length 1.
+static bool is_range_of(lz_graph *g, lz_node *old, lz_node *x, range part, const lz_node *like) {
+    const lz_node *source = old->op == LZ_OP_VIEW ? old->operands[0] : old;
+    if (part.offset && source->op != LZ_OP_GATHER)
+        return false;
+    return lz_reshaped(g, old, like->shape, like->rank) ==
+           read_range_for(g, x, part, part.offset ? source->as.origin : NULL);
+}
+
+// x.at[i, j].set(v) is built an axis at a time, as x.at[i].set(x[i].at[j].set(v)). If the candidate
+// has that form, this gives the one update that replaces only what v covers, and otherwise NULL. An
+// update has at most one start in a tensor.
+static lz_node *merge_updates(lz_graph *g, const lz_node *candidate, range part) {
+    lz_node *x = candidate->operands[0], *values = candidate->operands[1];
+    lz_node *inner = values->op == LZ_OP_VIEW ? values->operands[0] : values;
+    if (inner->op != LZ_OP_UPDATE || inner->size != values->size ||
+        lz_reshaped(g, inner, values->shape, values->rank) != values ||
+        !is_range_of(g, inner->operands[0], x, part, values))
+        return NULL;
+    lz_node merged = *candidate;
+    lz_node *operands[] = {x, NULL, part.offset};
+    lz_dims dims = lz_dims_of(values);
+    int64_t numbers[2 * LZ_MAX_RANK];
+    memcpy(numbers, candidate->numbers, sizeof(int64_t) * 2 * (size_t)x->rank);
+    for (int axis = 0, from = 0; axis < x->rank; axis++) {
+        if (values->shape[axis] == 1)
+            continue;
+        while (inner->shape[from] == 1)
+            from++;
+        const bool moves = inner->operand_count == 3 && inner->as.axis == from;
+        dims.shape[axis] = inner->operands[1]->shape[from];
+        if (axis != part.axis) {
+            numbers[axis] = lz_update_starts(inner)[from];
+            numbers[x->rank + axis] = lz_update_steps(inner)[from];
+        } else if (moves || dims.shape[axis] != values->shape[axis]) {
+            return NULL;
+        }
+        if (moves) {
+            operands[2] = inner->operands[2];
+            merged.as = inner->as;
+            merged.as.axis = axis;
+        }
+        from++;
+    }
+    if (inner->operand_count == 3 && (part.offset || !operands[2]))
+        return NULL;
+    operands[1] = lz_reshaped(g, inner->operands[1], dims.shape, dims.rank);
+    merged.operands = operands;
+    merged.operand_count = operands[2] ? 3 : 2;
+    merged.numbers = numbers;
+    return lz_make(g, &merged);
 }
 
 static lz_node *update(lz_graph *g, lz_node *x, range part, lz_node *values) {
@@ -138,7 +197,8 @@ static lz_node *update(lz_graph *g, lz_node *x, range part, lz_node *values) {
     candidate.number_count = 2 * x->rank;
     candidate.as.axis = part.offset ? part.axis : 0;
     candidate.as.origin = part.offset ? g->op->name : NULL;
-    return lz_make(g, &candidate);
+    lz_node *merged = merge_updates(g, &candidate, part);
+    return merged ? merged : lz_make(g, &candidate);
 }
 
 lz_node *lz_replace(lz_graph *g, lz_node *x, int axis, int64_t start, lz_node *values) {

@@ -1,0 +1,150 @@
+// Takes steps in order of level, where each runs as late as it can, and moves forward those that
+// let memory go. In a backward pass, for example, a weight's gradient then follows its own layer
+// instead of keeping that layer's activations to the end.
+//
+// This is list scheduling. The dependences are the hazards between the steps' slots. A step runs as
+// soon as it is ready if its share of the temporaries that it reads is at least what it allocates.
+#include "codegen/schedule/planner.h"
+
+typedef LZ_ARRAY(int) numbers;
+
+typedef struct task {
+    numbers successors;
+    int waits_for; // this many predecessors that have not run
+    bool is_eager, has_run;
+} task;
+
+typedef struct slot_history {
+    int writer;      // the latest, counted from 1
+    numbers readers; // since then
+    numbers aliases; // of an input: the slots of the outputs that overlap it
+    int first_user, read_count;
+} slot_history;
+
+typedef struct orderer {
+    const lz_planner *planner;
+    const lz_step *steps;
+    int count;
+    task *tasks;
+    slot_history *slots;
+} orderer;
+
+static void add_dependence(const orderer *o, int before, int after) {
+    if (before == after)
+        return;
+    LZ_PUSH(o->planner->arena, o->tasks[before].successors, after);
+    o->tasks[after].waits_for++;
+}
+
+static void add_hazards(const orderer *o, int step, lz_slot_use use) {
+    slot_history *slot = &o->slots[use.slot];
+    if (slot->writer)
+        add_dependence(o, slot->writer - 1, step);
+    if (!use.writes) {
+        LZ_PUSH(o->planner->arena, slot->readers, step);
+        slot->read_count++;
+        return;
+    }
+    if (!slot->writer)
+        slot->first_user = step;
+    while (slot->readers.count)
+        add_dependence(o, slot->readers.items[--slot->readers.count], step);
+    slot->writer = step + 1;
+}
+
+static void find_dependences(const orderer *o) {
+    const lz_request *request = o->planner->request;
+    for (int n = 0; n < request->output_count; n++)
+        for (int i = 0; i < request->outputs[n].aliases.count; i++)
+            LZ_PUSH(o->planner->arena, o->slots[request->outputs[n].aliases.items[i].input].aliases,
+                    request->input_count + n);
+    for (int step = 0; step < o->count; step++)
+        for (int n = 0; n < lz_use_count(&o->steps[step]); n++) {
+            const lz_slot_use use = lz_use_of(&o->steps[step], n);
+            if (use.slot == LZ_NONE)
+                continue;
+            add_hazards(o, step, use);
+            const numbers *aliases = &o->slots[use.slot].aliases;
+            for (int i = 0; i < aliases->count; i++)
+                add_hazards(o, step, (lz_slot_use){aliases->items[i], false});
+        }
+}
+
+// Inputs and outputs are there throughout, and so count for nothing.
+static double temporary_bytes(const orderer *o, int slot) {
+    return slot == LZ_NONE ? 0 : (double)o->planner->slots.items[slot].bytes;
+}
+
+static bool lets_memory_go(const orderer *o, int step) {
+    double share = 0, allocated = 0;
+    for (int n = 0; n < lz_use_count(&o->steps[step]); n++) {
+        const lz_slot_use use = lz_use_of(&o->steps[step], n);
+        const double bytes = temporary_bytes(o, use.slot);
+        if (bytes && !use.writes)
+            share += bytes / o->slots[use.slot].read_count;
+        else if (bytes && o->slots[use.slot].first_user == step)
+            allocated += bytes;
+    }
+    return share > 0 && share >= allocated;
+}
+
+// The most bytes of temporaries that are live together when the steps run in that order.
+static double peak_bytes(const orderer *o, const int *order) {
+    const int slot_count = o->planner->slots.count;
+    int *first = LZ_NEW(o->planner->arena, int, slot_count); // counted from 1
+    int *last = LZ_NEW(o->planner->arena, int, slot_count);
+    for (int at = 1; at <= o->count; at++)
+        for (int n = 0; n < lz_use_count(&o->steps[order[at - 1]]); n++) {
+            const int slot = lz_use_of(&o->steps[order[at - 1]], n).slot;
+            if (slot != LZ_NONE) {
+                first[slot] = first[slot] ? first[slot] : at;
+                last[slot] = at;
+            }
+        }
+    double *changes = LZ_NEW(o->planner->arena, double, o->count + 2), live = 0, peak = 0;
+    for (int slot = 0; slot < slot_count; slot++)
+        if (first[slot]) {
+            changes[first[slot]] += temporary_bytes(o, slot);
+            changes[last[slot] + 1] -= temporary_bytes(o, slot);
+        }
+    for (int at = 1; at <= o->count; at++) {
+        live += changes[at];
+        peak = live > peak ? live : peak;
+    }
+    return peak;
+}
+
+static const int *run_eagerly(const orderer *o) {
+    int *order = LZ_NEW(o->planner->arena, int, o->count), done = 0;
+    numbers ready = {0};
+    // The first step that has not run is always ready, since the given order is a valid one.
+    for (int next = 0; next < o->count; next++) {
+        if (!o->tasks[next].has_run)
+            LZ_PUSH(o->planner->arena, ready, next);
+        while (ready.count) {
+            task *t = &o->tasks[order[done++] = ready.items[--ready.count]];
+            t->has_run = true;
+            for (int i = t->successors.count - 1; i >= 0; i--) {
+                task *successor = &o->tasks[t->successors.items[i]];
+                if (!--successor->waits_for && successor->is_eager)
+                    LZ_PUSH(o->planner->arena, ready, t->successors.items[i]);
+            }
+        }
+    }
+    return order;
+}
+
+const int *lz_order_steps(const lz_planner *planner, const lz_step *steps, int count) {
+    int *given = LZ_NEW(planner->arena, int, count);
+    for (int step = 0; step < count; step++)
+        given[step] = step;
+    if (count < 3)
+        return given;
+    const orderer o = {planner, steps, count, LZ_NEW(planner->arena, task, count),
+                       LZ_NEW(planner->arena, slot_history, planner->slots.count)};
+    find_dependences(&o);
+    for (int step = 0; step < count; step++)
+        o.tasks[step].is_eager = lets_memory_go(&o, step);
+    const int *eager = run_eagerly(&o);
+    return peak_bytes(&o, eager) < peak_bytes(&o, given) ? eager : given;
+}
