@@ -75,6 +75,22 @@ const lz_tuning lz_default_tuning = {
             .narrowest_scan = 128,
             .scan_task_elements = 1 << 15,
         },
+    .cpu_blocks =
+        {
+            .least_cut_bytes = 4 << 20,
+            .block_bytes = 256 << 10,
+            .traffic_per_pack = 2,
+            .row_multiple = 16,
+            .most_thread_bytes = 12 << 20,
+        },
+    .gpu_blocks =
+        {
+            .least_cut_bytes = 1 << 30,
+            .block_bytes = 256 << 20,
+            .traffic_per_pack = 8,
+            .row_multiple = 128,
+            .most_thread_bytes = 1,
+        },
     .gemm =
         {
             .block_depth = 256,

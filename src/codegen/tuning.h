@@ -51,6 +51,15 @@ typedef struct lz_scheduler_tuning {
     int64_t least_updated_size; // of an array that a chain of updates changes in place
 } lz_scheduler_tuning;
 
+// Blocks around routines, in bytes of one temporary unless it says otherwise.
+typedef struct lz_block_tuning {
+    int64_t least_cut_bytes;  // a smaller array stays in cache whole, or on a GPU is no burden
+    int64_t block_bytes;      // that a block aims for
+    int64_t traffic_per_pack; // a block's temporaries for each byte of a matrix that it packs again
+    int64_t row_multiple;
+    int64_t most_thread_bytes; // of all of a block's temporaries, if each thread is to have a set
+} lz_block_tuning;
+
 typedef struct lz_cpu_tuning {
     lz_coin coin; // overrules the choice of the loop to vectorise
 
@@ -204,6 +213,7 @@ typedef struct lz_cuda_tuning {
 typedef struct lz_tuning {
     lz_scheduler_tuning scheduler;
     lz_cpu_tuning cpu;
+    lz_block_tuning cpu_blocks, gpu_blocks;
     lz_gemm_tuning gemm;
     lz_cuda_tuning cuda;
     int64_t verify; // 1 to run the verifiers, as tests and builds with assertions do; or else 0

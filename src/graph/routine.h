@@ -9,6 +9,7 @@
     X(LZ_ROUTINE_GEMM, "gemm")       \
     X(LZ_ROUTINE_SCAN, "scan")       \
     X(LZ_ROUTINE_UNIFORM, "uniform") \
+    X(LZ_ROUTINE_REPEAT, "blocks")   \
     X(LZ_ROUTINE_CUSTOM, "custom")
 
 #define LZ_AS_ROUTINE(routine, name) routine,

@@ -5,6 +5,7 @@
 // bypasses the cache and the device, so it can describe CUDA kernels without a GPU. No text from
 // the user reaches the output, so nothing needs escaping.
 #include "base/numbers.h"
+#include "codegen/routines/repeat.h"
 #include "runtime/evaluate.h"
 #include "runtime/job.h"
 #include "runtime/memory.h"
@@ -13,6 +14,15 @@
 #include <string.h>
 
 typedef LZ_ARRAY(const char *) lines;
+
+// A kernel or a library call. The steps of a body are listed instead of the call that repeats them.
+typedef struct entry {
+    const lz_schedule *schedule;
+    const lz_step *step;
+    const char *form, *source;
+    int64_t bytes; // that it moves, over all blocks
+    lines stored;  // what it stores, and why
+} entry;
 
 typedef struct explanation {
     lz_arena arena;
@@ -23,10 +33,10 @@ typedef struct explanation {
 
     lz_request request;
     const lz_schedule *schedule;
-    lz_decision *decisions;  // by position in the walk
-    lz_step_report *reports; // by step
+    lz_decision *decisions; // by position in the walk
+    LZ_ARRAY(entry) entries;
+    int *last_entries; // by step of the schedule
     lines folds, widenings;
-    lines *stored; // by step: what it stores, and why
     lz_summary summary;
     lz_text text;
 } explanation;
@@ -49,6 +59,30 @@ static bool widens(const lz_node *node) {
            lz_dtypes[node->operands[0]->dtype].part != LZ_FLOAT64;
 }
 
+// Lists a step that runs in that many blocks, and gives the workspace that it needs.
+static int64_t add_entries(explanation *e, const lz_schedule *schedule, const lz_step *step,
+                           const char *prefix, int64_t blocks) {
+    // The reply arena is emptied for each step and used as scratch. Keeping the back end's working
+    // data for every kernel of a huge graph would take too much memory.
+    lz_arena *arena = &e->arena, *scratch = lz_reply_arena(lz_context_from(e->graph));
+    const lz_step_report report = lz_report_step(scratch, step, e->request.target);
+    const lz_body *body = step->call ? step->call->body : NULL;
+    const char *form = lz_string(arena, "%s%s%s", prefix, report.form, body ? ": " : "");
+    if (!body) {
+        const bool has_source = report.source && e->format == LZ_EXPLAIN_SOURCE;
+        LZ_PUSH(arena, e->entries,
+                (entry){schedule, step, form,
+                        has_source ? lz_string(arena, "%s", report.source) : "",
+                        .bytes = lz_capped_product(lz_bytes_moved(step), blocks)});
+        return report.workspace_bytes;
+    }
+    int64_t inner = 0;
+    for (int i = 0; i < body->schedules[0]->step_count; i++)
+        inner = lz_larger(inner, add_entries(e, body->schedules[0], &body->schedules[0]->steps[i],
+                                             form, body->block_count));
+    return lz_capped_sum(report.workspace_bytes, inner);
+}
+
 static void schedule_and_report(explanation *e) {
     lz_arena *arena = &e->arena;
     LZ_ARRAY(lz_node *) values = {0};
@@ -61,18 +95,12 @@ static void schedule_and_report(explanation *e) {
     e->decisions = LZ_NEW(arena, lz_decision, e->request.walk.count);
     e->schedule = lz_make_schedule(arena, arena, &e->request, e->decisions);
 
-    const lz_target target = e->request.target;
     int64_t workspace = 0;
-    e->reports = LZ_NEW(arena, lz_step_report, e->schedule->step_count);
+    e->last_entries = LZ_NEW(arena, int, e->schedule->step_count);
     for (int i = 0; i < e->schedule->step_count; i++) {
-        // The reply arena is emptied for each step and used as scratch. Keeping the back end's
-        // working data for every kernel of a huge graph would take too much memory.
-        lz_arena *scratch = lz_reply_arena(lz_context_from(e->graph));
-        const lz_step_report report = lz_report_step(scratch, &e->schedule->steps[i], target);
-        e->reports[i].form = lz_string(arena, "%s", report.form);
-        if (report.source && e->format == LZ_EXPLAIN_SOURCE)
-            e->reports[i].source = lz_string(arena, "%s", report.source);
-        workspace = lz_larger(workspace, report.workspace_bytes);
+        workspace =
+            lz_larger(workspace, add_entries(e, e->schedule, &e->schedule->steps[i], "", 1));
+        e->last_entries[i] = e->entries.count - 1;
     }
     e->summary = lz_summarize(e->schedule, workspace);
 }
@@ -86,7 +114,6 @@ static void gather_notes(explanation *e) {
         if (folds >> n & 1)
             LZ_PUSH(arena, e->folds, lz_fold_name(n));
 
-    e->stored = LZ_NEW(arena, lines, e->schedule->step_count);
     for (int position = 0; position < e->request.walk.count; position++) {
         const lz_node *node = e->request.walk.items[position];
         const lz_decision *decision = &e->decisions[position];
@@ -95,7 +122,7 @@ static void gather_notes(explanation *e) {
                     lz_string(arena, "%s becomes %s", lz_type_of(node->operands[0]).chars,
                               lz_dtypes[node->dtype].name));
         if (decision->reason && decision->step != LZ_NONE)
-            LZ_PUSH(arena, e->stored[decision->step],
+            LZ_PUSH(arena, e->entries.items[e->last_entries[decision->step]].stored,
                     lz_string(arena, "%s is stored because %s", describe_node(arena, node),
                               lz_reason_text(decision->reason)));
     }
@@ -130,13 +157,13 @@ static void write_text(explanation *e) {
               size_text(&e->arena, sum->bytes_moved), size_text(&e->arena, sum->temporary_bytes));
     write_lines(text, "folded: ", e->folds);
     write_lines(text, "widened: ", e->widenings);
-    for (int i = 0; i < e->schedule->step_count; i++) {
-        const lz_step *step = &e->schedule->steps[i];
-        lz_append(text, "\n%s %d: %s; %s moved\n", kind_of(step), i + 1, e->reports[i].form,
-                  size_text(&e->arena, lz_bytes_moved(step)));
-        if (step->kernel)
-            lz_print_kernel(text, &e->arena, e->schedule, step->kernel);
-        write_lines(text, "  ", e->stored[i]);
+    for (int i = 0; i < e->entries.count; i++) {
+        const entry *it = &e->entries.items[i];
+        lz_append(text, "\n%s %d: %s; %s moved\n", kind_of(it->step), i + 1, it->form,
+                  size_text(&e->arena, it->bytes));
+        if (it->step->kernel)
+            lz_print_kernel(text, &e->arena, it->schedule, it->step->kernel);
+        write_lines(text, "  ", it->stored);
     }
 }
 
@@ -158,11 +185,11 @@ static void write_json(explanation *e) {
     lz_append(text, ",\n  ");
     write_json_list(text, "widenings", e->widenings);
     lz_append(text, ",\n  \"steps\": [");
-    for (int i = 0; i < e->schedule->step_count; i++) {
-        const lz_step *step = &e->schedule->steps[i];
+    for (int i = 0; i < e->entries.count; i++) {
+        const entry *it = &e->entries.items[i];
         lz_append(text, "%s\n    {\"kind\": \"%s\", \"form\": \"%s\", \"bytes\": %" PRId64 ", ",
-                  i ? "," : "", kind_of(step), e->reports[i].form, lz_bytes_moved(step));
-        write_json_list(text, "stored", e->stored[i]);
+                  i ? "," : "", kind_of(it->step), it->form, it->bytes);
+        write_json_list(text, "stored", it->stored);
         lz_append(text, "}");
     }
     lz_append(text, "\n  ]\n}\n");
@@ -171,9 +198,9 @@ static void write_json(explanation *e) {
 static void write_dot(explanation *e) {
     lz_text *text = &e->text;
     lz_append(text, "digraph lazuli {\n  node [shape=box, fontname=monospace];\n");
-    for (int i = 0; i < e->schedule->step_count; i++)
+    for (int i = 0; i < e->entries.count; i++)
         lz_append(text, "  subgraph cluster_%d { label=\"%s %d\"; }\n", i + 1,
-                  kind_of(&e->schedule->steps[i]), i + 1);
+                  kind_of(e->entries.items[i].step), i + 1);
     // Graphviz merges subgraphs that share a name, so each node can reopen its step's cluster.
     const lz_walk *walk = &e->request.walk;
     for (int position = 0; position < walk->count; position++) {
@@ -182,7 +209,8 @@ static void write_dot(explanation *e) {
         lz_append(text, "  n%d [label=\"%s\"%s];\n", position, describe_node(&e->arena, node),
                   decision->reason || node->op == LZ_OP_LEAF ? ", style=filled" : "");
         if (decision->step != LZ_NONE && node->op != LZ_OP_LEAF)
-            lz_append(text, "  subgraph cluster_%d { n%d; }\n", decision->step + 1, position);
+            lz_append(text, "  subgraph cluster_%d { n%d; }\n", e->last_entries[decision->step] + 1,
+                      position);
         for (int i = 0; i < node->operand_count; i++)
             lz_append(text, "  n%d -> n%d;\n", node->operands[i]->position, position);
     }
@@ -190,11 +218,11 @@ static void write_dot(explanation *e) {
 }
 
 static void write_source(explanation *e) {
-    if (!e->schedule->step_count)
+    if (!e->entries.count)
         lz_append(&e->text, "// nothing to compute\n");
-    for (int i = 0; i < e->schedule->step_count; i++)
-        lz_append(&e->text, "%s// %s %d: %s\n%s", i ? "\n" : "", kind_of(&e->schedule->steps[i]),
-                  i + 1, e->reports[i].form, e->reports[i].source ? e->reports[i].source : "");
+    for (int i = 0; i < e->entries.count; i++)
+        lz_append(&e->text, "%s// %s %d: %s\n%s", i ? "\n" : "", kind_of(e->entries.items[i].step),
+                  i + 1, e->entries.items[i].form, e->entries.items[i].source);
 }
 
 static void explain(void *state) {

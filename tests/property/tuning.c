@@ -33,6 +33,17 @@ static const range RANGES[] = {
     {FIELD(scheduler.least_gemm_work), 1, 1 << 16, false},
     {FIELD(scheduler.least_updated_size), 1, 64, false},
 
+    {FIELD(cpu_blocks.least_cut_bytes), 1, 1024, false},
+    {FIELD(cpu_blocks.block_bytes), 1, 2048, false},
+    {FIELD(cpu_blocks.traffic_per_pack), 1, 2, false},
+    {FIELD(cpu_blocks.row_multiple), 1, 8, false},
+    {FIELD(cpu_blocks.most_thread_bytes), 1, 1 << 16, false},
+    {FIELD(gpu_blocks.least_cut_bytes), 1, 1024, false},
+    {FIELD(gpu_blocks.block_bytes), 1, 2048, false},
+    {FIELD(gpu_blocks.traffic_per_pack), 1, 2, false},
+    {FIELD(gpu_blocks.row_multiple), 1, 8, false},
+    {FIELD(gpu_blocks.most_thread_bytes), 1, 1 << 16, false},
+
     {FIELD(cpu.coin.seed), 1, 1 << 30, false},
     {FIELD(cpu.coin.percent), 0, 60, false},
     {FIELD(cpu.operation_cycles), 1, 200, false},

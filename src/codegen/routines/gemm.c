@@ -8,7 +8,7 @@
 
 #include <limits.h>
 
-static bool suits_gemm(const lz_node *product, const lz_scheduler_tuning *tuning) {
+bool lz_suits_gemm(const lz_node *product, const lz_scheduler_tuning *tuning) {
     const int last = product->rank - 1;
     const int64_t m = product->shape[last - 1], n = product->shape[last];
     const int64_t k = product->operands[0]->shape[last];
@@ -42,7 +42,7 @@ static bool can_take_factor(const lz_rewriter *rewriter, const lz_node *scaled) 
 static lz_node *replace(lz_rewriter *rewriter, const lz_node *old) {
     const bool scaled = lz_is_scaled_product(old) && can_take_factor(rewriter, old);
     const lz_node *product = scaled ? old->operands[0] : old;
-    if (product->op != LZ_OP_MATMUL || !suits_gemm(product, &rewriter->target.tuning->scheduler))
+    if (product->op != LZ_OP_MATMUL || !lz_suits_gemm(product, &rewriter->target.tuning->scheduler))
         return NULL;
     lz_node *const operands[] = {lz_stand_in(rewriter, product->operands[0]),
                                  lz_stand_in(rewriter, product->operands[1])};

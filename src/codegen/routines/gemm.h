@@ -15,4 +15,7 @@ static inline lz_scalar lz_gemm_factor(const lz_call *call) {
     return (lz_scalar){{.i64 = call->parameters[0]}, {.i64 = call->parameters[1]}};
 }
 
+// Whether a MATMUL node is large enough for the routine to beat a fused loop.
+bool lz_suits_gemm(const lz_node *product, const lz_scheduler_tuning *tuning);
+
 #endif

@@ -21,10 +21,16 @@ typedef struct lz_routine_rule {
     // same type. The scheduler copies the operand first if anything else needs it.
     int (*overwritten_operand)(const int64_t *parameters);
 
+    // Whether a call can be cut into blocks along an axis: its one result at each index on that
+    // axis then depends only on its operands at the same index. NULL if never. Such a routine may
+    // note a fault as it runs on the CPU, but must not fail there.
+    bool (*is_independent)(const int64_t *parameters, int axis);
+
     lz_step_report (*report)(lz_arena *arena, const lz_call *call, lz_target target);
 } lz_routine_rule;
 
-extern const lz_routine_rule lz_gemm_rule, lz_scan_rule, lz_uniform_rule, lz_custom_rule;
+extern const lz_routine_rule lz_gemm_rule, lz_scan_rule, lz_uniform_rule, lz_repeat_rule,
+    lz_custom_rule;
 
 const lz_routine_rule *lz_rule_of(lz_routine routine);
 

@@ -25,5 +25,11 @@ static lz_step_report report(lz_arena *arena, const lz_call *call, lz_target tar
     return (lz_step_report){program.form, program.source, program.workspace_bytes};
 }
 
-const lz_routine_rule lz_scan_rule = {
-    .is_kernel = true, .accepts = lz_accepts_row_major, .report = report};
+static bool is_independent(const int64_t *parameters, int axis) {
+    return axis != parameters[LZ_SCAN_AXIS];
+}
+
+const lz_routine_rule lz_scan_rule = {.is_kernel = true,
+                                      .accepts = lz_accepts_row_major,
+                                      .is_independent = is_independent,
+                                      .report = report};

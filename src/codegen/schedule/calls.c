@@ -3,6 +3,7 @@
 // otherwise.
 #include "base/numbers.h"
 #include "codegen/routines/rule.h"
+#include "codegen/schedule/blocks.h"
 #include "codegen/schedule/planner.h"
 
 #include <string.h>
@@ -137,6 +138,16 @@ void lz_plan_call(lz_planner *planner, const lz_node *call) {
         (i == overwritten ? locate_overwritten_operand : locate_operand)(planner, &group, i);
 }
 
+static const lz_body *body_of(lz_arena *arena, const lz_planner *planner, const lz_call *call) {
+    int *alignments = LZ_NEW(planner->arena, int, call->operand_count + 1);
+    for (int i = 0; i <= call->operand_count; i++) {
+        const int slot = lz_use_of(&(lz_step){.call = call}, i).slot;
+        alignments[i] = slot == LZ_NONE ? LZ_BEST_ALIGNMENT : planner->slots.items[slot].alignment;
+    }
+    return lz_make_body(arena, planner->arena, &planner->request->subgraphs[call->parameters[0]],
+                        call, alignments, planner->request->target);
+}
+
 const lz_call *lz_extract_call(lz_arena *arena, const lz_planner *planner, const lz_group *group) {
     const lz_node *node = group->call;
     const size_t count = (size_t)node->operand_count + (size_t)node->as.result_count;
@@ -144,13 +155,14 @@ const lz_call *lz_extract_call(lz_arena *arena, const lz_planner *planner, const
     for (int i = 0; i < node->operand_count; i++)
         if (group->stored[i])
             operands[i].slot = lz_plan_of(planner, group->stored[i])->slot;
-    const lz_call call = {
-        .routine = node->as.routine,
-        .operands = operands,
-        .results = operands + node->operand_count,
-        .parameters =
-            lz_arena_copy(arena, node->numbers, (size_t)node->as.parameter_count * sizeof(int64_t)),
-        .operand_count = node->operand_count,
-        .result_count = node->as.result_count};
+    lz_call call = {.routine = node->as.routine,
+                    .operands = operands,
+                    .results = operands + node->operand_count,
+                    .parameters = lz_arena_copy(arena, node->numbers,
+                                                (size_t)node->as.parameter_count * sizeof(int64_t)),
+                    .operand_count = node->operand_count,
+                    .result_count = node->as.result_count};
+    if (call.routine == LZ_ROUTINE_REPEAT)
+        call.body = body_of(arena, planner, &call);
     return lz_arena_copy(arena, &call, sizeof call);
 }

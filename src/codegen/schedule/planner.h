@@ -257,6 +257,13 @@ void lz_lower(lz_planner *planner);
 // The address of an element of a leaf, as the caller has it.
 int lz_input_address(lz_planner *planner, const lz_node *leaf, const int *index);
 
+// scheduler.c
+
+// Schedules a request without cutting it into blocks. `decisions` gets an entry for each of `count`
+// positions in its walk.
+const lz_schedule *lz_schedule_whole(lz_arena *arena, lz_arena *scratch, const lz_request *request,
+                                     lz_decision *decisions, int *positions, int count);
+
 // extract.c, order.c and temporaries.c
 
 // Tables by instruction, loop and slot of the draft, all zero between kernels.

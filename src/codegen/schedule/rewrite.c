@@ -28,7 +28,7 @@ lz_node *lz_add_call(lz_rewriter *rewriter, const lz_call_request *request) {
     return lz_add_node(rewriter, lz_describe_result(&call, 0));
 }
 
-static lz_node *copy_over_stand_ins(lz_rewriter *rewriter, const lz_node *old) {
+lz_node *lz_add_over_stand_ins(lz_rewriter *rewriter, const lz_node *old) {
     lz_node *copy = lz_add_node(rewriter, *old);
     lz_node **operands = (lz_node **)copy->operands; // the copy's own list
     for (int i = 0; i < old->operand_count; i++)
@@ -47,7 +47,7 @@ const lz_request *lz_rewrite(lz_arena *arena, const lz_request *request, lz_rewr
         const lz_node *old = request->walk.items[position];
         lz_node *replacement = rewriter.readers[position] ? rule(&rewriter, old, state) : NULL;
         rewriter.stand_ins[position] =
-            replacement ? replacement : copy_over_stand_ins(&rewriter, old);
+            replacement ? replacement : lz_add_over_stand_ins(&rewriter, old);
     }
     for (int i = 0; i < count; i++)
         positions[i] = rewriter.stand_ins[positions[i]]->position;

@@ -31,6 +31,9 @@ static inline lz_node *lz_stand_in(const lz_rewriter *rewriter, const lz_node *o
 // Adds a copy of a node, whose operands are in the new walk, and copies its list of them.
 lz_node *lz_add_node(lz_rewriter *rewriter, lz_node node);
 
+// The same for a node whose operands are in the old walk.
+lz_node *lz_add_over_stand_ins(lz_rewriter *rewriter, const lz_node *old);
+
 // Adds a call that has one result, and gives that.
 lz_node *lz_add_call(lz_rewriter *rewriter, const lz_call_request *request);
 

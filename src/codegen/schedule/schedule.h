@@ -19,6 +19,8 @@ typedef struct lz_operand {
     bool conjugate;
 } lz_operand;
 
+typedef struct lz_body lz_body; // see routines/repeat.h
+
 // One use of a routine, which each device runs in its own way. Operands lie as the routine's rule
 // accepts them. Results are row-major, and overlap nothing but the operand that the rule names as
 // overwritten.
@@ -27,6 +29,7 @@ typedef struct lz_call {
     const lz_operand *operands, *results;
     const int64_t *parameters;
     int operand_count, result_count;
+    const lz_body *body; // the steps that it runs, if it has steps of its own
 } lz_call;
 
 static inline char *lz_operand_data(const lz_operand *operand, void *const *buffers) {
@@ -80,6 +83,7 @@ typedef struct lz_summary {
     int64_t temporary_bytes, bytes_moved;
 } lz_summary;
 
+// The steps of a body count once, and so do its temporaries, though each thread may have a set.
 lz_summary lz_summarize(const lz_schedule *schedule, int64_t workspace_bytes);
 
 // One of the schedule's kernels as indented loops, for people.

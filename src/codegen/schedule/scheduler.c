@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "base/verify.h"
 #include "codegen/routines/rule.h"
+#include "codegen/schedule/blocks.h"
 #include "codegen/schedule/planner.h"
 #include "codegen/schedule/verify.h"
 
@@ -126,15 +127,9 @@ static void verify(const lz_planner *planner, const lz_schedule *schedule) {
     lz_assert_verified(lz_verify_schedule(planner->arena, schedule, extents));
 }
 
-const lz_schedule *lz_make_schedule(lz_arena *arena, lz_arena *scratch, const lz_request *request,
-                                    lz_decision *decisions) {
-    const int tracked = decisions ? request->walk.count : 0;
-    int *positions = LZ_NEW(scratch, int, tracked);
-    for (int i = 0; i < tracked; i++)
-        positions[i] = i;
-    request = lz_flatten_concats(scratch, request, positions, tracked);
-    request = lz_share_twins(scratch, request, positions, tracked);
-    request = lz_choose_routines(scratch, request, positions, tracked);
+const lz_schedule *lz_schedule_whole(lz_arena *arena, lz_arena *scratch, const lz_request *request,
+                                     lz_decision *decisions, int *positions, int count) {
+    request = lz_choose_routines(scratch, request, positions, count);
 
     // Every output is first tried in place. Each new try has more of them out of harm's way.
     lz_delivery *deliveries = LZ_NEW(scratch, lz_delivery, request->output_count);
@@ -163,10 +158,22 @@ const lz_schedule *lz_make_schedule(lz_arena *arena, lz_arena *scratch, const lz
     if (request->target.tuning->verify)
         verify(&planner, schedule);
 
-    for (int position = 0; position < tracked; position++) {
+    for (int position = 0; position < count; position++) {
         const lz_node_plan *plan = &planner.nodes[positions[position]];
         decisions[position] =
             (lz_decision){plan->group == LZ_NONE ? LZ_NONE : step_of[plan->group], plan->reason};
     }
     return schedule;
+}
+
+const lz_schedule *lz_make_schedule(lz_arena *arena, lz_arena *scratch, const lz_request *request,
+                                    lz_decision *decisions) {
+    const int tracked = decisions ? request->walk.count : 0;
+    int *positions = LZ_NEW(scratch, int, tracked);
+    for (int i = 0; i < tracked; i++)
+        positions[i] = i;
+    request = lz_flatten_concats(scratch, request, positions, tracked);
+    request = lz_share_twins(scratch, request, positions, tracked);
+    request = lz_cut_into_blocks(scratch, request, positions, tracked);
+    return lz_schedule_whole(arena, scratch, request, decisions, positions, tracked);
 }

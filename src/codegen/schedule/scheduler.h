@@ -33,12 +33,15 @@ typedef struct lz_output {
     LZ_ARRAY(lz_alias) aliases;
 } lz_output;
 
+typedef struct lz_subgraph lz_subgraph; // see blocks.h
+
 typedef struct lz_request {
     lz_walk walk;            // from the outputs' values
     const lz_layout *inputs; // of the walk's leaves, in order
     const lz_output *outputs;
     int input_count, output_count;
     lz_target target;
+    const lz_subgraph *subgraphs; // that calls of the repeat routine name; added by the scheduler
 } lz_request;
 
 // Why a node went to memory instead of being computed where it is used.

@@ -1,7 +1,7 @@
 // Gives the least memory traffic that a step needs, for lz_explain and lz_plan_cost. Each element
 // that is read counts once, and so does each that is written.
 #include "base/numbers.h"
-#include "codegen/schedule/schedule.h"
+#include "codegen/routines/repeat.h"
 
 static int64_t width(const lz_instruction *in) { return in->high - in->low + 1; }
 
@@ -54,13 +54,27 @@ int64_t lz_bytes_moved(const lz_step *step) {
     return bytes;
 }
 
-lz_summary lz_summarize(const lz_schedule *schedule, int64_t workspace_bytes) {
-    lz_summary summary = {.temporary_bytes =
-                              lz_capped_sum(schedule->temporary_bytes, workspace_bytes)};
+static void count_steps(lz_summary *summary, const lz_schedule *schedule) {
     for (int i = 0; i < schedule->step_count; i++) {
         const lz_step *step = &schedule->steps[i];
-        *(lz_counts_as_kernel(step) ? &summary.kernels : &summary.library_calls) += 1;
-        summary.bytes_moved = lz_capped_sum(summary.bytes_moved, lz_bytes_moved(step));
+        if (step->call && step->call->body)
+            count_steps(summary, step->call->body->schedules[0]);
+        else
+            *(lz_counts_as_kernel(step) ? &summary->kernels : &summary->library_calls) += 1;
     }
+}
+
+lz_summary lz_summarize(const lz_schedule *schedule, int64_t workspace_bytes) {
+    lz_summary summary = {0};
+    count_steps(&summary, schedule);
+    int64_t thread_bytes = 0;
+    for (int i = 0; i < schedule->step_count; i++) {
+        const lz_step *step = &schedule->steps[i];
+        summary.bytes_moved = lz_capped_sum(summary.bytes_moved, lz_bytes_moved(step));
+        if (step->call && step->call->body && step->call->body->concurrent)
+            thread_bytes = lz_larger(thread_bytes, step->call->body->temporary_bytes);
+    }
+    summary.temporary_bytes =
+        lz_capped_sum(schedule->temporary_bytes, lz_capped_sum(workspace_bytes, thread_bytes));
     return summary;
 }

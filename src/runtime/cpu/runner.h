@@ -19,8 +19,8 @@ typedef struct lz_cpu_needs {
 } lz_cpu_needs;
 
 typedef struct lz_cpu_runner {
-    lz_threads *threads;
-    char *scratch; // thread n's starts at n times the step's own scratch_bytes
+    lz_threads *threads; // NULL inside a task, where the calling thread does everything
+    char *scratch;       // thread n's starts at n times the step's own scratch_bytes
     char *workspace;
     void *const *buffers; // by slot
     const atomic_bool *interrupt;

@@ -26,6 +26,12 @@ static lz_status load_step(lz_cpu_step *loaded, const lz_step *step, const lz_tu
 
 static size_t larger_size(size_t a, size_t b) { return a > b ? a : b; }
 
+lz_cpu_needs lz_greater_needs(lz_cpu_needs a, lz_cpu_needs b) {
+    return (lz_cpu_needs){larger_size(a.scratch_bytes, b.scratch_bytes),
+                          larger_size(a.workspace_bytes, b.workspace_bytes),
+                          lz_larger(a.tasks, b.tasks)};
+}
+
 lz_status lz_load_steps(lz_cpu_steps *steps, const lz_schedule *schedule, lz_cpu_loader *loader) {
     steps->items = LZ_NEW(loader->arena, lz_cpu_step, schedule->step_count);
     for (; steps->count < schedule->step_count; steps->count++) {
@@ -35,10 +41,7 @@ lz_status lz_load_steps(lz_cpu_steps *steps, const lz_schedule *schedule, lz_cpu
                       schedule->target.tuning, loader, &needs);
         if (status)
             return status;
-        steps->needs =
-            (lz_cpu_needs){larger_size(steps->needs.scratch_bytes, needs.scratch_bytes),
-                           larger_size(steps->needs.workspace_bytes, needs.workspace_bytes),
-                           lz_larger(steps->needs.tasks, needs.tasks)};
+        steps->needs = lz_greater_needs(steps->needs, needs);
     }
     return LZ_OK;
 }

@@ -12,6 +12,9 @@ typedef struct lz_cpu_steps {
     lz_cpu_needs needs; // the most that any of them has
 } lz_cpu_steps;
 
+// What is enough for either.
+lz_cpu_needs lz_greater_needs(lz_cpu_needs a, lz_cpu_needs b);
+
 typedef struct lz_cpu_loader {
     lz_arena *arena;  // for the steps
     lz_arena scratch; // which the caller clears

@@ -266,7 +266,7 @@ void lz_threads_free(lz_threads *threads) {
     lz_free(threads->heap, threads, pool_bytes(threads->count));
 }
 
-int lz_thread_count(const lz_threads *threads) { return threads->count; }
+int lz_thread_count(const lz_threads *threads) { return threads ? threads->count : 1; }
 
 void lz_describe_workers(const lz_threads *threads, lz_text *text) {
     study_process_once();
@@ -298,7 +298,7 @@ static void deal(lz_threads *pool, int shares) {
 
 void lz_threads_run(lz_threads *threads, int64_t tasks,
                     void (*work)(void *state, int64_t task, int thread), void *state) {
-    const int shares = tasks > 1 ? ensure_workers(threads, tasks) : 1;
+    const int shares = threads && tasks > 1 ? ensure_workers(threads, tasks) : 1;
     if (shares == 1) {
         for (int64_t task = 0; task < tasks; task++)
             work(state, task, 0);

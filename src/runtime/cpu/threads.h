@@ -26,6 +26,8 @@ void lz_describe_workers(const lz_threads *threads, lz_text *text);
 // Starts the workers for this many tasks now, so that a later run need not allocate their stacks.
 void lz_threads_expect(lz_threads *threads, int64_t tasks);
 
+// A NULL pool stands for the caller alone, here and in lz_thread_count.
+//
 // Calls work(state, task, thread) for each task in [0, tasks), and returns when all are done.
 // thread is below lz_thread_count, and 0 for the caller, which runs a single task itself at once.
 // Workers have the default floating-point state, no signals, 1 MiB of stack, and all of the

@@ -51,8 +51,8 @@ static lz_status add_call(preparation *p, const lz_call *call) {
         return status;
     LZ_PUSH(&p->executable->arena, p->executable->segments, (segment){0});
     segment *ended = last_segment(p->executable) - 1;
-    ended->call =
-        (lz_cuda_call){call, &p->schedule->target.tuning->cuda, &p->cuda->gpu, *library, NULL};
+    ended->call = (lz_cuda_call){
+        call, &p->schedule->target.tuning->cuda, &p->cuda->device, &p->cuda->gpu, *library, NULL};
     int64_t workspace_bytes = 0;
     if (routine->prepare)
         status = routine->prepare(&ended->call, &p->executable->arena, &workspace_bytes);
@@ -217,6 +217,10 @@ size_t lz_cuda_footprint(const lz_executable *executable) {
     size_t bytes = sizeof *executable + executable->arena.bytes;
     for (int i = 0; i < executable->modules.count; i++)
         bytes += executable->modules.items[i]->bytes / (size_t)executable->modules.items[i]->users;
+    for (int i = 0; i < executable->segments.count; i++) {
+        const segment *s = &executable->segments.items[i];
+        bytes += s->routine && s->routine->footprint ? s->routine->footprint(&s->call) : 0;
+    }
     return bytes;
 }
 

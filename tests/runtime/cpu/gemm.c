@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+// Suites of one program share a timeout, since Criterion leaks when deadlines come out of order.
 TestSuite(gemm, .timeout = 300);
 
 static const lz_dtype dtypes[] = {LZ_FLOAT32, LZ_FLOAT64, LZ_COMPLEX64, LZ_COMPLEX128};

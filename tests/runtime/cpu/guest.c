@@ -10,7 +10,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-TestSuite(guest, .timeout = 120);
+TestSuite(guest, .timeout = 300);
 
 enum { SIDE = 256 };
 

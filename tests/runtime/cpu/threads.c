@@ -7,7 +7,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 
-TestSuite(threads, .timeout = 120);
+TestSuite(threads, .timeout = 300);
 
 enum { MOST_TASKS = 1000, MOST_THREADS = 8 };
 

@@ -10,6 +10,7 @@
 typedef struct lz_cuda_call {
     const lz_call *call;
     const lz_cuda_tuning *tuning;
+    lz_device *device;
     lz_gpu *gpu;
     void *library; // what `open` gave
     void *state;   // what `prepare` left
@@ -29,9 +30,10 @@ typedef struct lz_cuda_routine {
     lz_status (*prepare)(lz_cuda_call *self, lz_arena *arena, int64_t *workspace_bytes);
     lz_status (*run)(const lz_cuda_call *self, lz_addresses addresses);
     void (*discard)(lz_cuda_call *self);
+    size_t (*footprint)(const lz_cuda_call *self); // of the heap that `discard` would free
 } lz_cuda_routine;
 
-extern const lz_cuda_routine lz_cuda_gemm, lz_cuda_uniform, lz_cuda_custom;
+extern const lz_cuda_routine lz_cuda_gemm, lz_cuda_uniform, lz_cuda_repeat, lz_cuda_custom;
 
 const lz_cuda_routine *lz_cuda_routine_for(lz_routine routine);
 

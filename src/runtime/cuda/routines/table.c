@@ -8,6 +8,7 @@ const lz_cuda_routine *lz_cuda_routine_for(lz_routine routine) {
     case LZ_ROUTINE_GEMM: return &lz_cuda_gemm;
     case LZ_ROUTINE_SCAN: return &scan;
     case LZ_ROUTINE_UNIFORM: return &lz_cuda_uniform;
+    case LZ_ROUTINE_REPEAT: return &lz_cuda_repeat;
     case LZ_ROUTINE_CUSTOM: return &lz_cuda_custom;
     }
     __builtin_unreachable();
