@@ -41,6 +41,9 @@ typedef struct lz_storage lz_storage;
 //     bool. Its numbers are the routine's parameters followed by its results' types. It is the only
 //     kind of node that may have empty operands.
 // RESULT(call): the call's result number `result`.
+//
+// Attributes are compared as bytes. Set them by assignment, since an initializer that names a short
+// member of a union leaves its other bytes unspecified.
 typedef struct lz_attributes {
     union {
         lz_scalar value;

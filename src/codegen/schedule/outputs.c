@@ -3,30 +3,6 @@
 // Otherwise the output is swapped or delayed, and the scheduler tries again.
 #include "codegen/schedule/planner.h"
 
-static bool is_packed(const lz_node *node, const lz_layout *layout) {
-    const lz_layout packed = lz_packed_layout(node);
-    for (int axis = 0; axis < node->rank; axis++)
-        if (node->shape[axis] > 1 && layout->strides[axis] != packed.strides[axis])
-            return false;
-    return true;
-}
-
-// Whether a node has all its operand's elements in the same row-major order, as a squeeze does.
-static bool keeps_order(const lz_node *node) {
-    if (node->op != LZ_OP_VIEW)
-        return node->op == LZ_OP_RESHAPE;
-    const lz_node *operand = node->operands[0];
-    lz_layout seen = lz_packed_layout(operand);
-    return !node->as.conjugate && node->size == operand->size &&
-           lz_view_strides(node, seen.strides, seen.strides) == 0 && is_packed(node, &seen);
-}
-
-const lz_node *lz_under_reshapes(const lz_node *node) {
-    while (keeps_order(node))
-        node = node->operands[0];
-    return node;
-}
-
 // What level -1 reads must be in a temporary by then, unless it reads no memory at all.
 static void store_ahead(lz_planner *planner, const lz_node *node) {
     if (node->op != LZ_OP_CONSTANT)
@@ -44,7 +20,7 @@ static void plan_output(lz_planner *planner, int number) {
                              .group = LZ_NONE};
     if (!plan->value->size || plan->value == leaf)
         return;
-    const bool packed = is_packed(plan->value, &plan->layout);
+    const bool packed = lz_is_packed(plan->value, &plan->layout);
     if (packed) {
         plan->value = lz_under_reshapes(plan->value);
         plan->layout = lz_packed_layout(plan->value);
@@ -80,7 +56,7 @@ void lz_plan_outputs(lz_planner *planner) {
 static bool is_whole(const lz_planner *planner, int output) {
     const lz_output_plan *plan = &planner->outputs[output];
     return plan->value->size == planner->request->outputs[output].value->size &&
-           !plan->destination.update && is_packed(plan->value, &plan->layout);
+           !plan->destination.update && lz_is_packed(plan->value, &plan->layout);
 }
 
 bool lz_can_live_in(const lz_planner *planner, int output) {

@@ -153,8 +153,6 @@ static inline void lz_note_write(lz_planner *planner, int slot, int level) {
     *first = (int)lz_larger(*first, level);
 }
 
-static inline int lz_reals_in(lz_dtype dtype) { return lz_is_kind(dtype, LZ_KIND_COMPLEX) ? 2 : 1; }
-
 // demands.c
 
 // Fills index with a new loop for each axis, inside `loop`, and returns the innermost.
@@ -214,9 +212,6 @@ bool lz_update_in_place(lz_planner *planner, const lz_node *node);
 void lz_narrow_to_update(const lz_node *update, lz_layout *layout, lz_store_target *to);
 
 // outputs.c
-
-// What lies under the reshapes and views of a node that keep all elements in row-major order.
-const lz_node *lz_under_reshapes(const lz_node *node);
 
 // Decides what each output writes where, given its delivery.
 void lz_plan_outputs(lz_planner *planner);

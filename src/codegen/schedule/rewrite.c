@@ -36,6 +36,23 @@ lz_node *lz_add_over_stand_ins(lz_rewriter *rewriter, const lz_node *old) {
     return copy;
 }
 
+// Gives the request with its outputs, and `positions`, moved to the new walk.
+static const lz_request *finish(const lz_rewriter *rewriter, const lz_request *request,
+                                int *positions, int count) {
+    lz_arena *arena = rewriter->arena;
+    for (int i = 0; i < count; i++)
+        positions[i] = rewriter->stand_ins[positions[i]]->position;
+
+    lz_output *outputs =
+        lz_arena_copy(arena, request->outputs, sizeof(lz_output) * (size_t)request->output_count);
+    for (int i = 0; i < request->output_count; i++)
+        outputs[i].value = lz_stand_in(rewriter, outputs[i].value);
+    lz_request *rewritten = lz_arena_copy(arena, request, sizeof *request);
+    rewritten->walk = rewriter->walk;
+    rewritten->outputs = outputs;
+    return rewritten;
+}
+
 const lz_request *lz_rewrite(lz_arena *arena, const lz_request *request, lz_rewrite_rule *rule,
                              void *state, int *positions, int count) {
     bool *is_output = LZ_NEW(arena, bool, request->walk.count);
@@ -49,15 +66,13 @@ const lz_request *lz_rewrite(lz_arena *arena, const lz_request *request, lz_rewr
         rewriter.stand_ins[position] =
             replacement ? replacement : lz_add_over_stand_ins(&rewriter, old);
     }
-    for (int i = 0; i < count; i++)
-        positions[i] = rewriter.stand_ins[positions[i]]->position;
+    return finish(&rewriter, request, positions, count);
+}
 
-    lz_output *outputs =
-        lz_arena_copy(arena, request->outputs, sizeof(lz_output) * (size_t)request->output_count);
-    for (int i = 0; i < request->output_count; i++)
-        outputs[i].value = lz_stand_in(&rewriter, outputs[i].value);
-    lz_request *rewritten = lz_arena_copy(arena, request, sizeof *request);
-    rewritten->walk = rewriter.walk;
-    rewritten->outputs = outputs;
-    return rewritten;
+const lz_request *lz_reorder(lz_arena *arena, const lz_request *request, lz_node *const *order,
+                             int *positions, int count) {
+    lz_rewriter rewriter = {arena, .stand_ins = LZ_NEW(arena, lz_node *, request->walk.count)};
+    for (int at = 0; at < request->walk.count; at++)
+        rewriter.stand_ins[order[at]->position] = lz_add_over_stand_ins(&rewriter, order[at]);
+    return finish(&rewriter, request, positions, count);
 }

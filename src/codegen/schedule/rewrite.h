@@ -24,6 +24,10 @@ typedef lz_node *lz_rewrite_rule(lz_rewriter *rewriter, const lz_node *old, void
 const lz_request *lz_rewrite(lz_arena *arena, const lz_request *request, lz_rewrite_rule *rule,
                              void *state, int *positions, int count);
 
+// The same nodes in another order, which must also have operands first and leaves as they were.
+const lz_request *lz_reorder(lz_arena *arena, const lz_request *request, lz_node *const *order,
+                             int *positions, int count);
+
 static inline lz_node *lz_stand_in(const lz_rewriter *rewriter, const lz_node *old) {
     return rewriter->stand_ins[old->position];
 }
@@ -44,6 +48,10 @@ const int *lz_count_readers(lz_arena *arena, const lz_request *request);
 // concats.c: makes nested concats along one axis into one.
 const lz_request *lz_flatten_concats(lz_arena *arena, const lz_request *request, int *positions,
                                      int count);
+
+// sink.c: puts each update after the other readers of its operand, as far as it can.
+const lz_request *lz_sink_updates(lz_arena *arena, const lz_request *request, int *positions,
+                                  int count);
 
 // twins.c: makes products that differ only by a transpose or a conjugate share one.
 const lz_request *lz_share_twins(lz_arena *arena, const lz_request *request, int *positions,

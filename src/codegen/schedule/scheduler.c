@@ -9,22 +9,6 @@
 
 #include <limits.h>
 #include <stdlib.h>
-#include <string.h>
-
-lz_layout lz_packed_layout(const lz_node *node) {
-    lz_layout layout = {.alignment = LZ_BEST_ALIGNMENT};
-    lz_row_major_strides(node->shape, node->rank, lz_reals_in(node->dtype), layout.strides);
-    return layout;
-}
-
-int64_t lz_view_strides(const lz_node *view, const int64_t *operand_strides, int64_t *strides) {
-    int64_t sums[LZ_MAX_RANK + 1] = {0};
-    for (int from = 0; from < view->operands[0]->rank; from++)
-        for (int i = 0; i <= view->rank; i++)
-            sums[i] += operand_strides[from] * lz_view_row(view, from)[i];
-    memcpy(strides, sums, (size_t)view->rank * sizeof *sums);
-    return sums[view->rank];
-}
 
 static void add_slot(lz_planner *planner, const lz_node *node, const lz_layout *layout) {
     LZ_PUSH(planner->arena, planner->slots,
@@ -130,6 +114,7 @@ static void verify(const lz_planner *planner, const lz_schedule *schedule) {
 const lz_schedule *lz_schedule_whole(lz_arena *arena, lz_arena *scratch, const lz_request *request,
                                      lz_decision *decisions, int *positions, int count) {
     request = lz_choose_routines(scratch, request, positions, count);
+    request = lz_sink_updates(scratch, request, positions, count);
 
     // Every output is first tried in place. Each new try has more of them out of harm's way.
     lz_delivery *deliveries = LZ_NEW(scratch, lz_delivery, request->output_count);

@@ -3,21 +3,9 @@
 #ifndef LZ_CODEGEN_SCHEDULE_SCHEDULER_H
 #define LZ_CODEGEN_SCHEDULE_SCHEDULER_H
 
+#include "codegen/schedule/layout.h"
 #include "codegen/schedule/schedule.h"
 #include "graph/walk.h"
-
-enum { LZ_BEST_ALIGNMENT = 16 };
-
-typedef struct lz_layout {
-    int64_t strides[LZ_MAX_RANK]; // in reals: a row of complex numbers has stride 2
-    int alignment;                // of the address, as in lz_kernel_buffer
-} lz_layout;
-
-// Row-major strides for a node's shape and dtype, at the best alignment.
-lz_layout lz_packed_layout(const lz_node *node);
-
-// The strides of a view, and its offset, given its operand's strides. The arrays may be one.
-int64_t lz_view_strides(const lz_node *view, const int64_t *operand_strides, int64_t *strides);
 
 // An input whose memory overlaps an output's.
 typedef struct lz_alias {

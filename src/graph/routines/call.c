@@ -20,15 +20,16 @@ lz_node lz_describe_call(lz_arena *arena, const lz_call_request *request) {
         for (int axis = 0; axis < request->results[i].rank; axis++)
             type[2 + axis] = request->results[i].shape[axis];
     }
-    return (lz_node){.op = LZ_OP_CALL,
-                     .size = 1,
-                     .operands = request->operands,
-                     .operand_count = request->operand_count,
-                     .numbers = numbers,
-                     .number_count = count,
-                     .as = {.routine = request->routine,
-                            .parameter_count = request->parameter_count,
-                            .result_count = request->result_count}};
+    lz_node call = {.op = LZ_OP_CALL,
+                    .size = 1,
+                    .operands = request->operands,
+                    .operand_count = request->operand_count,
+                    .numbers = numbers,
+                    .number_count = count};
+    call.as.routine = request->routine;
+    call.as.parameter_count = request->parameter_count;
+    call.as.result_count = request->result_count;
+    return call;
 }
 
 lz_node lz_describe_result(lz_node *const *call, int result) {
@@ -36,14 +37,15 @@ lz_node lz_describe_result(lz_node *const *call, int result) {
     int64_t size = 1;
     for (int axis = 0; axis < type.rank; axis++)
         size *= type.shape[axis];
-    return (lz_node){.op = LZ_OP_RESULT,
-                     .dtype = type.dtype,
-                     .rank = type.rank,
-                     .shape = type.shape,
-                     .size = size,
-                     .operands = call,
-                     .operand_count = 1,
-                     .as.result = result};
+    lz_node node = {.op = LZ_OP_RESULT,
+                    .dtype = type.dtype,
+                    .rank = type.rank,
+                    .shape = type.shape,
+                    .size = size,
+                    .operands = call,
+                    .operand_count = 1};
+    node.as.result = result;
+    return node;
 }
 
 lz_node *lz_make_call(lz_graph *g, const lz_call_request *request) {

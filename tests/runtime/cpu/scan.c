@@ -61,8 +61,8 @@ static void *run(const scan *s, void *data, int thread_count) {
     result.slot = 1;
     const int64_t parameters[] = {[LZ_SCAN_COMBINER] = s->combine, [LZ_SCAN_AXIS] = 1};
     void *buffers[] = {data, spoiled(bytes_of(s->dtype, result_count(s)))};
-    run_call(&(lz_call){LZ_ROUTINE_SCAN, &operand, &result, parameters, 1, 1}, &lz_default_tuning,
-             LZ_ISA_PORTABLE, thread_count, buffers);
+    run_call(&(lz_call){LZ_ROUTINE_SCAN, &operand, &result, parameters, 1, 1, NULL},
+             &lz_default_tuning, LZ_ISA_PORTABLE, thread_count, buffers);
     return buffers[1];
 }
 

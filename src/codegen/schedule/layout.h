@@ -1,0 +1,30 @@
+// How the elements of a node lie in memory, and which views leave them where they are.
+#ifndef LZ_CODEGEN_SCHEDULE_LAYOUT_H
+#define LZ_CODEGEN_SCHEDULE_LAYOUT_H
+
+#include "graph/node.h"
+
+static inline int lz_reals_in(lz_dtype dtype) { return lz_is_kind(dtype, LZ_KIND_COMPLEX) ? 2 : 1; }
+
+enum { LZ_BEST_ALIGNMENT = 16 };
+
+typedef struct lz_layout {
+    int64_t strides[LZ_MAX_RANK]; // in reals: a row of complex numbers has stride 2
+    int alignment;                // of the address, as in lz_kernel_buffer
+} lz_layout;
+
+// Row-major strides for a node's shape and dtype, at the best alignment.
+lz_layout lz_packed_layout(const lz_node *node);
+
+// The strides of a view, and its offset, given its operand's strides. The arrays may be one.
+int64_t lz_view_strides(const lz_node *view, const int64_t *operand_strides, int64_t *strides);
+
+bool lz_is_packed(const lz_node *node, const lz_layout *layout);
+
+// Whether a node has all its operand's elements in the same row-major order, as a squeeze does.
+bool lz_keeps_order(const lz_node *node);
+
+// What lies under all such nodes.
+const lz_node *lz_under_reshapes(const lz_node *node);
+
+#endif
