@@ -30,6 +30,7 @@ const lz_tuning lz_default_tuning = {
             .least_gemm_depth = 5,
             .least_gemm_work = 4096,
             .least_updated_size = 2048,
+            .most_pieces_seen = 64,
         },
     .cpu =
         {
@@ -82,6 +83,8 @@ const lz_tuning lz_default_tuning = {
             .traffic_per_pack = 2,
             .row_multiple = 16,
             .most_thread_bytes = 12 << 20,
+            .most_pattern_nodes = 16,
+            .pattern_expansion = 8,
         },
     .gpu_blocks =
         {
@@ -90,6 +93,8 @@ const lz_tuning lz_default_tuning = {
             .traffic_per_pack = 8,
             .row_multiple = 128,
             .most_thread_bytes = 1,
+            .most_pattern_nodes = 16,
+            .pattern_expansion = 8,
         },
     .gemm =
         {

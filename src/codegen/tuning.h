@@ -49,15 +49,18 @@ typedef struct lz_scheduler_tuning {
     int64_t least_gemm_work;
 
     int64_t least_updated_size; // of an array that a chain of updates changes in place
+    int64_t most_pieces_seen;   // by a view that looks for its own among nested concats
 } lz_scheduler_tuning;
 
 // Blocks around routines, in bytes of one temporary unless it says otherwise.
 typedef struct lz_block_tuning {
     int64_t least_cut_bytes;  // a smaller array stays in cache whole, or on a GPU is no burden
     int64_t block_bytes;      // that a block aims for
-    int64_t traffic_per_pack; // a block's temporaries for each byte of a matrix that it packs again
+    int64_t traffic_per_pack; // its temporaries for each byte that it packs again; may be 0
     int64_t row_multiple;
-    int64_t most_thread_bytes; // of all of a block's temporaries, if each thread is to have a set
+    int64_t most_thread_bytes;  // of all of a block's temporaries, if each thread is to have a set
+    int64_t most_pattern_nodes; // of a mask that each block computes for itself
+    int64_t pattern_expansion;  // how many times smaller than such a mask its own arrays are
 } lz_block_tuning;
 
 typedef struct lz_cpu_tuning {

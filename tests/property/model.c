@@ -139,10 +139,10 @@ void grow_model(model *m) {
     m->special = one_in(d, 4);
     m->count = 0;
     plant(m);
-    const bool statistics = one_in(d, 3);
+    const step_kind kind = one_in(d, 3) ? REDUCING : one_in(d, 2) ? IN_NETWORKS : ANY_STEP;
     for (int steps = pick(d, 1, one_in(d, 2) ? 4 : 12); steps;) {
         const int from = one_in(d, 4) ? pick(d, 0, m->count - 1) : m->count - 1;
-        steps -= try_step(m, draw_step(d, statistics ? REDUCING : ANY_STEP), from);
+        steps -= try_step(m, draw_step(d, kind), from);
     }
 }
 

@@ -550,6 +550,54 @@ static bool matrix_product(const operands *in, array *out) {
     return true;
 }
 
+// x @ w, for a new matrix of small weights that is stored as its adjoint.
+static bool dense_layer(const operands *in, array *out) {
+    static number packed[MOST_ELEMENTS];
+    const array *x = in->x;
+    const int last = x->rank - 1;
+    const int64_t depth = x->shape[last], width = pick(in->dice, 2, 24);
+    const size_t size = lz_dtype_size(in->dtype);
+    shape_like(out, x);
+    out->shape[last] = width;
+    if (last == 0 || !fits(in, out) || depth * width > MOST_ELEMENTS ||
+        !(2 * bound_of(in, x) * (double)depth < 1 << 24))
+        return false;
+    for (int64_t i = 0; i < width * depth; i++) {
+        const int re = pick(in->dice, -1, 1), im = pick(in->dice, -1, 1);
+        store_number((char *)packed + (size_t)i * size, in->dtype, number_of(re, im));
+    }
+    for (int64_t i = 0, count = size_of(out); i < count; i++) {
+        const char *row = (char *)packed + (size_t)(i % width * depth) * size;
+        out->elements[i] = 0;
+        for (int64_t k = 0; k < depth; k++)
+            out->elements[i] += times(in, x->elements[i / width * depth + k],
+                                      conj(load_number(row + (size_t)k * size, in->dtype)));
+    }
+    out->tensor = lz_matmul(
+        x->tensor, lz_adjoint(lz_from_data(in->ctx, packed, in->dtype, LZ_SHAPE(width, depth))));
+    return true;
+}
+
+// Zeroes x where its last two indices fail a comparison, which is broadcast along the other axes.
+static bool causal_mask(const operands *in, array *out) {
+    const array *x = in->x;
+    const int last = x->rank - 1;
+    if (last == 0)
+        return false;
+    shape_like(out, x);
+    for (int64_t i = 0, size = size_of(out); i < size; i++) {
+        const place at = place_of(out, i);
+        out->elements[i] = at.on[last - 1] < at.on[last] ? 0 : x->elements[i];
+    }
+    lz_tensor *sides[2];
+    for (int i = 0; i < 2; i++)
+        sides[i] = lz_arange(lz_int(in->ctx, 0), lz_int(in->ctx, x->shape[last - i]),
+                             lz_int(in->ctx, 1), LZ_INT64);
+    lz_tensor *future = lz_less(lz_reshape(sides[1], LZ_SHAPE(-1, 1)), sides[0]);
+    out->tensor = lz_where(future, lz_int(in->ctx, 0), x->tensor);
+    return true;
+}
+
 // Routines of the host's
 
 // Result 0 is operand 0, whose first bytes are replaced by result 1, which is operand 1.
@@ -583,41 +631,45 @@ static bool custom(const operands *in, array *out) {
 
 // Some are listed more than once, to be drawn more often.
 static const step STEPS[] = {
-    {"arithmetic", arithmetic, true, REDUCING | SHAPE_KEEPING},
+    {"arithmetic", arithmetic, true, REDUCING | SHAPE_KEEPING | IN_NETWORKS},
     {"arithmetic", arithmetic, true, REDUCING | SHAPE_KEEPING},
     {"arithmetic", arithmetic, true, SHAPE_KEEPING},
-    {"scale", scale, false, SHAPE_KEEPING},
+    {"scale", scale, false, SHAPE_KEEPING | IN_NETWORKS},
     {"convert", convert, false, ANY_STEP},
     {"add_positions", add_positions, false, ANY_STEP},
-    {"add_noise", add_noise, false, ANY_STEP},
-    {"triangle", triangle, false, ANY_STEP},
-    {"slice", slice, false, ANY_STEP},
-    {"flip", flip, false, SHAPE_KEEPING},
+    {"add_noise", add_noise, false, IN_NETWORKS},
+    {"triangle", triangle, false, IN_NETWORKS},
+    {"slice", slice, false, IN_NETWORKS},
+    {"flip", flip, false, SHAPE_KEEPING | IN_NETWORKS},
     {"roll", roll, false, SHAPE_KEEPING},
     {"repeat", repeat, false, ANY_STEP},
-    {"take", take, false, ANY_STEP},
-    {"concat", concat, true, ANY_STEP},
-    {"update", update, true, SHAPE_KEEPING},
+    {"take", take, false, IN_NETWORKS},
+    {"concat", concat, true, IN_NETWORKS},
+    {"update", update, true, SHAPE_KEEPING | IN_NETWORKS},
     {"update", update, true, SHAPE_KEEPING},
     {"update_chain", update_chain, false, SHAPE_KEEPING},
     {"update_chain", update_chain, false, SHAPE_KEEPING},
     {"flat_update_chain", flat_update_chain, false, SHAPE_KEEPING},
-    {"transpose", transpose, false, REDUCING},
+    {"transpose", transpose, false, REDUCING | IN_NETWORKS},
     {"transpose", transpose, false, ANY_STEP},
-    {"reshape", reshape, false, ANY_STEP},
-    {"broadcast", broadcast, false, ANY_STEP},
+    {"reshape", reshape, false, IN_NETWORKS},
+    {"broadcast", broadcast, false, IN_NETWORKS},
     {"sliding_window", sliding_window, false, ANY_STEP},
+    {"reduce", reduce, false, REDUCING | IN_NETWORKS},
     {"reduce", reduce, false, REDUCING},
-    {"reduce", reduce, false, REDUCING},
-    {"against_total", against_total, true, REDUCING | SHAPE_KEEPING},
+    {"against_total", against_total, true, REDUCING | SHAPE_KEEPING | IN_NETWORKS},
     {"against_total", against_total, true, REDUCING},
     {"nested_totals", nested_totals, true, REDUCING},
     {"nested_totals", nested_totals, true, REDUCING},
     {"balanced_product", balanced_product, false, ANY_STEP},
-    {"scan", scan, false, SHAPE_KEEPING},
+    {"scan", scan, false, SHAPE_KEEPING | IN_NETWORKS},
     {"custom", custom, true, SHAPE_KEEPING},
+    {"matrix_product", matrix_product, true, IN_NETWORKS},
     {"matrix_product", matrix_product, true, ANY_STEP},
-    {"matrix_product", matrix_product, true, ANY_STEP},
+    {"dense_layer", dense_layer, false, IN_NETWORKS},
+    {"dense_layer", dense_layer, false, IN_NETWORKS},
+    {"dense_layer", dense_layer, false, IN_NETWORKS},
+    {"causal_mask", causal_mask, false, IN_NETWORKS},
 };
 
 const step *draw_step(dice *d, step_kind kind) {

@@ -19,7 +19,7 @@ typedef struct operands {
     int axis;       // of x
 } operands;
 
-typedef enum step_kind { ANY_STEP = 0, REDUCING = 1, SHAPE_KEEPING = 2 } step_kind;
+typedef enum step_kind { ANY_STEP = 0, REDUCING = 1, SHAPE_KEEPING = 2, IN_NETWORKS = 4 } step_kind;
 
 typedef struct step {
     const char *name;
@@ -30,6 +30,7 @@ typedef struct step {
 } step;
 
 // REDUCING gives reductions, and the few steps that make them nest and depend on one another.
+// IN_NETWORKS gives routines, and the steps that can run in blocks with them.
 const step *draw_step(dice *d, step_kind kind);
 
 #endif

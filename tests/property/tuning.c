@@ -32,17 +32,22 @@ static const range RANGES[] = {
     {FIELD(scheduler.least_gemm_depth), 2, 16, false},
     {FIELD(scheduler.least_gemm_work), 1, 1 << 16, false},
     {FIELD(scheduler.least_updated_size), 1, 64, false},
+    {FIELD(scheduler.most_pieces_seen), 1, 32, false},
 
-    {FIELD(cpu_blocks.least_cut_bytes), 1, 1024, false},
-    {FIELD(cpu_blocks.block_bytes), 1, 2048, false},
-    {FIELD(cpu_blocks.traffic_per_pack), 1, 2, false},
-    {FIELD(cpu_blocks.row_multiple), 1, 8, false},
+    {FIELD(cpu_blocks.least_cut_bytes), 1, 128, false},
+    {FIELD(cpu_blocks.block_bytes), 1, 256, false},
+    {FIELD(cpu_blocks.traffic_per_pack), 0, 1, false},
+    {FIELD(cpu_blocks.row_multiple), 1, 4, false},
     {FIELD(cpu_blocks.most_thread_bytes), 1, 1 << 16, false},
-    {FIELD(gpu_blocks.least_cut_bytes), 1, 1024, false},
-    {FIELD(gpu_blocks.block_bytes), 1, 2048, false},
-    {FIELD(gpu_blocks.traffic_per_pack), 1, 2, false},
-    {FIELD(gpu_blocks.row_multiple), 1, 8, false},
+    {FIELD(cpu_blocks.most_pattern_nodes), 1, 64, false},
+    {FIELD(cpu_blocks.pattern_expansion), 1, 4, false},
+    {FIELD(gpu_blocks.least_cut_bytes), 1, 128, false},
+    {FIELD(gpu_blocks.block_bytes), 1, 256, false},
+    {FIELD(gpu_blocks.traffic_per_pack), 0, 1, false},
+    {FIELD(gpu_blocks.row_multiple), 1, 4, false},
     {FIELD(gpu_blocks.most_thread_bytes), 1, 1 << 16, false},
+    {FIELD(gpu_blocks.most_pattern_nodes), 1, 64, false},
+    {FIELD(gpu_blocks.pattern_expansion), 1, 4, false},
 
     {FIELD(cpu.coin.seed), 1, 1 << 30, false},
     {FIELD(cpu.coin.percent), 0, 60, false},
@@ -169,6 +174,14 @@ lz_tuning draw_tuning(dice *d) {
         const int64_t value = draw(d, RANGES[i]);
         if (pick(d, 1, 100) <= (of_scheduler ? scheduler_percent : back_end_percent))
             ((int64_t *)&tuning)[RANGES[i].offset / sizeof(int64_t)] = value;
+    }
+    // Blocks need small products to be routines, and none of their own sizes left at its default.
+    if (one_in(d, 2)) {
+        tuning.scheduler.least_gemm_depth = 2;
+        tuning.scheduler.least_gemm_work = pick(d, 1, 64);
+        for (int i = 0; i < COUNT; i++)
+            if (RANGES[i].offset >= FIELD(cpu_blocks) && RANGES[i].offset < FIELD(gemm))
+                ((int64_t *)&tuning)[RANGES[i].offset / sizeof(int64_t)] = draw(d, RANGES[i]);
     }
     return tuning;
 }

@@ -44,6 +44,7 @@ CUDA_TEST(interrupt, stops_a_kernel_on_the_gpu) {
 CPU_TEST(interrupt, stops_a_matrix_product) {
     lz_tensor *one = TENSOR(ctx, LZ_FLOAT32, LZ_SCALAR_SHAPE, 1);
     expect_stopped(ctx, FORMULA("a = broadcast_to(x, (4096, 10**6)); max(a @ a.T)", one));
+    expect_stopped(ctx, FORMULA("a = broadcast_to(x, (10**9, 64)); max(a @ a[:512].T)", one));
 }
 
 DEVICE_TEST(interrupt, keeps_new_work_from_starting_until_it_is_lowered) {

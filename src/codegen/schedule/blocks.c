@@ -237,7 +237,8 @@ static void weigh_member(const finder *f, candidate *c, const lz_node *node) {
         if (routine && is_member(f, c, computed))
             add_temporary(c, computed);
         else if (!routine && !is_member(f, c, node->operands[i]) &&
-                 !f->nodes[computed->position].axes_to_cut && !lz_is_pattern(node->operands[i]))
+                 !f->nodes[computed->position].axes_to_cut &&
+                 !lz_is_pattern(node->operands[i], f->tuning))
             c->stored +=
                 bytes_of(computed->size < node->operands[i]->size ? computed : node->operands[i]);
     }

@@ -47,7 +47,7 @@ const lz_request *lz_cut_into_blocks(lz_arena *arena, const lz_request *request,
 
 // Whether a node is a cheap function of far smaller arrays, as a causal mask is, or a view of one.
 // Each block computes its own part of such a node, whoever else reads it.
-bool lz_is_pattern(const lz_node *node);
+bool lz_is_pattern(const lz_node *node, const lz_block_tuning *tuning);
 
 // Fills in a subgraph whose cut is set, from its members, root first. Adds the call that runs it,
 // whose parameter is `number`, and gives what stands for the root.

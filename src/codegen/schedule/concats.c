@@ -6,9 +6,6 @@
 // single reader into that reader.
 #include "codegen/schedule/rewrite.h"
 
-// A view looks this far into nested concats, which keeps the rewrite linear.
-enum { MOST_PIECES_SEEN = 64 };
-
 static bool nests_in(const lz_node *piece, const lz_node *concat) {
     return piece->op == LZ_OP_CONCAT && concat->op == LZ_OP_CONCAT &&
            piece->as.axis == concat->as.axis;
@@ -40,11 +37,15 @@ static lz_node *view_one_piece(lz_rewriter *rewriter, const lz_node *view, void 
     for (int axis = 0; axis < view->rank; axis++)
         *(row[axis] < 0 ? &low : &high) += row[axis] * (view->shape[axis] - 1);
 
-    const lz_node *piece = whole, *inner;
-    for (int seen = 0; nests_in(piece, whole) &&
-                       (seen += piece->operand_count) <= MOST_PIECES_SEEN &&
-                       (inner = piece_holding(piece, low, high, &start));)
+    // The search is cut short, so that the rewrite stays linear.
+    int64_t budget = rewriter->target.tuning->scheduler.most_pieces_seen;
+    const lz_node *piece = whole;
+    while (nests_in(piece, whole) && (budget -= piece->operand_count) >= 0) {
+        const lz_node *inner = piece_holding(piece, low, high, &start);
+        if (!inner)
+            break;
         piece = inner;
+    }
     if (piece == whole)
         return NULL;
     int64_t *numbers =

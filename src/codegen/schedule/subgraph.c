@@ -6,9 +6,6 @@
 #include "base/interner.h"
 #include "base/numbers.h"
 
-// A pattern has at most this many nodes, and its arrays are at least this many times smaller.
-enum { MOST_PATTERN_NODES = 16, PATTERN_EXPANSION = 8 };
-
 typedef struct copier {
     lz_rewriter *outer;
     lz_rewriter inner; // only to add nodes to
@@ -18,23 +15,23 @@ typedef struct copier {
     LZ_ARRAY(lz_node *) copies;
 } copier;
 
-static bool fits_pattern(const lz_node *node, int *budget) {
+static bool fits_pattern(const lz_node *node, int64_t expansion, int64_t *budget) {
     if (--*budget < 0)
         return false;
-    if (node->op == LZ_OP_VIEW && !lz_is_elementwise(node->operands[0]->op))
-        return node->operands[0]->size <= node->size / PATTERN_EXPANSION;
-    if (node->op == LZ_OP_VIEW && node->operands[0]->size <= node->size / PATTERN_EXPANSION)
-        return true;
-    bool fits = node->op == LZ_OP_CONSTANT || node->op == LZ_OP_VIEW || lz_is_elementwise(node->op);
+    if (node->op == LZ_OP_VIEW)
+        return node->operands[0]->size <= node->size / expansion;
+    bool fits =
+        node->op == LZ_OP_CONSTANT || (lz_is_elementwise(node->op) && lz_ops[node->op].cost <= 1);
     for (int i = 0; fits && i < node->operand_count; i++)
-        fits = fits_pattern(node->operands[i], budget);
-    return fits && (node->op == LZ_OP_VIEW || lz_ops[node->op].cost <= 1);
+        fits = fits_pattern(node->operands[i], expansion, budget);
+    return fits;
 }
 
-bool lz_is_pattern(const lz_node *node) {
+bool lz_is_pattern(const lz_node *node, const lz_block_tuning *tuning) {
     if (node->op == LZ_OP_VIEW && !node->as.conjugate)
         node = node->operands[0];
-    return lz_is_elementwise(node->op) && fits_pattern(node, &(int){MOST_PATTERN_NODES});
+    int64_t budget = tuning->most_pattern_nodes;
+    return lz_is_elementwise(node->op) && fits_pattern(node, tuning->pattern_expansion, &budget);
 }
 
 static lz_node *add_inner(copier *c, lz_node node, uint32_t cut_axes) {
@@ -92,7 +89,8 @@ static lz_node *copy_operand(copier *c, const lz_node *old, uint32_t cut_axes) {
     lz_node *copy;
     if (old->op == LZ_OP_CONSTANT)
         copy = add_inner(c, *old, cut_axes);
-    else if (cut_axes != lz_all_cut_axes(c->subgraph->cut) || !lz_is_pattern(old))
+    else if (cut_axes != lz_all_cut_axes(c->subgraph->cut) ||
+             !lz_is_pattern(old, lz_block_tuning_for(c->outer->target)))
         copy = add_leaf(c, lz_stand_in(c->outer, old), cut_axes);
     else if (old->op == LZ_OP_VIEW)
         copy = copy_pattern(c, old->operands[0], old);
