@@ -1,8 +1,10 @@
 // Whatever is folded, fused, split and overwritten, a random graph gives what plain loops give.
+#include "graph/dtype.h"
 #include "model.h"
 #include "seeds.h"
 #include "support/support.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -198,6 +200,17 @@ static const char *matches_plain_loops(lz_context *ctx, dice *d) {
     return wrong;
 }
 
+// Where two NaNs meet, the instruction's order of operands picks one, so their bits may differ.
+static bool have_same_bits(const char *a, const char *b, int64_t count, lz_dtype dtype) {
+    const lz_dtype part = lz_dtypes[dtype].part;
+    const size_t size = lz_dtype_size(part);
+    for (size_t at = 0; at < (size_t)count * lz_dtype_size(dtype); at += size)
+        if (memcmp(a + at, b + at, size) != 0 &&
+            !(isnan(creal(load_number(a + at, part))) && isnan(creal(load_number(b + at, part)))))
+            return false;
+    return true;
+}
+
 static const char *ignores_threads(lz_context *ctx, dice *d) {
     static number results[2][MOST_ELEMENTS];
     grow(ctx, d, true);
@@ -208,7 +221,7 @@ static const char *ignores_threads(lz_context *ctx, dice *d) {
         status = lz_read(t, results[i], m.dtype, lz_size(t));
     }
     const char *wrong = status ? failure(lz_last_error(ctx), m.count - 1) : NULL;
-    if (!wrong && memcmp(results[0], results[1], (size_t)lz_size(t) * lz_dtype_size(m.dtype)) != 0)
+    if (!wrong && !have_same_bits((char *)results[0], (char *)results[1], lz_size(t), m.dtype))
         wrong = failure("other bits on more threads", m.count - 1);
     free_model(&m);
     return wrong;
