@@ -48,6 +48,14 @@ CPU_TEST(blocks, give_partial_results_to_a_reduction_across_them) {
     cr_expect_eq(first_body(total)->schedule_count, 2);
 }
 
+CPU_TEST(blocks, serve_several_results) {
+    lz_tensor *distances = FORMULA("z - 2 * (x @ y.T)", F32(50000, 32), F32(2000, 32), F32(2000));
+    const planned nearest =
+        ON_CPU(FORMULA("argmin(x, 1)", distances), FORMULA("min(x, 1)", distances));
+    cr_expect_eq(nearest.schedule->step_count, 1);
+    cr_expect_lt(nearest.summary.temporary_bytes, 2 * MIB);
+}
+
 CPU_TEST(blocks, hold_a_scan_only_along_its_other_axes) {
     lz_tensor *x = F32(4096, 2048);
     cr_expect_not_null(first_body(ON_CPU(FORMULA("sqrt(cumsum(x * x, 1))", x))));

@@ -10,9 +10,9 @@ int lz_bind_block(const lz_call *call, int64_t block, void *const *buffers, char
     int64_t index[LZ_MAX_RANK] = {0};
     for (int axis = body->axes - 1; axis >= 0; block /= body->counts[axis--])
         index[axis] = block % body->counts[axis];
-    for (int slot = 0; slot <= call->operand_count; slot++) {
-        char *data = lz_operand_data(
-            slot < call->operand_count ? &call->operands[slot] : &call->results[0], buffers);
+    const int arrays = call->operand_count + call->result_count;
+    for (int slot = 0; slot < arrays; slot++) {
+        char *data = lz_operand_data(lz_array_of(call, slot), buffers);
         for (int axis = 0; data && axis < body->axes; axis++)
             data += index[axis] * body->strides[slot].bytes[axis];
         bound[slot] = data;
@@ -20,7 +20,7 @@ int lz_bind_block(const lz_call *call, int64_t block, void *const *buffers, char
     const bool is_last = index[body->axes - 1] == body->counts[body->axes - 1] - 1;
     const int which = is_last ? body->schedule_count - 1 : 0;
     const lz_schedule *schedule = body->schedules[which];
-    for (int slot = call->operand_count + 1; slot < schedule->slot_count; slot++)
+    for (int slot = arrays; slot < schedule->slot_count; slot++)
         bound[slot] = temporaries + schedule->temporary_offsets[slot];
     return which;
 }

@@ -16,11 +16,11 @@ struct lz_body {
     int axes;
     int64_t counts[LZ_MAX_RANK], rows, block_count;
 
-    // Their inputs are the call's operands, and their one output is its result. The second, if
+    // Their inputs are the call's operands, and their outputs are its results. The second, if
     // there is one, is for the blocks that have the remainder of the rows.
     const lz_schedule *schedules[2];
     int schedule_count;
-    const lz_block_strides *strides; // for each operand, and then the result
+    const lz_block_strides *strides; // for each operand, and then each result
 
     // The most that either schedule has.
     int slot_count;

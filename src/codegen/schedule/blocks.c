@@ -3,111 +3,38 @@
 // The first goes up from the leaves. A routine with a large array asks for enough leading axes to
 // be cut that a block of it fits in cache, and readers that are independent along those axes pass
 // the request on. The second goes down. The last node that has such a request becomes the root of a
-// subgraph, and any independent node that only that subgraph reads joins it.
+// subgraph, and any independent node that only that subgraph reads joins it. Two subgraphs that
+// read one large node become one, with both roots.
 #include "codegen/schedule/blocks.h"
 
 #include "base/numbers.h"
 #include "codegen/routines/gemm.h"
-#include "codegen/routines/rule.h"
 
-// What a node needs of an operand, for its own elements at one index on some axis.
-typedef enum dependence {
-    SAME_INDEX, // the operand's elements at that index on that axis
-    ANY_INDEX,  // all of the operand, whatever the index is
-    ENTANGLED,  // anything else, which prevents a cut
-} dependence;
-
-// A call has the shape of its result.
-static lz_type type_of(const lz_node *node) {
-    return node->op == LZ_OP_CALL ? lz_result_type(node, 0)
-                                  : (lz_type){node->dtype, node->shape, node->rank};
-}
-
-static bool view_keeps_axis(const lz_node *view, int axis) {
-    for (int from = 0; from < view->operands[0]->rank; from++)
-        if (lz_view_row(view, from)[axis] != (from == axis && view->shape[axis] > 1))
-            return false;
-    for (int i = 0; i <= view->rank; i++)
-        if (i != axis && lz_view_row(view, axis)[i])
-            return false;
-    return true;
-}
-
-static bool is_independent_call(const lz_node *call, int axis) {
-    const lz_routine_rule *rule = lz_rule_of(call->as.routine);
-    return rule->is_independent && rule->is_independent(call->numbers, axis);
-}
-
-// This holds only if no earlier axis is entangled.
-static dependence dependence_on(const lz_node *node, int operand, int axis) {
-    const lz_type type = type_of(node->operands[operand]);
-    bool same = axis < type.rank && type.shape[axis] == type_of(node).shape[axis];
-    switch (node->op) {
-    case LZ_OP_MATMUL:
-        if (axis == node->rank - 1 - operand)
-            return ANY_INDEX;
-        break;
-    case LZ_OP_GATHER:
-        if (operand == 0 && axis == node->as.axis)
-            return ANY_INDEX;
-        break;
-    case LZ_OP_UPDATE:
-        if (operand == 2)
-            return axis == node->as.axis ? ENTANGLED : ANY_INDEX;
-        break;
-    case LZ_OP_CONCAT: same &= axis != node->as.axis; break;
-    case LZ_OP_VIEW: same = same && view_keeps_axis(node, axis); break;
-    case LZ_OP_CALL: same &= is_independent_call(node, axis); break;
-    case LZ_OP_RESULT: same &= is_independent_call(node->operands[0], axis); break;
-    case LZ_OP_RANDOM: return ENTANGLED; // its numbers depend on their positions
-    case LZ_OP_ERROR:
-    case LZ_OP_LEAF:
-    case LZ_OP_CONSTANT:
-    case LZ_OP_IOTA:
-    case LZ_OP_RESHAPE:
-    case LZ_OP_REDUCE:
-    case LZ_OP_ARG_REDUCE:
-    LZ_ELEMENTWISE_CASES:
-        break;
-    }
-    return same ? SAME_INDEX : ENTANGLED;
-}
-
-uint32_t lz_axes_passed_on(const lz_node *node, int operand, lz_cut cut) {
-    uint32_t axes = lz_all_cut_axes(cut);
-    for (int axis = 0; axis < cut.axes; axis++)
-        if (dependence_on(node, operand, axis) == ANY_INDEX)
-            axes &= ~(1U << axis);
-    return axes;
-}
-
-// How many of a node's leading axes can be cut.
-static int count_independent_axes(const lz_node *node) {
-    const lz_node *call = node->op == LZ_OP_RESULT ? node->operands[0] : node;
-    const int rank = node->operand_count ? type_of(node).rank : 0;
-    for (int axis = 0; axis < rank; axis++)
-        for (int i = 0; i < call->operand_count; i++)
-            if (dependence_on(call, i, axis) == ENTANGLED)
-                return axis;
-    return rank;
-}
+#include <limits.h>
 
 // A subgraph that is being grown. Sizes are in bytes, of whole arrays.
 typedef struct candidate {
-    lz_subgraph subgraph;
-    LZ_ARRAY(const lz_node *) members; // root first
-    double temporaries, largest;       // that lie between its steps, and so shrink to a block
-    double stored;                     // for its sake, that would otherwise have been fused
-    double packed;                     // by its products, again for each block
+    lz_cut cut;
+    int joined;       // the candidate that it has become part of, counted from 1; or 0
+    int last_root;    // a position; the call will stand there
+    int first_reader; // the position of the first node outside it to read a root
+    lz_node_list members, roots;
+
+    double temporaries, largest; // that lie between its steps, and so shrink to a block
+    double stored;               // for its sake, that would otherwise have been fused
+    double packed;               // by its products, again for each block
 } candidate;
 
 enum { UNREAD = 0, SHARED = -1 };
 
 typedef struct finding {
     int independent_axes;
-    int axes_to_cut; // for the sake of this node or one below it, or 0
-    int readers;     // the candidate that has them all, counted from 1; or UNREAD or SHARED
-    int candidate;   // that it is the root of, counted from 1
+    int axes_to_cut;  // for the sake of this node or one below it, or 0
+    int readers;      // the candidate that has them all, counted from 1; or UNREAD or SHARED
+    int first_reader; // a position
+    int member_of;    // a candidate, counted from 1; or 0
+    bool is_root;
+    bool gives_root; // so if it is a routine, what it writes is no temporary
 } finding;
 
 typedef struct finder {
@@ -126,7 +53,7 @@ static double bytes_from(lz_type type, int first_axis) {
     return bytes;
 }
 
-static double bytes_of(const lz_node *node) { return bytes_from(type_of(node), 0); }
+static double bytes_of(const lz_node *node) { return bytes_from(lz_array_type(node), 0); }
 
 static bool is_routine(const lz_request *request, const lz_node *node) {
     return node->op == LZ_OP_CALL ||
@@ -150,7 +77,7 @@ static const lz_node *computed_under(const finder *f, const lz_node *node) {
 static int axes_to_cut_for(const finder *f, const lz_node *array) {
     if (bytes_of(array) <= (double)f->tuning->least_cut_bytes)
         return 0;
-    const lz_type type = type_of(array);
+    const lz_type type = lz_array_type(array);
     int axes = 1;
     while (axes < type.rank - 1 && bytes_from(type, axes) > (double)f->tuning->block_bytes)
         axes++;
@@ -165,7 +92,8 @@ static bool is_cut_with(const lz_node *node, int operand, int axes) {
 static void pass_requests_up(finder *f, const lz_node *node) {
     finding *found = &f->nodes[node->position];
     const bool routine = is_routine(f->request, node);
-    found->independent_axes = count_independent_axes(node);
+    found->first_reader = INT_MAX;
+    found->independent_axes = lz_count_independent_axes(node);
     // A reduction can be cut along any axis, by combining partial results.
     const int most = node->op == LZ_OP_REDUCE ? node->rank : found->independent_axes;
     if (routine && axes_to_cut_for(f, node) <= most)
@@ -186,57 +114,98 @@ static void add_temporary(candidate *c, const lz_node *node) {
     c->largest = bytes_of(node) > c->largest ? bytes_of(node) : c->largest;
 }
 
-// Gives the number of the candidate that a node is a member of, or SHARED if there is none.
-static int join_or_start(finder *f, const lz_node *node) {
+// Follows joins, as union-find does.
+static candidate *candidate_numbered(const finder *f, int number) {
+    candidate *c = &f->candidates.items[number - 1];
+    while (c->joined) {
+        const int next = f->candidates.items[c->joined - 1].joined;
+        c->joined = next ? next : c->joined;
+        c = &f->candidates.items[c->joined - 1];
+    }
+    return c;
+}
+
+// Makes two candidates one if they are cut alike, and no root is read before the last is computed.
+static bool join(const finder *f, candidate *a, candidate *b) {
+    const int last_root = (int)lz_larger(a->last_root, b->last_root);
+    const int first_reader = (int)lz_lesser(a->first_reader, b->first_reader);
+    if (a->cut.axes != b->cut.axes || first_reader <= last_root)
+        return false;
+    a->last_root = last_root;
+    a->first_reader = first_reader;
+    b->joined = (int)(a - f->candidates.items) + 1;
+    return true;
+}
+
+// Notes that a node is read by that candidate, or by something else if the number is SHARED.
+static void add_reader(const finder *f, finding *found, int number) {
+    if (found->readers == UNREAD || number == SHARED) {
+        found->readers = number;
+    } else if (found->readers != SHARED) {
+        candidate *a = candidate_numbered(f, found->readers), *b = candidate_numbered(f, number);
+        if (a != b && !(found->axes_to_cut && join(f, a, b)))
+            found->readers = SHARED;
+    }
+}
+
+// The routine whose result a root is, if any. A product applies a constant factor itself.
+static const lz_node *under_root(const lz_node *root) {
+    root = lz_under_reshapes(root);
+    return root->op == LZ_OP_RESULT || lz_is_scaled_product(root) ? root->operands[0] : root;
+}
+
+// Storing any other view would move elements that its readers can find where they are.
+static bool can_be_root(const lz_node *node) {
+    return node->op == LZ_OP_VIEW ? lz_keeps_order(node) : node->op != LZ_OP_CALL;
+}
+
+static void find_candidate(finder *f, const lz_node *node) {
     finding *found = &f->nodes[node->position];
     if (found->readers != SHARED &&
-        found->independent_axes >= f->candidates.items[found->readers - 1].subgraph.cut.axes)
-        return found->readers;
-    if (!found->axes_to_cut || only_moves(node) || node->op == LZ_OP_CALL)
-        return SHARED;
-    const int64_t *shape = (node->op == LZ_OP_REDUCE ? node->operands[0] : node)->shape;
-    LZ_PUSH(f->arena, f->candidates, (candidate){.subgraph.cut = {shape, found->axes_to_cut, 0}});
-    return found->candidate = f->candidates.count;
+        found->independent_axes >= candidate_numbered(f, found->readers)->cut.axes) {
+        found->member_of = found->readers;
+    } else if (found->axes_to_cut && can_be_root(node)) {
+        const int64_t *shape = (node->op == LZ_OP_REDUCE ? node->operands[0] : node)->shape;
+        LZ_PUSH(f->arena, f->candidates,
+                (candidate){.cut = {shape, found->axes_to_cut, 0},
+                            .last_root = node->position,
+                            .first_reader = found->first_reader});
+        found->member_of = f->candidates.count;
+        found->is_root = f->nodes[under_root(node)->position].gives_root = true;
+    }
 }
 
 static void grow_candidates(finder *f, const lz_node *node) {
     if (f->nodes[node->position].readers == UNREAD)
         return;
-    const int number = join_or_start(f, node);
-    candidate *c = number == SHARED ? NULL : &f->candidates.items[number - 1];
-    if (c)
-        LZ_PUSH(f->arena, c->members, node);
+    find_candidate(f, node);
+    const int number = f->nodes[node->position].member_of;
     for (int i = 0; i < node->operand_count; i++) {
-        const int reader = c && is_cut_with(node, i, c->subgraph.cut.axes) ? number : SHARED;
-        int *readers = &f->nodes[node->operands[i]->position].readers;
-        *readers = *readers == UNREAD || *readers == reader ? reader : SHARED;
+        finding *operand = &f->nodes[node->operands[i]->position];
+        const bool is_cut = number && is_cut_with(node, i, candidate_numbered(f, number)->cut.axes);
+        add_reader(f, operand, is_cut ? number : SHARED);
+        operand->first_reader = node->position;
     }
 }
 
-static bool is_member(const finder *f, const candidate *c, const lz_node *node) {
-    const finding *found = &f->nodes[node->position];
-    return found->readers == c - f->candidates.items + 1 &&
-           found->independent_axes >= c->subgraph.cut.axes;
-}
-
-// The routine whose result a root is, if any. A product applies a constant factor itself.
-static const lz_node *under_root(const lz_node *root) {
-    return root->op == LZ_OP_RESULT || lz_is_scaled_product(root) ? root->operands[0] : root;
+static candidate *candidate_of(const finder *f, const lz_node *node) {
+    const int number = f->nodes[node->position].member_of;
+    return number ? candidate_numbered(f, number) : NULL;
 }
 
 static void weigh_member(const finder *f, candidate *c, const lz_node *node) {
     const bool routine = is_routine(f->request, node);
-    if (routine && node != under_root(c->members.items[0]))
+    if (routine && !f->nodes[node->position].gives_root)
         add_temporary(c, node);
-    if (routine && node->op == LZ_OP_MATMUL && c->subgraph.cut.axes == node->rank - 1)
-        c->packed += bytes_from(type_of(node->operands[1]), node->rank - 2);
+    if (routine && node->op == LZ_OP_MATMUL && c->cut.axes == node->rank - 1)
+        c->packed += bytes_from(lz_array_type(node->operands[1]), node->rank - 2);
     for (int i = 0; i < node->operand_count; i++) {
         const lz_node *computed = computed_under(f, node->operands[i]);
         if (!computed || computed->op == LZ_OP_CONSTANT)
             continue;
-        if (routine && is_member(f, c, computed))
+        if (routine && candidate_of(f, computed) == c)
             add_temporary(c, computed);
-        else if (!routine && !is_member(f, c, node->operands[i]) &&
+        else if (!routine && candidate_of(f, node->operands[i]) != c &&
                  !f->nodes[computed->position].axes_to_cut &&
                  !lz_is_pattern(node->operands[i], f->tuning))
             c->stored +=
@@ -246,7 +215,7 @@ static void weigh_member(const finder *f, candidate *c, const lz_node *node) {
 
 // Enough rows to fill the cache and to repay packing, in blocks of nearly equal size.
 static int64_t choose_rows(const finder *f, const candidate *c, double all_rows) {
-    const lz_cut *cut = &c->subgraph.cut;
+    const lz_cut *cut = &c->cut;
     const int64_t length = cut->shape[cut->axes - 1];
     const double to_fill = (double)f->tuning->block_bytes / c->largest;
     const double to_repay = (double)f->tuning->traffic_per_pack * c->packed / c->temporaries;
@@ -257,15 +226,17 @@ static int64_t choose_rows(const finder *f, const candidate *c, double all_rows)
 }
 
 // Sets the candidate's rows if blocks save memory traffic.
-static bool is_worth_cutting(const finder *f, candidate *c, bool is_output) {
-    const lz_node *root = c->members.items[0];
+static bool is_worth_cutting(const finder *f, candidate *c, const bool *is_output) {
     for (int i = 0; i < c->members.count; i++)
         weigh_member(f, c, c->members.items[i]);
-    if (!is_output && !is_routine(f->request, under_root(root)))
-        c->stored += bytes_of(root);
+    for (int i = 0; i < c->roots.count; i++) {
+        const lz_node *root = c->roots.items[i];
+        if (!is_output[root->position] && !is_routine(f->request, under_root(root)))
+            c->stored += bytes_of(root);
+    }
     if (c->largest <= (double)f->tuning->least_cut_bytes)
         return false;
-    lz_cut *cut = &c->subgraph.cut;
+    lz_cut *cut = &c->cut;
     double all_rows = 1;
     for (int axis = 0; axis < cut->axes; axis++)
         all_rows *= (double)cut->shape[axis];
@@ -274,15 +245,20 @@ static bool is_worth_cutting(const finder *f, candidate *c, bool is_output) {
     return 2 * (double)cut->rows <= all_rows && c->stored < c->temporaries + c->largest / 2;
 }
 
-static lz_node *replace_root(lz_rewriter *rewriter, const lz_node *old, void *state) {
+static lz_node *replace_at_last_root(lz_rewriter *rewriter, const lz_node *old, void *state) {
     const finder *f = state;
-    const int number = f->nodes[old->position].candidate - 1;
-    candidate *c = number < 0 ? NULL : &f->candidates.items[number];
-    if (!c || !is_worth_cutting(f, c, rewriter->is_output[old->position]))
+    candidate *c = candidate_of(f, old);
+    if (!c)
         return NULL;
-    f->subgraphs[number] = c->subgraph;
-    return lz_replace_subgraph(rewriter, &f->subgraphs[number], number, c->members.items,
-                               c->members.count);
+    LZ_PUSH(f->arena, c->members, old);
+    if (f->nodes[old->position].is_root)
+        LZ_PUSH(f->arena, c->roots, old);
+    if (old->position != c->last_root || !is_worth_cutting(f, c, rewriter->is_output))
+        return NULL;
+    const int number = (int)(c - f->candidates.items);
+    f->subgraphs[number].cut = c->cut;
+    lz_replace_subgraph(rewriter, &f->subgraphs[number], number, c->members, c->roots);
+    return lz_stand_in(rewriter, old);
 }
 
 static bool has_routines(const lz_request *request) {
@@ -309,5 +285,5 @@ const lz_request *lz_cut_into_blocks(lz_arena *arena, const lz_request *request,
         return request;
     lz_request with_subgraphs = *request;
     with_subgraphs.subgraphs = f.subgraphs = LZ_NEW(arena, lz_subgraph, f.candidates.count);
-    return lz_rewrite(arena, &with_subgraphs, replace_root, &f, positions, count);
+    return lz_rewrite(arena, &with_subgraphs, replace_at_last_root, &f, positions, count);
 }

@@ -21,23 +21,37 @@ typedef struct lz_cut {
 
 static inline uint32_t lz_all_cut_axes(lz_cut cut) { return (1U << cut.axes) - 1; }
 
-// Nodes of which only the last, the root, is read by any other. They have their whole shapes. The
-// root may be a reduction along axes that are cut, and then each block gives a partial result.
+typedef LZ_ARRAY(const lz_node *) lz_node_list;
+
+// Nodes of which only the roots are read by any other. They have their whole shapes. A root may be
+// a reduction along axes that are cut, and then each block gives a partial result.
 struct lz_subgraph {
     lz_cut cut;
     lz_walk walk;                // its leaves are the call's operands, in order
     LZ_ARRAY(uint32_t) cut_axes; // by position: the bits of the axes on which blocks differ
+    lz_node_list roots;          // in that walk; they are the call's results
 };
-
-// blocks.c
 
 static inline const lz_block_tuning *lz_block_tuning_for(lz_target target) {
     return target.gpu ? &target.tuning->gpu_blocks : &target.tuning->cpu_blocks;
 }
 
+// A call counts as having the type of its first result.
+static inline lz_type lz_array_type(const lz_node *node) {
+    return node->op == LZ_OP_CALL ? lz_result_type(node, 0)
+                                  : (lz_type){node->dtype, node->shape, node->rank};
+}
+
+// independence.c
+
+// How many of a node's leading axes can be cut.
+int lz_count_independent_axes(const lz_node *node);
+
 // The axes of the cut along which a node that is cut also cuts that operand. Along the others it
 // reads all of the operand.
 uint32_t lz_axes_passed_on(const lz_node *node, int operand, lz_cut cut);
+
+// blocks.c
 
 // Replaces each subgraph that gains from blocks. See lz_rewrite for `positions`.
 const lz_request *lz_cut_into_blocks(lz_arena *arena, const lz_request *request, int *positions,
@@ -49,15 +63,15 @@ const lz_request *lz_cut_into_blocks(lz_arena *arena, const lz_request *request,
 // Each block computes its own part of such a node, whoever else reads it.
 bool lz_is_pattern(const lz_node *node, const lz_block_tuning *tuning);
 
-// Fills in a subgraph whose cut is set, from its members, root first. Adds the call that runs it,
-// whose parameter is `number`, and gives what stands for the root.
-lz_node *lz_replace_subgraph(lz_rewriter *rewriter, lz_subgraph *subgraph, int number,
-                             const lz_node *const *members, int count);
+// Fills in a subgraph whose cut is set, from its members in the order of the old walk. Adds the
+// call that runs it, whose parameter is `number`, and makes that call's results stand for the
+// roots.
+void lz_replace_subgraph(lz_rewriter *rewriter, lz_subgraph *subgraph, int number,
+                         lz_node_list members, lz_node_list roots);
 
 // body.c
 
-// The body of a subgraph's call. `alignments` has that of each operand's slot and then the
-// result's.
+// The body of a subgraph's call. `alignments` are those of its operands' and its results' slots.
 const lz_body *lz_make_body(lz_arena *arena, lz_arena *scratch, const lz_subgraph *subgraph,
                             const lz_call *call, const int *alignments, lz_target target);
 

@@ -59,7 +59,7 @@ static lz_node *add_conjugate(shrinker *s, lz_node *leaf) {
     return lz_add_node(&s->block, view);
 }
 
-// `layouts` has those of the call's operands and then its result's.
+// `layouts` has those of the call's operands and then those of its results.
 static const lz_schedule *schedule_block(lz_arena *arena, shrinker s, const lz_call *call,
                                          const lz_layout *layouts) {
     const lz_walk *walk = &s.subgraph->walk;
@@ -70,14 +70,16 @@ static const lz_schedule *schedule_block(lz_arena *arena, shrinker s, const lz_c
             node = add_conjugate(&s, node);
         s.block.stand_ins[position] = node;
     }
-    const lz_output output = {.value = s.block.stand_ins[walk->count - 1],
-                              .layout = layouts[call->operand_count],
-                              .leaf = LZ_NONE};
+    lz_output *outputs = LZ_NEW(s.block.arena, lz_output, call->result_count);
+    for (int i = 0; i < call->result_count; i++)
+        outputs[i] = (lz_output){.value = lz_stand_in(&s.block, s.subgraph->roots.items[i]),
+                                 .layout = layouts[call->operand_count + i],
+                                 .leaf = LZ_NONE};
     const lz_request request = {.walk = s.block.walk,
                                 .inputs = layouts,
-                                .outputs = &output,
+                                .outputs = outputs,
                                 .input_count = call->operand_count,
-                                .output_count = 1,
+                                .output_count = call->result_count,
                                 .target = s.block.target};
     return lz_schedule_whole(arena, s.block.arena, &request, NULL, NULL, 0);
 }
@@ -106,16 +108,16 @@ const lz_body *lz_make_body(lz_arena *arena, lz_arena *scratch, const lz_subgrap
                             const lz_call *call, const int *alignments, lz_target target) {
     const lz_cut cut = subgraph->cut;
     const lz_walk *walk = &subgraph->walk;
-    lz_block_strides *strides = LZ_NEW(arena, lz_block_strides, call->operand_count + 1);
-    lz_layout *layouts = LZ_NEW(scratch, lz_layout, call->operand_count + 1);
-    for (int position = 0, n = 0; position < walk->count; position++) {
-        const bool is_root = position == walk->count - 1;
-        if (!is_root && walk->items[position]->op != LZ_OP_LEAF)
-            continue;
-        layouts[n] =
-            lay_out(subgraph, walk->items[position], is_root ? call->results : &call->operands[n],
-                    alignments[n], &strides[n]);
-        n++;
+    const int arrays = call->operand_count + call->result_count;
+    lz_block_strides *strides = LZ_NEW(arena, lz_block_strides, arrays);
+    lz_layout *layouts = LZ_NEW(scratch, lz_layout, arrays);
+    for (int n = 0, position = 0; n < arrays; n++) {
+        while (n < call->operand_count && walk->items[position]->op != LZ_OP_LEAF)
+            position++;
+        const lz_node *node = n < call->operand_count
+                                  ? walk->items[position++]
+                                  : subgraph->roots.items[n - call->operand_count];
+        layouts[n] = lay_out(subgraph, node, lz_array_of(call, n), alignments[n], &strides[n]);
     }
 
     lz_body body = {.axes = cut.axes, .rows = cut.rows, .block_count = 1, .strides = strides};

@@ -139,9 +139,10 @@ void lz_plan_call(lz_planner *planner, const lz_node *call) {
 }
 
 static const lz_body *body_of(lz_arena *arena, const lz_planner *planner, const lz_call *call) {
-    int *alignments = LZ_NEW(planner->arena, int, call->operand_count + 1);
-    for (int i = 0; i <= call->operand_count; i++) {
-        const int slot = lz_use_of(&(lz_step){.call = call}, i).slot;
+    const int arrays = call->operand_count + call->result_count;
+    int *alignments = LZ_NEW(planner->arena, int, arrays);
+    for (int i = 0; i < arrays; i++) {
+        const int slot = lz_array_of(call, i)->slot;
         alignments[i] = slot == LZ_NONE ? LZ_BEST_ALIGNMENT : planner->slots.items[slot].alignment;
     }
     return lz_make_body(arena, planner->arena, &planner->request->subgraphs[call->parameters[0]],

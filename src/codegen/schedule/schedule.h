@@ -32,6 +32,11 @@ typedef struct lz_call {
     const lz_body *body; // the steps that it runs, if it has steps of its own
 } lz_call;
 
+// A call's operands and then its results, numbered together.
+static inline const lz_operand *lz_array_of(const lz_call *call, int n) {
+    return n < call->operand_count ? &call->operands[n] : &call->results[n - call->operand_count];
+}
+
 static inline char *lz_operand_data(const lz_operand *operand, void *const *buffers) {
     return operand->slot == LZ_NONE ? NULL : (char *)buffers[operand->slot] + operand->offset;
 }
@@ -56,9 +61,7 @@ static inline int lz_use_count(const lz_step *step) {
 static inline lz_slot_use lz_use_of(const lz_step *step, int n) {
     if (step->kernel)
         return (lz_slot_use){step->kernel->buffers[n].slot, step->kernel->buffers[n].written};
-    const int operands = step->call->operand_count;
-    return n < operands ? (lz_slot_use){step->call->operands[n].slot, false}
-                        : (lz_slot_use){step->call->results[n - operands].slot, true};
+    return (lz_slot_use){lz_array_of(step->call, n)->slot, n >= step->call->operand_count};
 }
 
 // The least memory traffic that the step needs.

@@ -111,7 +111,7 @@ static void copy_member(copier *c, const lz_node *old) {
     LZ_PUSH(c->outer->arena, c->copies, added);
 }
 
-// Where the root reduces an axis that is cut, the call's result has an entry for each block.
+// Where a root reduces an axis that is cut, the call's result has an entry for each block.
 static lz_type result_type(lz_arena *arena, const lz_node *root, lz_cut cut) {
     int64_t *shape = lz_arena_copy(arena, root->shape, sizeof(int64_t) * (size_t)root->rank);
     for (int axis = 0; axis < cut.axes; axis++)
@@ -120,28 +120,40 @@ static lz_type result_type(lz_arena *arena, const lz_node *root, lz_cut cut) {
     return (lz_type){root->dtype, shape, root->rank};
 }
 
-lz_node *lz_replace_subgraph(lz_rewriter *rewriter, lz_subgraph *subgraph, int number,
-                             const lz_node *const *members, int count) {
-    lz_arena *arena = rewriter->arena;
-    copier c = {rewriter, {.arena = arena}, subgraph, .keys.arena = arena};
-    for (int i = count - 1; i >= 0; i--)
-        copy_member(&c, members[i]);
-    subgraph->walk = c.inner.walk;
-
-    const lz_node *root = members[0];
-    const lz_type type = result_type(arena, root, subgraph->cut);
-    lz_node *result = lz_add_call(rewriter, &(lz_call_request){.routine = LZ_ROUTINE_REPEAT,
-                                                               .operands = c.operands.items,
-                                                               .operand_count = c.operands.count,
-                                                               .results = &type,
-                                                               .result_count = 1,
-                                                               .parameters = &(int64_t){number},
-                                                               .parameter_count = 1});
-    for (int i = 1; i < count; i++) // so that lz_explain shows them in this step
-        rewriter->stand_ins[members[i]->position] = result->operands[0];
+static lz_node *add_result(lz_rewriter *rewriter, lz_node *call, int number, const lz_node *root) {
+    lz_node *result = lz_add_node(rewriter, lz_describe_result(&call, number));
     if (result->size == root->size)
         return result;
     lz_node total = *root;
     total.operands = &result;
     return lz_add_node(rewriter, total);
+}
+
+void lz_replace_subgraph(lz_rewriter *rewriter, lz_subgraph *subgraph, int number,
+                         lz_node_list members, lz_node_list roots) {
+    lz_arena *arena = rewriter->arena;
+    copier c = {rewriter, {.arena = arena}, subgraph, .keys.arena = arena};
+    for (int i = 0; i < members.count; i++)
+        copy_member(&c, members.items[i]);
+    subgraph->walk = c.inner.walk;
+    lz_type *types = LZ_NEW(arena, lz_type, roots.count);
+    for (int i = 0; i < roots.count; i++) {
+        LZ_PUSH(arena, subgraph->roots,
+                copy_operand(&c, roots.items[i], lz_all_cut_axes(subgraph->cut)));
+        types[i] = result_type(arena, roots.items[i], subgraph->cut);
+    }
+
+    const lz_call_request request = {.routine = LZ_ROUTINE_REPEAT,
+                                     .operands = c.operands.items,
+                                     .operand_count = c.operands.count,
+                                     .results = types,
+                                     .result_count = roots.count,
+                                     .parameters = &(int64_t){number},
+                                     .parameter_count = 1};
+    lz_node *call = lz_add_node(rewriter, lz_describe_call(arena, &request));
+    for (int i = 0; i < members.count; i++) // so that lz_explain shows them in this step
+        rewriter->stand_ins[members.items[i]->position] = call;
+    for (int i = 0; i < roots.count; i++)
+        rewriter->stand_ins[roots.items[i]->position] =
+            add_result(rewriter, call, i, roots.items[i]);
 }

@@ -28,11 +28,9 @@ static accesses accesses_of(lz_arena *arena, const lz_step *step) {
     if (step->call) {
         const lz_call *call = step->call;
         for (int i = 0; i < call->operand_count + call->result_count; i++) {
-            const bool writes = i >= call->operand_count;
-            const lz_operand *array =
-                writes ? &call->results[i - call->operand_count] : &call->operands[i];
+            const lz_operand *array = lz_array_of(call, i);
             if (array->slot != LZ_NONE)
-                LZ_PUSH(arena, all, access_to_operand(array, writes));
+                LZ_PUSH(arena, all, access_to_operand(array, i >= call->operand_count));
         }
         return all;
     }

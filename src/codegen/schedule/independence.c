@@ -1,0 +1,80 @@
+// Takes a node, and tells along which leading axes it can be cut into blocks: those on which its
+// elements at one index need each operand either at that same index, or whole.
+#include "codegen/schedule/blocks.h"
+
+#include "codegen/routines/rule.h"
+
+// What a node needs of an operand, for its own elements at one index on some axis.
+typedef enum dependence {
+    SAME_INDEX, // the operand's elements at that index on that axis
+    ANY_INDEX,  // all of the operand, whatever the index is
+    ENTANGLED,  // anything else, which prevents a cut
+} dependence;
+
+static bool view_keeps_axis(const lz_node *view, int axis) {
+    for (int from = 0; from < view->operands[0]->rank; from++)
+        if (lz_view_row(view, from)[axis] != (from == axis && view->shape[axis] > 1))
+            return false;
+    for (int i = 0; i <= view->rank; i++)
+        if (i != axis && lz_view_row(view, axis)[i])
+            return false;
+    return true;
+}
+
+static bool is_independent_call(const lz_node *call, int axis) {
+    const lz_routine_rule *rule = lz_rule_of(call->as.routine);
+    return rule->is_independent && rule->is_independent(call->numbers, axis);
+}
+
+// This holds only if no earlier axis is entangled.
+static dependence dependence_on(const lz_node *node, int operand, int axis) {
+    const lz_type type = lz_array_type(node->operands[operand]);
+    bool same = axis < type.rank && type.shape[axis] == lz_array_type(node).shape[axis];
+    switch (node->op) {
+    case LZ_OP_MATMUL:
+        if (axis == node->rank - 1 - operand)
+            return ANY_INDEX;
+        break;
+    case LZ_OP_GATHER:
+        if (operand == 0 && axis == node->as.axis)
+            return ANY_INDEX;
+        break;
+    case LZ_OP_UPDATE:
+        if (operand == 2)
+            return axis == node->as.axis ? ENTANGLED : ANY_INDEX;
+        break;
+    case LZ_OP_CONCAT: same &= axis != node->as.axis; break;
+    case LZ_OP_VIEW: same = same && view_keeps_axis(node, axis); break;
+    case LZ_OP_CALL: same &= is_independent_call(node, axis); break;
+    case LZ_OP_RESULT: same &= is_independent_call(node->operands[0], axis); break;
+    case LZ_OP_RANDOM: return ENTANGLED; // its numbers depend on their positions
+    case LZ_OP_ERROR:
+    case LZ_OP_LEAF:
+    case LZ_OP_CONSTANT:
+    case LZ_OP_IOTA:
+    case LZ_OP_RESHAPE:
+    case LZ_OP_REDUCE:
+    case LZ_OP_ARG_REDUCE:
+    LZ_ELEMENTWISE_CASES:
+        break;
+    }
+    return same ? SAME_INDEX : ENTANGLED;
+}
+
+uint32_t lz_axes_passed_on(const lz_node *node, int operand, lz_cut cut) {
+    uint32_t axes = lz_all_cut_axes(cut);
+    for (int axis = 0; axis < cut.axes; axis++)
+        if (dependence_on(node, operand, axis) == ANY_INDEX)
+            axes &= ~(1U << axis);
+    return axes;
+}
+
+int lz_count_independent_axes(const lz_node *node) {
+    const lz_node *call = node->op == LZ_OP_RESULT ? node->operands[0] : node;
+    const int rank = node->operand_count ? lz_array_type(node).rank : 0;
+    for (int axis = 0; axis < rank; axis++)
+        for (int i = 0; i < call->operand_count; i++)
+            if (dependence_on(call, i, axis) == ENTANGLED)
+                return axis;
+    return rank;
+}
