@@ -55,6 +55,17 @@ LZ_API lz_status lz_rebind(lz_tensor *leaf, const void *data);
 // A leaf in lazuli's memory on the device, filled at once, and changed by lz_assign.
 LZ_API lz_tensor *lz_variable(lz_tensor *initial);
 
+// Weak scalars, like those of lz_float and lz_int, whose values can be set between evaluations or
+// between runs of a plan. Operators on them and other weak scalars stay weak, and compute as
+// float64 and int64 arrays do. An integer wraps if it is converted to a dtype that cannot hold it.
+LZ_API lz_tensor *lz_float_parameter(lz_context *ctx, double value);
+LZ_API lz_tensor *lz_int_parameter(lz_context *ctx, int64_t value);
+
+// These take the handle that the function above gave. They plan nothing and allocate nothing. On a
+// GPU, the change is enqueued after the work so far.
+LZ_API lz_status lz_set_float_parameter(lz_tensor *parameter, double value);
+LZ_API lz_status lz_set_int_parameter(lz_tensor *parameter, int64_t value);
+
 // Computes t into row-major host memory and keeps nothing. dtype and count must be t's own.
 LZ_API lz_status lz_read(lz_tensor *t, void *out, lz_dtype dtype, int64_t count);
 
@@ -73,7 +84,8 @@ LZ_API lz_tensor *lz_snapshot(lz_tensor *t);
 LZ_API lz_status lz_assign(lz_tensor *const *targets, lz_tensor *const *values, int count);
 
 // The same assignment, planned and compiled once. Never returns NULL: a failed plan carries its
-// error. The context owns the plan, and the plan keeps its graph alive.
+// error. The context owns the plan, and the plan keeps its graph alive. A context's plans share
+// their temporary memory, unless lz_use_stream has been called.
 LZ_API lz_plan *lz_compile(lz_tensor *const *targets, lz_tensor *const *values, int count);
 
 // LZ_OK, or why the plan failed to compile. Runs nothing.
@@ -90,8 +102,8 @@ LZ_API lz_status lz_time(lz_plan *plan, int runs, double *seconds);
 typedef enum lz_cost {
     LZ_COST_KERNELS = 0,
     LZ_COST_LIBRARY_CALLS = 1,
-    LZ_COST_TEMPORARY_BYTES = 2,
-    LZ_COST_BYTES_MOVED = 3, // the least memory traffic that one run needs
+    LZ_COST_TEMPORARY_BYTES = 2, // all that a run needs besides its leaves and their GPU copies
+    LZ_COST_BYTES_MOVED = 3,     // the least memory traffic that one run needs
 } lz_cost;
 
 // What one run of the plan takes, or -1 for an unknown cost or a failed plan.

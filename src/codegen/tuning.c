@@ -29,6 +29,7 @@ const lz_tuning lz_default_tuning = {
             .most_nested_results = 1 << 22,
             .least_gemm_depth = 5,
             .least_gemm_work = 4096,
+            .most_parameters = 256,
         },
     .cpu =
         {

@@ -47,6 +47,9 @@ typedef struct lz_scheduler_tuning {
     // is faster when fused. The depth must be at least 2.
     int64_t least_gemm_depth;
     int64_t least_gemm_work;
+
+    // A kernel's further parameters become constants, so that they all fit in a GPU's arguments.
+    int64_t most_parameters;
 } lz_scheduler_tuning;
 
 typedef struct lz_cpu_tuning {

@@ -159,7 +159,8 @@ lz_node *lz_make(lz_graph *g, lz_node *candidate) {
     candidate->size = checked_size(g, candidate->dtype, candidate->shape, candidate->rank);
     if (candidate->size == 0) {
         *candidate = lz_like(LZ_OP_CONSTANT, candidate, NULL, 0);
-    } else if (candidate->operand_count > 0 && (!g->controls.unfolded || must_fold(candidate))) {
+    } else if (candidate->operand_count > 0 && !candidate->weak &&
+               (!g->controls.unfolded || must_fold(candidate))) {
         lz_node *simpler = lz_fold(g, candidate);
         if (simpler)
             return simpler;
@@ -179,7 +180,7 @@ lz_node *lz_constant(lz_graph *g, lz_scalar value, lz_dtype dtype, const int64_t
 }
 
 lz_node *lz_typed(lz_graph *g, const lz_tensor *t) {
-    lz_node *x = t->node;
+    lz_node *x = lz_under_weak_view(t->node);
     return x->weak || x->size == 0 ? lz_constant_like(g, x, x->as.value) : x;
 }
 

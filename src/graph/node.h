@@ -17,7 +17,7 @@ typedef struct lz_storage lz_storage;
 //
 // ERROR: a failed op. It has no value, only a `status` and a `message`.
 // LEAF: the contents of `storage`. Leaves are not hash-consed.
-// CONSTANT: `value` in every element.
+// CONSTANT: `value` in every element. In a walk, it may be lifted; see codegen/schedule/lift.h.
 // IOTA: 0, 1, 2, ... as a 1-d int64.
 // RANDOM(0-d uint64 seed): the seed's Philox stream. Element i, in row-major order, is word i for a
 //     uint32, that word * 2^-32 + 2^-33 for a float32, and words 2i (low) and 2i + 1 for a uint64.
@@ -74,7 +74,7 @@ typedef struct lz_node {
     lz_op op;
     lz_dtype dtype;
     int rank, operand_count, number_count;
-    bool weak; // a 0-d constant that adapts to other operands' dtypes
+    bool weak; // a 0-d constant, or view of a 0-d node, that adapts to other operands' dtypes
     const int64_t *shape;
     struct lz_node *const *operands;
     const int64_t *numbers; // attributes of variable length, such as a view's matrix
@@ -88,6 +88,16 @@ typedef struct lz_node {
     struct lz_node *next, *older; // graph.c's links: the hash bucket, and the list of new nodes
     int position;                 // only in a walk's copy of a node; see walk.h
 } lz_node;
+
+static inline bool lz_is_weak_constant(const lz_node *x) {
+    return x->weak && x->op == LZ_OP_CONSTANT;
+}
+
+// A weak scalar whose value is not known yet is a view that only adds the weakness. This gives the
+// node under such a view, and any other node as it is.
+static inline lz_node *lz_under_weak_view(lz_node *x) {
+    return x->weak && x->op == LZ_OP_VIEW ? x->operands[0] : x;
+}
 
 static inline bool lz_same_scalar(lz_scalar a, lz_scalar b) {
     return a.re.u64 == b.re.u64 && a.im.u64 == b.im.u64;

@@ -149,8 +149,9 @@ static const char *verify_result(const lz_node *result) {
 
 const char *lz_verify_node(const lz_node *node) {
     LZ_REQUIRE(has_operands(node), "a node has the operands of its kind");
-    LZ_REQUIRE(!node->weak || (node->op == LZ_OP_CONSTANT && node->rank == 0),
-               "only a 0-d constant is weak");
+    LZ_REQUIRE(!node->weak ||
+                   ((node->op == LZ_OP_CONSTANT || node->op == LZ_OP_VIEW) && node->rank == 0),
+               "only a 0-d constant or view is weak");
     for (int i = 0; i < node->operand_count; i++) {
         LZ_REQUIRE(node->size && (node->operands[i]->size || node->op == LZ_OP_CALL),
                    "only constants and leaves are empty, and only calls read those");

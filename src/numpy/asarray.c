@@ -150,7 +150,7 @@ lz_tensor *lz_py_as_operand_beside(lz_numpy *np, lz_py_value v, lz_py_value othe
 
 lz_tensor *lz_py_as_array(lz_numpy *np, lz_py_value v) {
     lz_tensor *t = lz_py_as_operand(np, v);
-    return lz_py_is_weak(t) ? lz_py_checked(np, v.origin, lz_astype(t, lz_dtype_of(t))) : t;
+    return t->node->weak ? lz_py_checked(np, v.origin, lz_astype(t, lz_dtype_of(t))) : t;
 }
 
 lz_tensor *lz_py_as_array_of(lz_numpy *np, lz_py_value v, lz_dtype dtype) {

@@ -44,7 +44,7 @@ const char *lz_py_describe(lz_numpy *np, lz_py_value v);
 // Raises "expected EXPECTED, not ...".
 _Noreturn void lz_py_raise_expected(lz_numpy *np, lz_py_value v, const char *expected);
 
-static inline bool lz_py_is_weak(const lz_tensor *t) { return t->node->weak; }
+static inline bool lz_py_is_weak(const lz_tensor *t) { return lz_is_weak_constant(t->node); }
 
 // Whether v is a Python bool, int, float or complex.
 static inline bool lz_py_is_number(lz_py_value v) {

@@ -39,7 +39,7 @@ lz_py_value lz_py_from_tensor(lz_numpy *np, lz_py_origin origin, lz_tensor *t) {
     const lz_status status = lz_report(np->graph, lz_node_of(np->graph, "asarray", t));
     if (status != LZ_OK)
         lz_py_raise(np, origin, status, "%s", np->graph->error.message);
-    return lz_py_is_weak(t) ? lz_py_wrap(np, origin, t) : lz_py_new_array(np, origin, t);
+    return t->node->weak ? lz_py_wrap(np, origin, t) : lz_py_new_array(np, origin, t);
 }
 
 lz_py_value lz_py_complex(lz_numpy *np, lz_py_origin origin, double re, double im) {

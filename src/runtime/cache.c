@@ -11,9 +11,11 @@
 enum { MOST_ENTRIES = 128, MOST_BYTES = 16 << 20, LIMIT_DIVISOR = 16 };
 
 typedef struct lookup {
+    lz_context *ctx;
     lz_arena scratch;
     const lz_request *request;
     LZ_ARRAY(int64_t) key;
+    uint64_t hash;
     lz_prepared *made;
 } lookup;
 
@@ -42,8 +44,7 @@ static void put_target(lookup *l, lz_target target) {
 
 // The encoding is unambiguous, because each list's length comes before it. The outputs need no
 // count, since they run to the end of the key.
-static void make_key(void *state) {
-    lookup *l = state;
+static void make_key(lookup *l) {
     const lz_request *request = l->request;
     put_target(l, request->target);
     put(l, request->walk.count);
@@ -121,33 +122,47 @@ void lz_cache_trim(lz_context *ctx) {
     keep_within(ctx, ctx->graph.heap.limit && share < MOST_BYTES ? share : MOST_BYTES);
 }
 
-// Unlinks and returns the entry that has the same key as `like`, or gives NULL.
-static lz_prepared *take(lz_context *ctx, const lz_prepared *like) {
-    for (lz_prepared **link = &ctx->cached; *link; link = &(*link)->next) {
+static size_t key_size(const lookup *l) { return (size_t)l->key.count * sizeof(int64_t); }
+
+// Unlinks the entry that serves the request, if there is one, and leaves it in l->made.
+static void look_up(void *state) {
+    lookup *l = state;
+    make_key(l);
+    l->hash = lz_hash(l->key.items, key_size(l), 0);
+    // An allocation may empty the cache, so the room for derived values is made before the search.
+    int most_derived = 0;
+    for (const lz_prepared *entry = l->ctx->cached; entry; entry = entry->next)
+        if (entry->hash == l->hash && entry->recipe.derivations.count > most_derived)
+            most_derived = entry->recipe.derivations.count;
+    lz_reserve_parameters(l->request->parameters, most_derived);
+    for (lz_prepared **link = &l->ctx->cached; *link; link = &(*link)->next) {
         lz_prepared *entry = *link;
-        if (entry->hash == like->hash && entry->key_size == like->key_size &&
-            !memcmp(entry->key, like->key, like->key_size)) {
+        if (entry->hash == l->hash && entry->key_size == key_size(l) &&
+            !memcmp(entry->key, l->key.items, key_size(l)) &&
+            lz_follow_recipe(l->request->parameters, &entry->recipe)) {
             *link = entry->next;
-            return entry;
+            l->made = entry;
+            return;
         }
     }
-    return NULL;
 }
 
 static void make_schedule(void *state) {
     lookup *l = state;
     lz_prepared *made = l->made;
-    made->key = lz_arena_copy(&made->arena, made->key, made->key_size);
+    made->key = lz_arena_copy(&made->arena, l->key.items, made->key_size);
     made->schedule = lz_make_schedule(&made->arena, &l->scratch, l->request, NULL);
+    made->recipe = lz_copy_recipe(&made->arena, l->request->parameters->recipe);
 }
 
 // Handles a miss: runs the scheduler, has the device compile the schedule, and leaves the new entry
 // in l->made.
-static lz_status prepare(lz_context *ctx, lookup *l, const lz_prepared *unprepared) {
+static lz_status prepare(lz_context *ctx, lookup *l) {
     lz_prepared *made = l->made = lz_allocate(&ctx->graph.heap, sizeof *made);
     if (!made)
         return lz_fail(&ctx->graph.error, LZ_ERROR_MEMORY, "out of memory while planning");
-    *made = *unprepared;
+    *made = (lz_prepared){
+        .arena.heap = &ctx->graph.heap, .key_size = key_size(l), .hash = l->hash, .users = 1};
     lz_status status = lz_attempt(ctx, make_schedule, l);
     lz_arena_clear(&l->scratch);
     lz_executable *executable = NULL;
@@ -162,22 +177,13 @@ static lz_status prepare(lz_context *ctx, lookup *l, const lz_prepared *unprepar
 }
 
 lz_status lz_cache_acquire(lz_context *ctx, const lz_request *request, lz_prepared **prepared) {
-    lookup l = {.scratch.heap = &ctx->graph.heap, .request = request};
-    lz_status status = lz_attempt(ctx, make_key, &l);
-    bool is_new = false;
-    if (!status) {
-        const size_t size = (size_t)l.key.count * sizeof(int64_t);
-        const lz_prepared unprepared = {.arena.heap = &ctx->graph.heap,
-                                        .key = l.key.items,
-                                        .key_size = size,
-                                        .hash = lz_hash(l.key.items, size, 0),
-                                        .users = 1};
-        l.made = take(ctx, &unprepared);
-        is_new = !l.made;
+    lookup l = {ctx, .scratch.heap = &ctx->graph.heap, .request = request};
+    lz_status status = lz_attempt(ctx, look_up, &l);
+    const bool is_new = !l.made;
+    if (!status)
         ctx->host.counters[is_new ? LZ_COUNTER_PLANS : LZ_COUNTER_PLAN_HITS]++;
-        if (is_new)
-            status = prepare(ctx, &l, &unprepared);
-    }
+    if (!status && is_new)
+        status = prepare(ctx, &l);
     lz_arena_clear(&l.scratch);
     if (status)
         return status;

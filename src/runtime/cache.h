@@ -1,9 +1,10 @@
 // The schedule cache. Takes a scheduler's request, and gives a schedule that is compiled for the
 // device and ready to run.
 //
-// The key is everything that shapes a schedule: the graph's structure, shapes and constants, the
-// layout of its leaves and targets, which of them alias, and the options. It holds no data
-// addresses, so an equal graph over other memory is a hit.
+// The key is everything that shapes a schedule: the graph's structure, shapes and unlifted
+// constants, the layout of its leaves and targets, which of them alias, and the options. It holds
+// no data addresses and no parameters, so an equal graph over other memory is a hit, and so is one
+// with other scalars that meet the schedule's assumptions.
 #ifndef LZ_RUNTIME_CACHE_H
 #define LZ_RUNTIME_CACHE_H
 
@@ -20,11 +21,13 @@ typedef struct lz_prepared {
     const int64_t *key;
     size_t key_size;
     uint64_t hash;
+    lz_recipe recipe;
     int users; // the jobs that hold it, plus one while it is in the cache
     struct lz_prepared *next;
 } lz_prepared;
 
-// Finds or makes the request's schedule. The device must have been entered.
+// Finds or makes the request's schedule, and derives the rest of its parameters. The device must
+// have been entered.
 lz_status lz_cache_acquire(lz_context *ctx, const lz_request *request, lz_prepared **prepared);
 void lz_cache_release(lz_context *ctx, lz_prepared *prepared);
 

@@ -134,6 +134,7 @@ void lz_close(lz_context *ctx) {
         return;
     if (lz_enter(ctx) == LZ_OK)
         lz_leave(ctx, ctx->device->wait(ctx->device, NULL));
+    lz_abandon_block(ctx);
     while (ctx->plans)
         lz_plan_free(ctx->plans);
     lz_cache_clear(ctx);

@@ -9,6 +9,7 @@
 #include "codegen/schedule/scheduler.h"
 #include "graph/graph.h"
 #include "runtime/device.h"
+#include "runtime/shared_memory.h"
 
 #include <pthread.h>
 
@@ -31,15 +32,16 @@ struct lz_context {
     bool fuse, fast_math;
     const lz_tuning *tuning; // the default, unless a test has set one that outlives its plans
     // The host may capture its stream into a CUDA graph, which records addresses. So once work goes
-    // to that stream, variables no longer swap buffers.
+    // to that stream, variables no longer swap buffers, and plans no longer share memory.
     bool on_hosts_stream;
     char fallback[256]; // why "auto" chose the CPU
-    // Increases when a leaf is rebound or swapping is ruled out. Until then, plans need no checks.
+    // Increases when a leaf is rebound or on_hosts_stream is set. Until then, plans need no checks.
     uint64_t memory_version;
     struct lz_prepared *cached;  // the schedule cache, most recently used first
     lz_plan *plans;              // a list, so that lz_close can free them
     int enter_depth;             // how many calls of lz_enter have not been left
     lz_float_state hosts_floats; // saved by the outermost lz_enter
+    lz_shared_memory shared;
     lz_exports exports;
     lz_arena reply;    // see lz_reply_arena
     lz_arena settings; // copies of the strings in host.config

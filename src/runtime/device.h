@@ -1,8 +1,8 @@
 // The interface between the runtime and a device, which cpu/ and cuda/ each implement.
 //
-// A device takes a schedule and gives an executable (`prepare`). It then runs that executable on a
-// table of buffer addresses (`run`). It also owns the memory that kernels use. A function that
-// fails says why in host->error.
+// A device takes a schedule and gives an executable (`prepare`). It then runs that executable on
+// one run's bindings (`run`). It also owns the memory that kernels use. A function that fails says
+// why in host->error.
 #ifndef LZ_RUNTIME_DEVICE_H
 #define LZ_RUNTIME_DEVICE_H
 
@@ -32,6 +32,13 @@ static inline lz_status lz_fail_interrupted(const lz_host *host) {
 // A schedule made ready to run on one device.
 typedef struct lz_executable lz_executable;
 
+// What one run works on.
+typedef struct lz_bindings {
+    void *const *buffers; // an address for each slot
+    void *workspace;
+    const lz_word *parameters; // by number; see codegen/ir/parameters.h
+} lz_bindings;
+
 // A table of methods, which is the first member of each device's own state. Calls lie between enter
 // and leave, which may nest, except where noted. A call that touches only device memory may be
 // asynchronous.
@@ -53,9 +60,11 @@ struct lz_device {
     void (*describe)(lz_device *self, lz_text *text);
 
     // Memory is aligned to 64 bytes or more, and may be released while enqueued work still uses it.
-    // release, discard and trim may be called even after enter has failed.
+    // Both releases, discard and trim may be called even after enter has failed.
     lz_status (*allocate)(lz_device *self, size_t bytes, void **memory);
     void (*release)(lz_device *self, void *memory, size_t bytes);
+    // The same, for memory of a size that is unlikely to be needed again, and not worth pooling.
+    void (*release_for_good)(lz_device *self, void *memory, size_t bytes);
     void (*trim)(lz_device *self); // gives back pooled memory; may be called inside any allocation
 
     // These copies are ordered with other work. They have finished with the host's memory when they
@@ -68,13 +77,11 @@ struct lz_device {
     // set to the scratch memory that a run needs besides its buffers.
     lz_status (*prepare)(lz_device *self, const lz_schedule *schedule, lz_executable **executable,
                          size_t *workspace_bytes);
-    // Announces that the executable will run many times, starting on these addresses, so that the
+    // Announces that the executable will run many times, starting on these bindings, so that the
     // device can do its one-time setup now.
-    lz_status (*rehearse)(lz_device *self, lz_executable *executable, void *const *buffers,
-                          void *workspace);
-    // buffers holds an address for each slot. Allocates nothing.
-    lz_status (*run)(lz_device *self, lz_executable *executable, void *const *buffers,
-                     void *workspace);
+    lz_status (*rehearse)(lz_device *self, lz_executable *executable, lz_bindings bindings);
+    // Allocates nothing.
+    lz_status (*run)(lz_device *self, lz_executable *executable, lz_bindings bindings);
     void (*discard)(lz_device *self, lz_executable *executable);
     // How much of the heap the executable holds.
     size_t (*footprint)(const lz_executable *executable);

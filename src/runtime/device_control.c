@@ -49,8 +49,8 @@ lz_status lz_use_stream(lz_context *ctx, void *stream) {
     if (!ctx->device->use_stream)
         return lz_leave(ctx, lz_misuse(&ctx->graph, "lz_use_stream: the CPU has no streams"));
     const bool before = ctx->on_hosts_stream;
-    // Plans that swap buffers must be prepared again. Do that before changing streams, since the
-    // host's stream may be in the middle of a capture.
+    // Plans that swap buffers or share memory must be prepared again. Do that before changing
+    // streams, since the host's stream may be in the middle of a capture.
     if (!before) {
         ctx->on_hosts_stream = true;
         ctx->memory_version++;

@@ -3,20 +3,16 @@
 // runs the schedule on a table of addresses, and copies mirrored targets back.
 //
 // A variable that cannot be updated in place is double-buffered: the schedule writes to a spare
-// buffer, which is swapped with the variable's own after the run.
+// buffer, which is swapped with the variable's own after the run. Spares and temporaries are shared
+// with other jobs where that is safe (see shared_memory.h).
 #include "runtime/job.h"
 
 #include "base/numbers.h"
+#include "codegen/schedule/lift.h"
+
+#include <stdlib.h>
 
 enum { WORKSPACE_ALIGNMENT = 256 };
-
-// Whether a kernel's write to one storage can change what it reads from the other. Two different
-// storages can alias only if both are borrowed and neither is mirrored, since a mirror is a private
-// copy.
-static bool shares_memory(const lz_storage *a, const lz_storage *b) {
-    return a == b || (a->borrowed && b->borrowed && !a->mirrored && !b->mirrored &&
-                      lz_regions_overlap(&a->region, &b->region));
-}
 
 static lz_alias alias_of(const lz_storage *target, const lz_storage *source, int input) {
     return (lz_alias){input, target->region.start == source->region.start &&
@@ -33,18 +29,6 @@ static bool is_swappable(const lz_storage *target) {
 static int index_in(lz_storage *const *list, int count, const lz_storage *storage) {
     return storage->list_index < count && list[storage->list_index] == storage ? storage->list_index
                                                                                : LZ_NONE;
-}
-
-static void describe_target(lz_arena *arena, lz_output *output, const lz_storage *target,
-                            lz_storage *const *inputs, int input_count) {
-    output->layout = lz_storage_layout(target);
-    output->swappable = is_swappable(target);
-    output->leaf = index_in(inputs, input_count, target);
-    if (!target->borrowed && output->leaf != LZ_NONE)
-        LZ_PUSH(arena, output->aliases, alias_of(target, target, output->leaf));
-    for (int i = 0; target->borrowed && i < input_count; i++)
-        if (shares_memory(target, inputs[i]))
-            LZ_PUSH(arena, output->aliases, alias_of(target, inputs[i], i));
 }
 
 lz_storage **lz_describe_job(lz_arena *arena, lz_node *const *values, lz_storage *const *targets,
@@ -64,12 +48,17 @@ lz_storage **lz_describe_job(lz_arena *arena, lz_node *const *values, lz_storage
 
     lz_output *outputs = LZ_NEW(arena, lz_output, count);
     for (int o = 0; o < count; o++) {
-        outputs[o] =
+        lz_output *output = &outputs[o];
+        *output =
             (lz_output){.value = roots[o], .layout = lz_packed_layout(values[o]), .leaf = LZ_NONE};
-        if (targets) {
-            describe_target(arena, &outputs[o], targets[o], storages.items, input_count);
-            LZ_PUSH(arena, storages, targets[o]);
-        }
+        if (!targets)
+            continue;
+        output->layout = lz_storage_layout(targets[o]);
+        output->swappable = is_swappable(targets[o]);
+        output->leaf = index_in(storages.items, input_count, targets[o]);
+        if (output->leaf != LZ_NONE)
+            LZ_PUSH(arena, output->aliases, (lz_alias){output->leaf, true});
+        LZ_PUSH(arena, storages, targets[o]);
     }
     request->inputs = inputs;
     request->outputs = outputs;
@@ -77,96 +66,172 @@ lz_storage **lz_describe_job(lz_arena *arena, lz_node *const *values, lz_storage
     return storages.items;
 }
 
+// Two different storages can overlap only if both are borrowed. A mirrored input is left out, since
+// kernels read its private copy.
+static void list_loans(lz_job *job) {
+    const int input_count = job->request.input_count;
+    for (int slot = input_count + job->count - 1; slot >= 0; slot--) {
+        const lz_storage *storage = job->storages[slot];
+        const bool written = slot >= input_count;
+        if (storage->borrowed && storage->region.high &&
+            (written || (job->loans.count && !storage->mirrored)))
+            LZ_PUSH(&job->arena, job->loans,
+                    (lz_occupant){.region = &storage->region, .number = slot, .written = written});
+    }
+}
+
+// Whether a kernel's write to a target can change what it reads from a different storage that the
+// target overlaps.
+static bool is_alias(const lz_storage *target, const lz_storage *input) {
+    return target != input && !target->mirrored;
+}
+
+static int by_input(const void *a, const void *b) {
+    return ((const lz_alias *)a)->input - ((const lz_alias *)b)->input;
+}
+
+typedef struct description {
+    lz_job *job;
+    lz_output *outputs;
+    lz_status status;
+} description;
+
+static bool refuse_targets(description *d, int a, int b) {
+    d->status = lz_misuse(&d->job->ctx->graph, "targets %d and %d overlap", (int)lz_lesser(a, b),
+                          (int)lz_larger(a, b));
+    return false;
+}
+
+static bool add_alias(void *state, const lz_occupant *written, const lz_occupant *other) {
+    description *d = state;
+    lz_job *job = d->job;
+    const int o = written->number - job->request.input_count;
+    if (other->written)
+        return refuse_targets(d, o, other->number - job->request.input_count);
+    const lz_storage *target = job->targets[o], *input = job->storages[other->number];
+    if (is_alias(target, input))
+        LZ_PUSH(&job->arena, d->outputs[o].aliases, alias_of(target, input, other->number));
+    return true;
+}
+
+static bool has_distinct_targets(description *d) {
+    lz_storage *const *targets = d->job->targets;
+    for (int o = 0; o < d->job->count; o++) {
+        if (index_in(targets, o, targets[o]) != LZ_NONE)
+            return refuse_targets(d, targets[o]->list_index, o);
+        targets[o]->list_index = o;
+    }
+    return true;
+}
+
 static void describe(void *state) {
-    lz_job *job = state;
+    description *d = state;
+    lz_job *job = d->job;
+    if (!has_distinct_targets(d))
+        return;
     job->storages =
         lz_describe_job(&job->arena, job->values, job->targets, job->count, &job->request);
+    lz_lift_constants(&job->arena, &job->request);
+    d->outputs = (lz_output *)job->request.outputs; // which lie in the job's own arena
+    list_loans(job);
+    lz_visit_overlaps(job->loans.items, job->loans.count, add_alias, d);
+    for (lz_output *output = d->outputs; output < d->outputs + job->count; output++)
+        if (output->aliases.count > 1)
+            qsort(output->aliases.items, (size_t)output->aliases.count, sizeof(lz_alias), by_input);
 }
 
-// An earlier target that overlaps target `o`, or LZ_NONE. Call this for the targets in order, since
-// it sets the list_index that later calls rely on.
-static int overlapping_target(const lz_job *job, int o) {
-    lz_storage *target = job->targets[o];
-    if (index_in(job->targets, o, target) != LZ_NONE)
-        return target->list_index;
-    target->list_index = o;
-    for (int before = 0; target->borrowed && before < o; before++) {
-        const lz_storage *other = job->targets[before];
-        if (other->borrowed && lz_regions_overlap(&other->region, &target->region))
-            return before;
-    }
-    return LZ_NONE;
-}
-
-// Allocates the workspace and temporaries, the spare buffers of swapped outputs, and the mirrors.
-static lz_status allocate_memory(lz_job *job) {
-    lz_device *device = job->ctx->device;
-    const lz_schedule *schedule = job->prepared->schedule;
-    const int first_temporary = schedule->input_count + schedule->output_count;
-    const int64_t workspace =
-        lz_round_up((int64_t)job->prepared->workspace_bytes, WORKSPACE_ALIGNMENT);
-    const size_t bytes = (size_t)lz_capped_sum(workspace, schedule->temporary_bytes);
-    lz_status status = bytes ? device->allocate(device, bytes, &job->block) : LZ_OK;
-    if (status)
-        return status;
-    job->block_bytes = bytes;
-    for (int slot = first_temporary; slot < schedule->slot_count; slot++)
-        job->buffers[slot] = (char *)job->block + workspace + schedule->temporary_offsets[slot];
-
-    for (int o = 0; o < job->count; o++) {
-        void *spare = NULL;
-        if (schedule->swapped[o] &&
-            (status = device->allocate(device, (size_t)job->targets[o]->region.high, &spare)))
-            return status;
-        job->buffers[schedule->input_count + o] = spare;
-    }
-    while (job->mirrors_acquired < first_temporary &&
-           !(status = lz_mirror_acquire(job->storages[job->mirrors_acquired])))
-        job->mirrors_acquired++;
-    return status;
-}
-
-static void make_buffer_table(void *state) {
+static void make_tables(void *state) {
     lz_job *job = state;
     job->buffers = LZ_NEW(&job->arena, void *, job->prepared->schedule->slot_count);
+    for (int o = 0; o < job->count; o++)
+        if (job->prepared->schedule->swapped[o])
+            LZ_PUSH(&job->arena, job->swaps,
+                    (lz_swap){.output = o, .bytes = (size_t)job->targets[o]->region.high});
+}
+
+static int64_t workspace_room(const lz_job *job) {
+    return lz_round_up((int64_t)job->prepared->workspace_bytes, WORKSPACE_ALIGNMENT);
+}
+
+static size_t block_bytes(const lz_job *job) {
+    return (size_t)lz_capped_sum(workspace_room(job), job->prepared->schedule->temporary_bytes);
+}
+
+// A plan that the host can capture has a block of its own, because the host's graph records the
+// address and may be replayed on any stream, at the same time as other plans. A one-off job uses
+// the shared block if that is large enough, but does not make it grow.
+static lz_status find_block(lz_job *job) {
+    lz_context *ctx = job->ctx;
+    const size_t bytes = block_bytes(job);
+    if (job->request.target.compiled && !ctx->on_hosts_stream)
+        return lz_claim_block(ctx, &job->claim, bytes);
+    if (!bytes || (!ctx->on_hosts_stream && bytes <= ctx->shared.block_bytes))
+        return LZ_OK;
+    return ctx->device->allocate(ctx->device, bytes, &job->own_block);
+}
+
+// The block comes last, so that a failure here does not resize it twice.
+static lz_status allocate_memory(lz_job *job) {
+    lz_status status = lz_acquire_spares(job->ctx, job->swaps.items, job->swaps.count);
+    while (!status && job->mirrors_acquired < job->request.input_count + job->count &&
+           !(status = lz_mirror_acquire(job->storages[job->mirrors_acquired])))
+        job->mirrors_acquired++;
+    return status ? status : find_block(job);
 }
 
 lz_status lz_job_prepare(lz_job *job) {
     lz_context *ctx = job->ctx;
     lz_collect_exports(ctx);
-    for (int o = 0; o < job->count; o++)
-        if (overlapping_target(job, o) != LZ_NONE)
-            return lz_misuse(&ctx->graph, "targets %d and %d overlap", overlapping_target(job, o),
-                             o);
     job->arena.heap = &ctx->graph.heap;
     job->checked_version = ctx->memory_version;
-    lz_status status = lz_attempt(ctx, describe, job);
+    description d = {.job = job};
+    lz_status status = lz_attempt(ctx, describe, &d);
+    if (!status)
+        status = d.status;
     if (!status)
         status = lz_cache_acquire(ctx, &job->request, &job->prepared);
     if (!status)
-        status = lz_attempt(ctx, make_buffer_table, job);
+        status = lz_attempt(ctx, make_tables, job);
     return status ? status : allocate_memory(job);
 }
 
-// Whether a target still has the alignment, swappability and aliases that the schedule assumes.
-static bool output_is_current(const lz_job *job, int o) {
-    const lz_output *output = &job->request.outputs[o];
-    const lz_storage *target = job->targets[o];
-    if (lz_storage_alignment(target) < output->layout.alignment ||
-        (job->prepared->schedule->swapped[o] && !is_swappable(target)))
-        return false;
-    if (!target->borrowed)
-        return true;
-    int found = 0;
-    for (int i = 0; i < job->request.input_count; i++) {
-        if (!shares_memory(target, job->storages[i]))
-            continue;
-        const lz_alias now = alias_of(target, job->storages[i], i);
-        if (found == output->aliases.count || output->aliases.items[found].input != i ||
-            output->aliases.items[found++].same_start != now.same_start)
-            return false;
+lz_summary lz_job_summary(const lz_job *job) {
+    int64_t bytes = (int64_t)job->prepared->workspace_bytes;
+    for (int i = 0; i < job->swaps.count; i++)
+        bytes += (int64_t)job->swaps.items[i].bytes;
+    return lz_summarize(job->prepared->schedule, bytes);
+}
+
+typedef struct review {
+    const lz_job *job;
+    int64_t unseen; // how many aliases between different storages are still to be found
+} review;
+
+static bool find_alias(void *state, const lz_occupant *written, const lz_occupant *other) {
+    review *r = state;
+    const lz_job *job = r->job;
+    const lz_storage *target = job->storages[written->number],
+                     *input = job->storages[other->number];
+    if (other->written || !is_alias(target, input))
+        return !other->written;
+    const lz_output *output = &job->request.outputs[written->number - job->request.input_count];
+    const lz_alias now = alias_of(target, input, other->number);
+    const lz_alias *before = output->aliases.count
+                                 ? bsearch(&now, output->aliases.items,
+                                           (size_t)output->aliases.count, sizeof now, by_input)
+                                 : NULL;
+    r->unseen--;
+    return before && before->same_start == now.same_start;
+}
+
+// Whether the storages overlap just as the schedule assumes.
+static bool has_same_aliases(lz_job *job) {
+    review r = {.job = job};
+    for (int o = 0; o < job->count; o++) {
+        const lz_output *output = &job->request.outputs[o];
+        r.unseen += output->aliases.count - (output->leaf != LZ_NONE);
     }
-    return found == output->aliases.count && overlapping_target(job, o) == LZ_NONE;
+    return lz_visit_overlaps(job->loans.items, job->loans.count, find_alias, &r) && !r.unseen;
 }
 
 bool lz_job_is_current(lz_job *job) {
@@ -174,22 +239,37 @@ bool lz_job_is_current(lz_job *job) {
         return false;
     if (job->checked_version == job->ctx->memory_version)
         return true;
+    if (job->ctx->on_hosts_stream && (job->swaps.count || job->claim.bytes))
+        return false;
     for (int i = 0; i < job->request.input_count; i++)
         if (lz_storage_alignment(job->storages[i]) < job->request.inputs[i].alignment)
             return false;
     for (int o = 0; o < job->count; o++)
-        if (!output_is_current(job, o))
+        if (lz_storage_alignment(job->targets[o]) < job->request.outputs[o].layout.alignment)
             return false;
+    if (!has_same_aliases(job))
+        return false;
     job->checked_version = job->ctx->memory_version;
     return true;
 }
 
-// Reads the addresses of the inputs and targets again, since rebinding and swapping change them.
-static void update_addresses(lz_job *job) {
+// Reads the addresses again, since rebinding, swapping and other plans change them.
+static lz_bindings bind(lz_job *job) {
     const lz_schedule *schedule = job->prepared->schedule;
-    for (int slot = 0; slot < schedule->input_count + job->count; slot++)
-        if (slot < schedule->input_count || !schedule->swapped[slot - schedule->input_count])
-            job->buffers[slot] = lz_storage_address(job->storages[slot]);
+    const int first_temporary = schedule->input_count + schedule->output_count;
+    for (int slot = 0; slot < first_temporary; slot++)
+        job->buffers[slot] = lz_storage_address(job->storages[slot]);
+    for (int i = 0; i < job->swaps.count; i++) {
+        const lz_swap *swap = &job->swaps.items[i];
+        job->buffers[schedule->input_count + swap->output] = swap->spare->memory;
+    }
+    char *block = job->own_block ? job->own_block : job->ctx->shared.block;
+    if (block != job->block && block_bytes(job)) {
+        job->block = block;
+        for (int slot = first_temporary; slot < schedule->slot_count; slot++)
+            job->buffers[slot] = block + workspace_room(job) + schedule->temporary_offsets[slot];
+    }
+    return (lz_bindings){job->buffers, job->block, job->request.parameters->values.items};
 }
 
 lz_status lz_job_rehearse(lz_job *job) {
@@ -201,9 +281,8 @@ lz_status lz_job_rehearse(lz_job *job) {
         if (status)
             return status;
     }
-    update_addresses(job);
     lz_device *device = job->ctx->device;
-    return device->rehearse(device, job->prepared->executable, job->buffers, job->block);
+    return device->rehearse(device, job->prepared->executable, bind(job));
 }
 
 static lz_status fill_inputs(lz_job *job) {
@@ -223,26 +302,26 @@ lz_status lz_job_run(lz_job *job) {
     lz_status status = fill_inputs(job);
     if (status)
         return status;
-    update_addresses(job);
-    status = ctx->device->run(ctx->device, job->prepared->executable, job->buffers, job->block);
+    status = ctx->device->run(ctx->device, job->prepared->executable, bind(job));
     if (status)
         return status;
     ctx->host.counters[LZ_COUNTER_LAUNCHES] += schedule->step_count;
+    for (int i = 0; i < job->swaps.count; i++) {
+        const lz_swap *swap = &job->swaps.items[i];
+        lz_region *target = &job->targets[swap->output]->region;
+        void *written = swap->spare->memory;
+        swap->spare->memory = target->start;
+        target->start = written;
+    }
 
     // If the work is known to be done, lz_wait costs nothing and reports any fault now. Otherwise a
     // fault surfaces at a later wait.
     bool waited = ctx->device->is_host;
-    for (int o = 0; o < job->count; o++) {
-        lz_storage *target = job->targets[o];
-        if (schedule->swapped[o]) {
-            void **spare = &job->buffers[schedule->input_count + o], *written = *spare;
-            *spare = target->region.start;
-            target->region.start = written;
-        } else if (target->mirrored && !status) {
-            status = lz_mirror_flush(target);
+    for (int o = 0; o < job->count && !status; o++)
+        if (job->targets[o]->mirrored) {
+            status = lz_mirror_flush(job->targets[o]);
             waited = true;
         }
-    }
     return waited && !status ? lz_wait(ctx) : status;
 }
 
@@ -250,13 +329,10 @@ void lz_job_finish(lz_job *job) {
     lz_device *device = job->ctx->device;
     while (job->mirrors_acquired)
         lz_mirror_release(job->storages[--job->mirrors_acquired]);
-    for (int o = 0; job->buffers && o < job->count; o++) {
-        void *spare = job->buffers[job->request.input_count + o];
-        if (job->prepared->schedule->swapped[o] && spare)
-            device->release(device, spare, (size_t)job->targets[o]->region.high);
-    }
-    if (job->block_bytes)
-        device->release(device, job->block, job->block_bytes);
+    lz_release_spares(job->ctx, job->swaps.items, job->swaps.count, job->request.target.compiled);
+    lz_end_claim(job->ctx, &job->claim);
+    if (job->own_block)
+        device->release(device, job->own_block, block_bytes(job));
     lz_cache_release(job->ctx, job->prepared);
     lz_arena_clear(&job->arena);
     *job = (lz_job){job->ctx, job->values, job->targets, job->count,

@@ -6,6 +6,7 @@
 #define LZ_RUNTIME_JOB_H
 
 #include "runtime/cache.h"
+#include "runtime/overlaps.h"
 #include "runtime/storage.h"
 
 // The caller sets the first four fields and request.target, and zeroes the rest. It must keep the
@@ -18,13 +19,19 @@ typedef struct lz_job {
 
     lz_arena arena;
     lz_request request;
-    uint64_t checked_version; // ctx->memory_version when the job was last known to be current
-    lz_storage **storages;    // by slot: the inputs and then the targets
-    int mirrors_acquired;     // how many of `storages` have been through lz_mirror_acquire
+    uint64_t checked_version;    // ctx->memory_version when the job was last known to be current
+    lz_storage **storages;       // by slot: the inputs and then the targets
+    int mirrors_acquired;        // how many of `storages` have been through lz_mirror_acquire
+    LZ_ARRAY(lz_occupant) loans; // the borrowed memory that may overlap, numbered by slot
     lz_prepared *prepared;
-    void **buffers; // addresses by slot; for a swapped output, its spare buffer
-    void *block;    // one allocation for the workspace and then the temporaries
-    size_t block_bytes;
+    void **buffers; // addresses by slot; for a swapped output, its spare's
+    LZ_ARRAY(lz_swap) swaps;
+
+    // One block holds the workspace and then the temporaries. It is the context's shared block,
+    // unless the job has its own.
+    char *block; // as of the last run
+    void *own_block;
+    lz_claim claim;
 } lz_job;
 
 // Fills in the scheduler's request for computing values into targets, and returns the storages by
@@ -35,6 +42,9 @@ lz_storage **lz_describe_job(lz_arena *arena, lz_node *const *values, lz_storage
 // Gets the schedule and allocates the memory that a run needs. Everything that can fail for lack of
 // memory or in compilation happens here. Call lz_job_finish even if this fails.
 lz_status lz_job_prepare(lz_job *job);
+
+// What a run of a prepared job takes. Its temporary bytes include its workspace and its spares.
+lz_summary lz_job_summary(const lz_job *job);
 
 // Does the one-time setup for a prepared job that will run many times.
 lz_status lz_job_rehearse(lz_job *job);

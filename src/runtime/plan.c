@@ -131,8 +131,7 @@ static lz_status prepare(lz_plan *plan) {
     if (status)
         lz_job_finish(job);
     else
-        plan->summary =
-            lz_summarize(job->prepared->schedule, (int64_t)job->prepared->workspace_bytes);
+        plan->summary = lz_job_summary(job);
     return status;
 }
 

@@ -73,9 +73,8 @@ bool lz_region_overlaps_itself(const lz_region *region) {
     return false;
 }
 
-// Bounds a region's addresses modulo `period` by an interval, which may wrap around. Gives its
-// length, and its start in *first. An axis whose stride is a multiple of the period adds nothing.
-static uint64_t bytes_modulo(const lz_region *region, int64_t period, uint64_t *first) {
+// An axis whose stride is a multiple of the period adds nothing.
+uint64_t lz_region_modulo(const lz_region *region, int64_t period, uint64_t *first) {
     uint64_t count = (uint64_t)lz_dtypes[region->dtype].size;
     uintptr_t start = (uintptr_t)region->start;
     for (int axis = 0; axis < region->rank; axis++)
@@ -96,8 +95,8 @@ static bool interleave(const lz_region *a, const lz_region *b) {
         if (!period)
             continue;
         uint64_t a_first, b_first;
-        const uint64_t a_count = bytes_modulo(a, period, &a_first),
-                       b_count = bytes_modulo(b, period, &b_first);
+        const uint64_t a_count = lz_region_modulo(a, period, &a_first),
+                       b_count = lz_region_modulo(b, period, &b_first);
         const uint64_t distance = (b_first + (uint64_t)period - a_first) % (uint64_t)period;
         if (a_count <= distance && b_count <= (uint64_t)period - distance)
             return true;

@@ -26,6 +26,10 @@ bool lz_region_init(lz_region *region, lz_dtype dtype, const int64_t *shape, int
 // negative strides. A broadcast axis keeps its stride of zero.
 lz_region lz_region_compacted(const lz_region *region);
 
+// Bounds a region's addresses modulo `period` by an interval, which may wrap around. Gives its
+// length, and its start in *first.
+uint64_t lz_region_modulo(const lz_region *region, int64_t period, uint64_t *first);
+
 // These tests are conservative: false is certain, but unusual interleavings of disjoint elements
 // may give true.
 bool lz_regions_overlap(const lz_region *a, const lz_region *b);

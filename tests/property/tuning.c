@@ -31,6 +31,7 @@ static const range RANGES[] = {
     {FIELD(scheduler.most_nested_results), 1, 1024, false},
     {FIELD(scheduler.least_gemm_depth), 2, 16, false},
     {FIELD(scheduler.least_gemm_work), 1, 1 << 16, false},
+    {FIELD(scheduler.most_parameters), 0, 8, false},
 
     {FIELD(cpu.coin.seed), 1, 1 << 30, false},
     {FIELD(cpu.coin.percent), 0, 60, false},

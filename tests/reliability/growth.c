@@ -26,6 +26,7 @@ static void expect_level(lz_context *ctx, int rounds, bool lengths_change) {
     }
     cr_expect_lt(held(ctx), warm + warm / 4);
     cr_expect_leq(lz_get_counter(ctx, LZ_COUNTER_COMPILATIONS), lengths_change ? 30 : 1);
+    cr_expect_eq(lz_get_counter(ctx, LZ_COUNTER_PLANS), lengths_change ? rounds : 1);
 }
 
 CPU_TEST(growth, over_changing_shapes) { expect_level(ctx, 5000, true); }
@@ -82,7 +83,7 @@ enum { MIB = 1 << 20 };
 static void evaluate_long_chain(lz_context *ctx, int variant) {
     const lz_scope scope = lz_scope_begin(ctx);
     lz_tensor *x = lz_borrow(ctx, (float[64]){0}, LZ_FLOAT32, LZ_SHAPE(64)), *y = x;
-    for (int i = 0; i < 1000; i++)
+    for (int i = 0; i < 1000 + variant; i++)
         y = lz_add(lz_multiply(y, x), lz_float(ctx, variant + 2));
     EXPECT_VALUES(FORMULA("x.max()", y), variant + 2);
     lz_scope_end(scope);
@@ -109,8 +110,8 @@ static void expect_caches_give_way(lz_context *ctx) {
     const int64_t limit = held(ctx) + (int64_t)sizeof data + MIB / 8;
     EXPECT_OK(ctx, lz_set_option(ctx, LZ_OPTION_MEMORY_LIMIT, limit));
     lz_release(lz_from_data(ctx, data, LZ_UINT8, LZ_SHAPE(MIB)));
-    for (int factor = 3; factor < 100; factor++)
-        sum_with(ctx, 100, factor);
+    for (int length = 3; length < 100; length++)
+        sum_with(ctx, length, 2);
     EXPECT_OK(ctx, lz_check(lz_from_data(ctx, data, LZ_UINT8, LZ_SHAPE(sizeof data))));
 }
 

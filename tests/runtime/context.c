@@ -78,7 +78,7 @@ DEVICE_TEST(cache, an_equal_graph_over_other_leaves_is_not_planned_again) {
     const int64_t plans = lz_get_counter(ctx, LZ_COUNTER_PLANS);
     EXPECT_VALUES(FORMULA("x * 2", TENSOR(ctx, LZ_FLOAT64, LZ_SHAPE(1), 5)), 10);
     cr_expect_eq(lz_get_counter(ctx, LZ_COUNTER_PLANS), plans);
-    EXPECT_VALUES(FORMULA("x * 3", TENSOR(ctx, LZ_FLOAT64, LZ_SHAPE(1), 5)), 15);
+    EXPECT_VALUES(FORMULA("x + 2", TENSOR(ctx, LZ_FLOAT64, LZ_SHAPE(1), 5)), 7);
     cr_expect_gt(lz_get_counter(ctx, LZ_COUNTER_PLANS), plans);
 }
 

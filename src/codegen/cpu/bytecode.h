@@ -29,6 +29,7 @@ typedef struct lz_cell {
 typedef enum lz_cell_kind {
     LZ_CELL_RESULT,         // nothing yet; the bytecode or the task's share sets it
     LZ_CELL_CONSTANT,       // `initial`, of `dtype`
+    LZ_CELL_PARAMETER,      // the run's parameter `number`
     LZ_CELL_BUFFER,         // the address of the kernel's buffer `number`
     LZ_CELL_SCRATCH,        // an address, `initial.index` bytes into the thread's scratch
     LZ_CELL_POINTER,        // the address of cell `number`

@@ -56,6 +56,7 @@ static void print_cell(lz_text *text, const lz_bytecode *code, int cell) {
     switch (origin->kind) {
     case LZ_CELL_RESULT: lz_append(text, "c%d", cell); break;
     case LZ_CELL_CONSTANT: print_constant(text, origin->dtype, origin->initial.word); break;
+    case LZ_CELL_PARAMETER: lz_append(text, "p%d", origin->number); break;
     case LZ_CELL_SCRATCH: lz_append(text, "t%d", cell); break;
     case LZ_CELL_POINTER: lz_append(text, "&"), print_cell(text, code, origin->number); break;
     case LZ_CELL_BUFFER:

@@ -157,6 +157,11 @@ static lz_location guard(lz_lowering *l, const lz_instruction *in) {
     return value.scalar && !ok.scalar ? lz_copy_value(&l->as, value) : value;
 }
 
+static lz_location parameter(lz_lowering *l, const lz_instruction *in) {
+    const lz_cell_origin origin = {.kind = LZ_CELL_PARAMETER, .number = in->parameter};
+    return (lz_location){lz_new_cell(&l->as, origin), lz_width(in->dtype), true};
+}
+
 void lz_set_location(lz_lowering *l, int instruction, lz_location value) {
     l->lowered[instruction].location = value;
     l->lowered[instruction].cell = value.cell;
@@ -174,6 +179,8 @@ void lz_lower_value(lz_lowering *l, int instruction) {
         lz_set_location(l, instruction, apply(l, instruction));
     else if (in->code == LZ_IR_CONSTANT)
         lz_set_location(l, instruction, lz_constant_scalar(&l->as, in->dtype, in->value));
+    else if (in->code == LZ_IR_PARAMETER)
+        lz_set_location(l, instruction, parameter(l, in));
     else if (in->code == LZ_IR_LOAD)
         lz_set_location(l, instruction, lz_lower_load(l, instruction));
     else if (in->code == LZ_IR_RANDOM)

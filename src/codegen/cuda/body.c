@@ -81,6 +81,8 @@ static const char *value_of(const printer *p, int i) {
     const lz_instruction *in = &p->e->kernel->instructions[i];
     if (in->code == LZ_IR_CONSTANT)
         return lz_lift(p->w, "c", numbered(p, i), in->dtype, in->value);
+    if (in->code == LZ_IR_PARAMETER)
+        return lz_lift_parameter(p->w, "c", numbered(p, i), in->dtype, in->parameter);
     assert(p->e->names[i].value);
     return p->e->names[i].value;
 }
@@ -356,7 +358,7 @@ static bool varies(const printer *p, const lz_statement *statement) {
 
 static bool declares_value(const printer *p, const lz_statement *statement) {
     const lz_code code = p->e->kernel->instructions[statement->instruction].code;
-    return statement->action == LZ_COMPUTE && lz_is_value(code) && code != LZ_IR_CONSTANT;
+    return statement->action == LZ_COMPUTE && lz_is_value(code) && !lz_is_number(code);
 }
 
 // Prints a guard's check. `op` is the host's address of the op's name, which the kernel never

@@ -53,6 +53,8 @@ static void add_buffers(lz_emitter *e) {
         if (is_needed(e, i) && (in->code == LZ_IR_LOAD || in->code == LZ_IR_STORE) &&
             !e->pointers[in->buffer])
             add_buffer(e, in->buffer);
+        if (in->code == LZ_IR_PARAMETER)
+            e->writer.reserved_bytes += LZ_RESERVED_BYTES;
         signals |= is_needed(e, i) && in->code == LZ_IR_GUARD;
     }
     if (signals)

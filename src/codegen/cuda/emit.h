@@ -29,6 +29,7 @@ typedef struct lz_cuda_signals {
 // Where a launch argument comes from. Addresses are filled in by the runtime.
 typedef enum lz_cuda_source {
     LZ_CUDA_NUMBER,    // `value`: its first 4 or 8 bytes, as the parameter's type says
+    LZ_CUDA_PARAMETER, // the same, from the run's parameter whose number is `slot`
     LZ_CUDA_BUFFER,    // the address of `slot`, plus `offset` bytes
     LZ_CUDA_WORKSPACE, // the address of the workspace, plus `offset` bytes
     LZ_CUDA_SIGNALS,   // the address of the device's lz_cuda_signals

@@ -138,8 +138,8 @@ void lz_add_pointer(lz_writer *writer, const char *declaration, lz_cuda_argument
     add_parameter(writer, declaration, sizeof(uint64_t), argument);
 }
 
-const char *lz_lift(lz_writer *writer, const char *prefix, const char *identity, lz_dtype machine,
-                    lz_word value) {
+static const char *lift(lz_writer *writer, const char *prefix, const char *identity,
+                        lz_dtype machine, lz_cuda_argument argument) {
     lz_arena *arena = writer->arena;
     const char *key = lz_string(arena, "%s %s", prefix, identity ? identity : "");
     const int number = lz_intern(&writer->identities, key, strlen(key));
@@ -147,16 +147,31 @@ const char *lz_lift(lz_writer *writer, const char *prefix, const char *identity,
         return writer->lifted.items[number];
 
     const int size = (int)lz_larger(4, lz_dtypes[machine].size);
+    const bool is_known = argument.source == LZ_CUDA_NUMBER;
+    writer->reserved_bytes -= is_known ? 0 : LZ_RESERVED_BYTES;
+    const int room = writer->parameter_bytes - writer->reserved_bytes;
     const char *name;
-    if (lz_round_up(writer->used_bytes, size) + size > writer->parameter_bytes) {
-        name = lz_literal(arena, machine, value);
+    if (is_known && lz_round_up(writer->used_bytes, size) + size > room) {
+        name = lz_literal(arena, machine, argument.value);
     } else {
         name = identity ? lz_fresh(writer, prefix) : prefix;
         add_parameter(writer, lz_string(arena, "%s %s", lz_machine_type(machine), name), size,
-                      (lz_cuda_argument){.source = LZ_CUDA_NUMBER, .value = value});
+                      argument);
     }
     LZ_PUSH(arena, writer->lifted, name);
     return name;
+}
+
+const char *lz_lift(lz_writer *writer, const char *prefix, const char *identity, lz_dtype machine,
+                    lz_word value) {
+    return lift(writer, prefix, identity, machine,
+                (lz_cuda_argument){.source = LZ_CUDA_NUMBER, .value = value});
+}
+
+const char *lz_lift_parameter(lz_writer *writer, const char *prefix, const char *identity,
+                              lz_dtype machine, int number) {
+    return lift(writer, prefix, identity, machine,
+                (lz_cuda_argument){.source = LZ_CUDA_PARAMETER, .slot = number});
 }
 
 const char *lz_lift_index(lz_writer *writer, const char *prefix, const char *identity,

@@ -24,6 +24,7 @@ typedef struct lz_writer {
     LZ_ARRAY(const char *) declarations;
     lz_cuda_launch launch;
     int used_bytes, parameter_bytes;
+    int reserved_bytes; // for the schedule's parameters that are not yet lifted
     int64_t most_grid_x;
 } lz_writer;
 
@@ -62,6 +63,12 @@ void lz_add_pointer(lz_writer *writer, const char *declaration, lz_cuda_argument
 // prefix is the whole name.
 const char *lz_lift(lz_writer *writer, const char *prefix, const char *identity, lz_dtype machine,
                     lz_word value);
+
+// The same for one of the schedule's parameters. That cannot be a literal, so each has room
+// reserved.
+enum { LZ_RESERVED_BYTES = 8 };
+const char *lz_lift_parameter(lz_writer *writer, const char *prefix, const char *identity,
+                              lz_dtype machine, int number);
 const char *lz_lift_index(lz_writer *writer, const char *prefix, const char *identity,
                           int64_t value);
 

@@ -8,7 +8,7 @@
 #define LZ_CODEGEN_IR_DRAFT_H
 
 #include "base/interner.h"
-#include "codegen/ir/ir.h"
+#include "codegen/ir/parameters.h"
 
 typedef struct lz_draft {
     // Lets lz_expand emit instructions here, with an instruction's number as each lz_ref's i32. It
@@ -18,8 +18,9 @@ typedef struct lz_draft {
     LZ_ARRAY(lz_instruction) instructions; // here `buffer` holds a slot of the schedule
     LZ_ARRAY(lz_loop) loops;
     lz_interner instruction_keys, loop_keys;
-    LZ_ARRAY(int64_t) key;   // scratch: the key that is being looked up
-    LZ_ARRAY(lz_term) terms; // scratch: the index sum that is being built
+    lz_parameters *parameters; // needed only if there are any
+    LZ_ARRAY(int64_t) key;     // scratch: the key that is being looked up
+    LZ_ARRAY(lz_term) terms;   // scratch: the index sum that is being built
 } lz_draft;
 
 // draft.c
@@ -70,6 +71,7 @@ int lz_index_clamp(lz_draft *draft, int index, int64_t length);
 // value.c: instructions that give values, simplified where that changes no bit.
 
 int lz_value_constant(lz_draft *draft, lz_dtype dtype, lz_word value);
+int lz_value_parameter(lz_draft *draft, lz_dtype dtype, int number);
 int lz_value_apply(lz_draft *draft, lz_primitive primitive, int a, int b, int c);
 int lz_value_guard(lz_draft *draft, int value, int ok, int position, lz_fault fault);
 int lz_value_position(lz_draft *draft, int index);

@@ -36,6 +36,7 @@ typedef enum lz_code {
 
     // Values, of a machine dtype.
     LZ_IR_CONSTANT,   // `value`
+    LZ_IR_PARAMETER,  // the value that a run gives for `parameter`; see parameters.h
     LZ_IR_POSITION,   // index a as an int64
     LZ_IR_MASK,       // whether index a >= 0
     LZ_IR_LOAD,       // element a (an index, always in bounds) of `buffer`, widened
@@ -71,6 +72,7 @@ typedef struct lz_instruction {
             int term_count;
         };
         lz_word value;
+        int parameter;
         int buffer; // an index into the kernel's `buffers`
         lz_primitive primitive;
         const lz_fault *fault;
@@ -108,6 +110,9 @@ typedef struct lz_kernel {
 
 static inline bool lz_is_atom(lz_code code) { return code < LZ_IR_INDEX; }
 static inline bool lz_is_value(lz_code code) { return code > LZ_IR_INDEX && code < LZ_IR_STORE; }
+static inline bool lz_is_number(lz_code code) {
+    return code == LZ_IR_CONSTANT || code == LZ_IR_PARAMETER;
+}
 static inline bool lz_is_reduction(lz_code code) {
     return code == LZ_IR_REDUCE || code == LZ_IR_ARG_REDUCE;
 }

@@ -39,6 +39,7 @@ static const char *name_of(printer *p, const lz_instruction *in) {
     switch (in->code) {
     case LZ_IR_VARIABLE: return lz_string(sum.arena, "i%d", in->loop);
     case LZ_IR_CONSTANT: return constant_text(sum.arena, in);
+    case LZ_IR_PARAMETER: return lz_string(sum.arena, "p%d", in->parameter);
     case LZ_IR_INDEX:
         for (int i = 0; i < in->term_count; i++)
             append_term(&sum, in->terms[i].coefficient, p->names[in->terms[i].atom]);
@@ -78,7 +79,7 @@ static void print_definition(const printer *p, const lz_instruction *in, const c
 
 static void print_instruction(const printer *p, int number, int indent) {
     const lz_instruction *in = &p->kernel->instructions[number];
-    if (in->code == LZ_IR_VARIABLE || in->code == LZ_IR_CONSTANT || in->code == LZ_IR_INDEX)
+    if (in->code == LZ_IR_VARIABLE || lz_is_number(in->code) || in->code == LZ_IR_INDEX)
         return;
     const char *name = p->names[number], *a = p->names[in->operands[0]];
     const char *b = in->operands[1] == LZ_NONE ? "" : p->names[in->operands[1]];

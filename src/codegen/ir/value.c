@@ -9,6 +9,21 @@ int lz_value_constant(lz_draft *draft, lz_dtype dtype, lz_word value) {
     return lz_add_instruction(draft, constant);
 }
 
+int lz_value_parameter(lz_draft *draft, lz_dtype dtype, int number) {
+    lz_instruction parameter = lz_instruction_of(LZ_IR_PARAMETER, dtype, LZ_NONE);
+    parameter.parameter = number;
+    return lz_add_instruction(draft, parameter);
+}
+
+// Turns a parameter into a constant, for code that depends on its value. Any other value stays.
+static int assumed(lz_draft *draft, int value) {
+    const lz_instruction in = *lz_at(draft, value);
+    return in.code == LZ_IR_PARAMETER
+               ? lz_value_constant(draft, in.dtype,
+                                   lz_assume_parameter(draft->parameters, in.parameter))
+               : value;
+}
+
 bool lz_value_is(const lz_draft *draft, int value, bool truth) {
     const lz_instruction *in = lz_at(draft, value);
     return in->code == LZ_IR_CONSTANT && in->dtype == LZ_BOOL && in->value.i32 == truth;
@@ -45,14 +60,26 @@ int lz_value_guard(lz_draft *draft, int value, int ok, int position, lz_fault fa
 
 // Each rule returns a simpler value, or LZ_NONE.
 
+// A bool that follows from parameters is assumed, so that the choices it makes are decided now.
 static int compute_constants(lz_draft *draft, lz_primitive primitive, const int *operands) {
-    lz_word words[3] = {{0}};
+    lz_derivation known = {primitive, {LZ_NONE, LZ_NONE, LZ_NONE}, {{0}}};
+    bool varies = false;
     for (int i = 0; i < 3 && operands[i] != LZ_NONE; i++) {
-        if (lz_at(draft, operands[i])->code != LZ_IR_CONSTANT)
+        const lz_instruction *in = lz_at(draft, operands[i]);
+        if (!lz_is_number(in->code))
             return LZ_NONE;
-        words[i] = lz_at(draft, operands[i])->value;
+        if (in->code == LZ_IR_CONSTANT)
+            known.constants[i] = in->value;
+        else
+            known.parameters[i] = in->parameter;
+        varies |= in->code == LZ_IR_PARAMETER;
     }
-    return lz_value_constant(draft, lz_dtypes[primitive.to].machine, lz_compute(primitive, words));
+    const lz_dtype dtype = lz_dtypes[primitive.to].machine;
+    if (!varies)
+        return lz_value_constant(draft, dtype, lz_compute(primitive, known.constants));
+    const int derived =
+        lz_value_parameter(draft, dtype, lz_derive_parameter(draft->parameters, known));
+    return dtype == LZ_BOOL ? assumed(draft, derived) : derived;
 }
 
 static int decide_logic(lz_draft *draft, lz_op op, int a, int b, int c) {
@@ -151,7 +178,28 @@ static int combine_positions(lz_draft *draft, lz_op op, int a, int b) {
     }
 }
 
+// Whether an op on two integers gets better code if operand k is a constant: a count of a shift, a
+// divisor, or what combine_positions can take into an index.
+static bool favours_constant(const lz_draft *draft, lz_op op, int k, int other) {
+    switch (op) {
+    case LZ_OP_BITWISE_LEFT_SHIFT:
+    case LZ_OP_BITWISE_RIGHT_SHIFT:
+    case LZ_OP_FLOOR_DIVIDE:
+    case LZ_OP_REMAINDER: return k == 1 && !lz_is_number(lz_at(draft, other)->code);
+    case LZ_OP_ADD:
+    case LZ_OP_SUBTRACT:
+    case LZ_OP_MULTIPLY:
+    case LZ_OP_LESS:
+    case LZ_OP_LESS_EQUAL: return lz_at(draft, other)->code == LZ_IR_POSITION;
+    default: return false;
+    }
+}
+
 int lz_value_apply(lz_draft *draft, lz_primitive primitive, int a, int b, int c) {
+    if (b != LZ_NONE && lz_is_kind(primitive.from, LZ_INTEGERS)) {
+        a = favours_constant(draft, primitive.op, 0, b) ? assumed(draft, a) : a;
+        b = favours_constant(draft, primitive.op, 1, a) ? assumed(draft, b) : b;
+    }
     lz_instruction apply = {.code = LZ_IR_APPLY,
                             .dtype = lz_dtypes[primitive.to].machine,
                             .operands = {a, b, c},

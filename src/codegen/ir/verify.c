@@ -90,7 +90,8 @@ static const char *verify_operands(const lz_kernel *kernel, const lz_instruction
         LZ_REQUIRE(is_value_of(kernel, a, LZ_INT64), "a loaded atom reads an int64");
         return NULL;
     case LZ_IR_INDEX: return verify_index(kernel, in);
-    case LZ_IR_CONSTANT: return NULL;
+    case LZ_IR_CONSTANT:
+    case LZ_IR_PARAMETER: return NULL;
     case LZ_IR_LOAD: return verify_access(kernel, in);
     case LZ_IR_RANDOM:
         LZ_REQUIRE(is_index(kernel, a) && is_value_of(kernel, b, LZ_UINT64),

@@ -17,10 +17,11 @@ static bool suits_gemm(const lz_node *product, const lz_scheduler_tuning *tuning
            lz_capped_product(m * n, k) >= tuning->least_gemm_work;
 }
 
-static lz_scalar factor_of(const lz_node *node) {
+static lz_node factor_of(const lz_node *node) {
     if (node->op == LZ_OP_MULTIPLY)
-        return node->operands[1]->as.value;
-    return lz_scalar_from_int(node->op == LZ_OP_NEGATIVE ? -1 : 1, node->dtype);
+        return *node->operands[1];
+    return (lz_node){.as.value =
+                         lz_scalar_from_int(node->op == LZ_OP_NEGATIVE ? -1 : 1, node->dtype)};
 }
 
 // Whether a GEMM can apply a scaled product's factor without changing any result.
@@ -33,10 +34,8 @@ static bool can_take_factor(const lz_rewriter *rewriter, const lz_node *scaled) 
     // multiplication gives there. With a factor of 0 it would not read the operands' NaNs.
     if (scaled->op == LZ_OP_NEGATIVE)
         return !lz_is_kind(dtype, LZ_KIND_COMPLEX);
-    const lz_scalar unsigned_zeros =
-        lz_scalar_apply(LZ_OP_ADD, dtype, factor_of(scaled), (lz_scalar){0});
-    return lz_scalar_is_normal(unsigned_zeros, dtype) &&
-           !lz_same_scalar(unsigned_zeros, lz_scalar_from_int(1, dtype));
+    const lz_node *factor = scaled->operands[1];
+    return lz_is_lifted(factor) || lz_is_ordinary(factor);
 }
 
 static lz_node *replace(lz_rewriter *rewriter, const lz_node *old) {
@@ -46,15 +45,17 @@ static lz_node *replace(lz_rewriter *rewriter, const lz_node *old) {
         return NULL;
     lz_node *const operands[] = {lz_stand_in(rewriter, product->operands[0]),
                                  lz_stand_in(rewriter, product->operands[1])};
-    const lz_scalar factor = factor_of(old);
+    const lz_node factor = factor_of(old);
+    int64_t parameters[LZ_NUMBERS_IN_SCALAR];
+    lz_pack_scalar(&factor, parameters);
     lz_node *result = lz_add_call(
         rewriter, &(lz_call_request){.routine = LZ_ROUTINE_GEMM,
                                      .operands = operands,
                                      .operand_count = 2,
                                      .results = &(lz_type){old->dtype, old->shape, old->rank},
                                      .result_count = 1,
-                                     .parameters = (int64_t[]){factor.re.i64, factor.im.i64},
-                                     .parameter_count = 2});
+                                     .parameters = parameters,
+                                     .parameter_count = LZ_NUMBERS_IN_SCALAR});
     if (scaled) // so that lz_explain shows the product in this step
         rewriter->stand_ins[product->position] = result->operands[0];
     return result;

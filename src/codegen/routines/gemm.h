@@ -8,11 +8,11 @@
 #ifndef LZ_CODEGEN_ROUTINES_GEMM_H
 #define LZ_CODEGEN_ROUTINES_GEMM_H
 
-#include "codegen/schedule/schedule.h"
+#include "codegen/schedule/lift.h"
 
-// A GEMM call's two parameters hold the bits of the factor's real and imaginary parts.
-static inline lz_scalar lz_gemm_factor(const lz_call *call) {
-    return (lz_scalar){{.i64 = call->parameters[0]}, {.i64 = call->parameters[1]}};
+// A GEMM call's parameters are its factor, as lz_pack_scalar writes it. A lifted one is never 1.
+static inline lz_scalar lz_gemm_factor(const lz_call *call, const lz_word *parameters) {
+    return lz_unpack_scalar(call->parameters, parameters);
 }
 
 #endif

@@ -245,6 +245,8 @@ const lz_kernel *lz_extract_kernel(lz_arena *arena, const lz_planner *planner,
     kernel->loops = x.loops;
     compact(&x, kernel);
     list_buffers(&x, arena, kernel);
+    lz_limit_parameters(planner->draft.parameters, x.instructions, kernel->instruction_count,
+                        planner->tuning->most_parameters);
     forget(numbering.instructions, &x.old_instructions);
     forget(numbering.loops, &x.old_loops);
     forget(numbering.slots, &x.old_slots);

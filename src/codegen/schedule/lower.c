@@ -1,6 +1,7 @@
 // Visits the nodes from the leaves towards the results, and gives each demand its value as scalar
 // instructions of the draft. A demand for a stored node becomes a load. Any other is computed from
 // the values at the ends of its edges.
+#include "codegen/schedule/lift.h"
 #include "codegen/schedule/planner.h"
 
 static lz_pair pair_of(int re, int im) { return (lz_pair){{.i32 = re}, {.i32 = im}}; }
@@ -11,6 +12,14 @@ static lz_pair constant_pair(lz_draft *draft, lz_dtype dtype, lz_scalar value) {
     const lz_dtype machine = lz_dtypes[dtype].machine;
     const int re = lz_value_constant(draft, machine, value.re);
     return pair_of(re, lz_value_constant(draft, machine, value.im));
+}
+
+static lz_pair lower_constant(lz_draft *draft, const lz_node *node) {
+    if (!lz_is_lifted(node))
+        return constant_pair(draft, node->dtype, node->as.value);
+    const lz_dtype machine = lz_dtypes[node->dtype].machine;
+    const int re = lz_value_parameter(draft, machine, (int)node->numbers[0]);
+    return pair_of(re, lz_value_parameter(draft, machine, (int)node->numbers[0] + 1));
 }
 
 static lz_pair apply(lz_draft *draft, lz_op op, lz_dtype dtype, lz_pair a, lz_pair b) {
@@ -178,7 +187,7 @@ static lz_pair compute(lz_planner *planner, const lz_node *node, const lz_demand
     case LZ_OP_LEAF:
         return load(draft, planner->input_slots[lz_plan_of(planner, node)->input], node->dtype,
                     lz_input_address(planner, node, demand->index));
-    case LZ_OP_CONSTANT: return constant_pair(draft, node->dtype, node->as.value);
+    case LZ_OP_CONSTANT: return lower_constant(draft, node);
     case LZ_OP_IOTA: return real_pair(lz_value_position(draft, demand->index[0]));
     case LZ_OP_RANDOM:
         return draw(draft, node, demand->index,
@@ -242,6 +251,7 @@ static void lower_store(lz_planner *planner, lz_group *kernel, const lz_store *s
 
 void lz_lower(lz_planner *planner) {
     const lz_walk *walk = &planner->request->walk;
+    planner->draft.parameters = planner->request->parameters;
     for (int position = 0; position < walk->count; position++)
         lower_node(planner, walk->items[position]);
     for (int g = 0; g < planner->groups.count; g++) {

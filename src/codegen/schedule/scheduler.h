@@ -3,6 +3,7 @@
 #ifndef LZ_CODEGEN_SCHEDULE_SCHEDULER_H
 #define LZ_CODEGEN_SCHEDULE_SCHEDULER_H
 
+#include "codegen/ir/parameters.h"
 #include "codegen/schedule/schedule.h"
 #include "graph/walk.h"
 
@@ -39,6 +40,7 @@ typedef struct lz_request {
     const lz_output *outputs;
     int input_count, output_count;
     lz_target target;
+    lz_parameters *parameters; // NULL unless constants were lifted; gets the schedule's recipe
 } lz_request;
 
 // Why a node went to memory instead of being computed where it is used.

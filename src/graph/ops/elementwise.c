@@ -18,8 +18,9 @@ static void find_common_dims(lz_graph *g, lz_node *const *operands, int count, l
 }
 
 static lz_node *prepare(lz_graph *g, lz_node *x, lz_dtype dtype, const lz_dims *dims) {
-    if (x->weak)
+    if (lz_is_weak_constant(x))
         return lz_constant(g, lz_adapt(g, x, dtype), dtype, dims->shape, dims->rank);
+    x = lz_under_weak_view(x);
     if (x->dtype == dtype && lz_has_shape(x, dims->shape, dims->rank))
         return x;
     return lz_broadcast(g, lz_cast(g, x, dtype), dims->shape, dims->rank);
@@ -69,15 +70,30 @@ static lz_node *compare_exactly(lz_graph *g, lz_op op, lz_node *const *operands)
     return NULL;
 }
 
+// An operator on weak scalars that are not both known yet. Python's bools count as integers, except
+// in the operators that keep them bools.
+static lz_node *apply_to_weak(lz_graph *g, lz_op op, lz_node *a, lz_node *b) {
+    const bool keeps_bools =
+        op == LZ_OP_BITWISE_AND || op == LZ_OP_BITWISE_OR || op == LZ_OP_BITWISE_XOR;
+    lz_node *operands[] = {a, b};
+    for (int i = 0; i < 2; i++) {
+        const lz_dtype dtype = operands[i]->dtype;
+        operands[i] = lz_cast(g, operands[i], dtype == LZ_BOOL && !keeps_bools ? LZ_INT64 : dtype);
+    }
+    return lz_weaken(g, lz_apply(g, op, operands));
+}
+
 lz_node *lz_apply(lz_graph *g, lz_op op, lz_node *const *operands) {
-    const lz_node *a = operands[0], *b = operands[lz_ops[op].arity - 1];
+    lz_node *a = operands[0], *b = operands[lz_ops[op].arity - 1];
     const lz_trait traits = lz_ops[op].traits;
     if (traits & LZ_OPERATOR && a->weak && b->weak)
-        return lz_weak_apply(g, op, operands);
+        return a->op == LZ_OP_CONSTANT && b->op == LZ_OP_CONSTANT ? lz_weak_apply(g, op, operands)
+                                                                  : apply_to_weak(g, op, a, b);
     if (traits & LZ_COMPARES && lz_is_kind(a->dtype, LZ_EXACT) && lz_is_kind(b->dtype, LZ_EXACT)) {
-        lz_node *result = compare_exactly(g, op, operands);
-        if (result)
-            return result;
+        // A scalar that is not known yet might not fit the other's dtype, so it keeps its own.
+        lz_node *const typed[] = {lz_under_weak_view(a), lz_under_weak_view(b)};
+        lz_node *result = compare_exactly(g, op, typed);
+        return result ? result : apply_in(g, op, lz_operand_dtype(g, op, typed), typed);
     }
     return apply_in(g, op, lz_operand_dtype(g, op, operands), operands);
 }
@@ -124,7 +140,8 @@ lz_tensor *lz_where(lz_tensor *condition, lz_tensor *a, lz_tensor *b) {
 // Whether a weak bound is at or beyond the end of an integer dtype's range. It then clips nothing,
 // and is skipped so that converting it cannot fail.
 static bool clips_nothing(const lz_node *bound, lz_op op, lz_dtype dtype) {
-    if (!bound->weak || !lz_is_kind(bound->dtype, LZ_INTEGERS) || !lz_is_kind(dtype, LZ_INTEGERS))
+    if (!lz_is_weak_constant(bound) || !lz_is_kind(bound->dtype, LZ_INTEGERS) ||
+        !lz_is_kind(dtype, LZ_INTEGERS))
         return false;
     return op == LZ_OP_MAXIMUM ? lz_wide_of(bound) <= lz_least(dtype)
                                : lz_wide_of(bound) >= lz_largest(dtype);

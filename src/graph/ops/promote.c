@@ -119,6 +119,7 @@ lz_dtype lz_result_dtype(lz_op op, lz_dtype operand_dtype) {
 }
 
 lz_node *lz_cast(lz_graph *g, lz_node *x, lz_dtype dtype) {
+    x = lz_under_weak_view(x);
     if (x->weak)
         return lz_constant(g, lz_scalar_cast(x->as.value, x->dtype, dtype), dtype, NULL, 0);
     if (x->dtype == dtype)
@@ -142,14 +143,22 @@ static void check_range(lz_graph *g, const lz_node *weak, lz_dtype integer) {
                   (uint64_t)(value < 0 ? -value : value), name);
 }
 
-lz_scalar lz_adapt(lz_graph *g, const lz_node *weak, lz_dtype dtype) {
+static void check_kind(lz_graph *g, const lz_node *weak, lz_dtype dtype) {
     if (weak->dtype == LZ_COMPLEX128 && lz_is_kind(dtype, LZ_INTEGERS | LZ_KIND_FLOAT))
         lz_reject(g, LZ_ERROR_DTYPE, "a complex scalar cannot become %s", lz_dtypes[dtype].name);
+}
+
+lz_scalar lz_adapt(lz_graph *g, const lz_node *weak, lz_dtype dtype) {
+    check_kind(g, weak, dtype);
     if (lz_is_kind(dtype, LZ_INTEGERS))
         check_range(g, weak, dtype);
     return lz_scalar_cast(weak->as.value, weak->dtype, dtype);
 }
 
 lz_node *lz_convert(lz_graph *g, lz_node *x, lz_dtype dtype) {
-    return x->weak ? lz_constant(g, lz_adapt(g, x, dtype), dtype, NULL, 0) : lz_cast(g, x, dtype);
+    if (lz_is_weak_constant(x))
+        return lz_constant(g, lz_adapt(g, x, dtype), dtype, NULL, 0);
+    if (x->weak)
+        check_kind(g, x, dtype);
+    return lz_cast(g, x, dtype);
 }

@@ -16,17 +16,20 @@ lz_dtype lz_operand_dtype(lz_graph *g, lz_op op, lz_node *const *operands);
 lz_dtype lz_result_dtype(lz_op op, lz_dtype operand_dtype);
 
 // These return x in that dtype, and no longer weak. lz_cast always succeeds. lz_convert rejects a
-// weak scalar that the dtype cannot hold, as NumPy rejects such a Python number.
+// weak constant that the dtype cannot hold, as NumPy rejects such a Python number.
 lz_node *lz_cast(lz_graph *g, lz_node *x, lz_dtype dtype);
 lz_node *lz_convert(lz_graph *g, lz_node *x, lz_dtype dtype);
 
-// The value that lz_convert gives a weak scalar.
+// The value that lz_convert gives a weak constant.
 lz_scalar lz_adapt(lz_graph *g, const lz_node *weak, lz_dtype dtype);
 
 lz_node *lz_weak_int(lz_graph *g, lz_wide value);
 lz_node *lz_weak_float(lz_graph *g, double value);
 
-// An operator on weak scalars, as Python has it.
+// A weak scalar with the value of a 0-d node, which has one of the dtypes that those are held as.
+lz_node *lz_weaken(lz_graph *g, lz_node *x);
+
+// An operator on weak constants, as Python has it.
 lz_node *lz_weak_apply(lz_graph *g, lz_op op, lz_node *const *operands);
 
 // Whether x is one real number that depends on no data.

@@ -14,6 +14,14 @@ static lz_node *weak(lz_graph *g, lz_dtype dtype, lz_scalar value) {
     return lz_make(g, &candidate);
 }
 
+lz_node *lz_weaken(lz_graph *g, lz_node *x) {
+    if (x->op == LZ_OP_CONSTANT)
+        return weak(g, x->dtype, x->as.value);
+    lz_node candidate = lz_like(LZ_OP_VIEW, x, &x, 1);
+    candidate.weak = true;
+    return lz_make(g, &candidate);
+}
+
 static _Noreturn void int_overflow(lz_graph *g) {
     lz_reject(g, LZ_ERROR_VALUE, "the result does not fit in a 64-bit integer");
 }

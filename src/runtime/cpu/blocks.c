@@ -70,16 +70,19 @@ void *lz_take_block(lz_blocks *blocks, size_t bytes) {
     return bytes <= PTRDIFF_MAX ? allocate_large(blocks, bytes) : NULL;
 }
 
-void lz_return_block(lz_blocks *blocks, void *memory, size_t bytes) {
-    if (!memory || bytes < LARGE_BLOCK) {
+void lz_free_block(lz_blocks *blocks, void *memory, size_t bytes) {
+    if (!memory || bytes < LARGE_BLOCK)
         lz_free(blocks->heap, memory, bytes);
+    else
+        free_large(blocks, memory);
+}
+
+void lz_return_block(lz_blocks *blocks, void *memory, size_t bytes) {
+    if (!memory || bytes < LARGE_BLOCK || header_of(memory)->capacity > LZ_SPARE_BYTES) {
+        lz_free_block(blocks, memory, bytes);
         return;
     }
     const size_t capacity = header_of(memory)->capacity;
-    if (capacity > LZ_SPARE_BYTES) {
-        free_large(blocks, memory);
-        return;
-    }
     while (blocks->spare_count == LZ_SPARE_BLOCKS ||
            blocks->spare_bytes + capacity > LZ_SPARE_BYTES)
         free_large(blocks, remove_spare(blocks, 0));

@@ -20,6 +20,9 @@ typedef struct lz_blocks {
 void *lz_take_block(lz_blocks *blocks, size_t bytes);
 void lz_return_block(lz_blocks *blocks, void *memory, size_t bytes);
 
+// Gives a block straight back to the heap.
+void lz_free_block(lz_blocks *blocks, void *memory, size_t bytes);
+
 // Gives the spare blocks back to the heap.
 void lz_trim_blocks(lz_blocks *blocks);
 

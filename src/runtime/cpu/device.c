@@ -126,9 +126,8 @@ static lz_status follow_thread_option(cpu_device *cpu) {
     return cpu->host->threads == cpu->threads_option ? LZ_OK : equip_threads(cpu, 0);
 }
 
-static lz_status rehearse(lz_device *self, lz_executable *executable, void *const *buffers,
-                          void *workspace) {
-    (void)buffers, (void)workspace;
+static lz_status rehearse(lz_device *self, lz_executable *executable, lz_bindings bindings) {
+    (void)bindings;
     cpu_device *cpu = cpu_of(self);
     const lz_status status = follow_thread_option(cpu);
     if (status != LZ_OK)
@@ -137,14 +136,19 @@ static lz_status rehearse(lz_device *self, lz_executable *executable, void *cons
     return LZ_OK;
 }
 
-static lz_status run(lz_device *self, lz_executable *executable, void *const *buffers,
-                     void *workspace) {
+static lz_status run(lz_device *self, lz_executable *executable, lz_bindings bindings) {
     cpu_device *cpu = cpu_of(self);
     lz_status status = follow_thread_option(cpu);
     if (status != LZ_OK)
         return status;
-    lz_cpu_runner runner = {cpu->threads,    cpu->scratch,     workspace,          buffers,
-                            &cpu->interrupt, cpu->host->error, .fault = cpu->fault};
+    lz_cpu_runner runner = {cpu->threads,
+                            cpu->scratch,
+                            bindings.workspace,
+                            bindings.buffers,
+                            &cpu->interrupt,
+                            cpu->host->error,
+                            .parameters = bindings.parameters,
+                            .fault = cpu->fault};
     status = lz_run_steps(&executable->steps, &runner);
     if (!status && runner.interrupted)
         status = lz_fail_interrupted(cpu->host);
@@ -180,6 +184,10 @@ static lz_status allocate(lz_device *self, size_t bytes, void **memory) {
 
 static void release(lz_device *self, void *memory, size_t bytes) {
     lz_return_block(&cpu_of(self)->blocks, memory, bytes);
+}
+
+static void release_for_good(lz_device *self, void *memory, size_t bytes) {
+    lz_free_block(&cpu_of(self)->blocks, memory, bytes);
 }
 
 static void trim(lz_device *self) { lz_trim_blocks(&cpu_of(self)->blocks); }
@@ -253,6 +261,7 @@ lz_status lz_cpu_open(lz_host *host, lz_device **device) {
         .describe = describe,
         .allocate = allocate,
         .release = release,
+        .release_for_good = release_for_good,
         .trim = trim,
         .upload = copy,
         .download = copy,

@@ -1,6 +1,7 @@
 // Loading compiles a kernel, copies the bytecode out of the compiler's arena, and links its chains.
 // Running hands each phase's tasks to the pool. A thread's scratch holds the arrays and then the
-// cells, which each task copies from a template and patches with this run's addresses.
+// cells, which each task copies from a template and patches with this run's addresses and
+// parameters.
 #include "runtime/cpu/interpreter.h"
 
 #include "base/numbers.h"
@@ -13,6 +14,7 @@ typedef struct phase {
     const lz_kernel_buffer *buffers;
     const lz_cell *cells;    // the template
     LZ_ARRAY(int) addresses; // the cells that depend on where memory is
+    LZ_ARRAY(int) parameters;
 } phase;
 
 struct lz_cpu_kernel {
@@ -89,6 +91,8 @@ static phase load_phase(lz_arena *arena, const lz_bytecode *code, lz_isa isa) {
             cells[i].function = lz_fast_lanes(isa, origin->primitive);
         else if (origin->kind == LZ_CELL_PLAIN_FUNCTION)
             cells[i].function = lz_plain_lanes(origin->primitive);
+        else if (origin->kind == LZ_CELL_PARAMETER)
+            LZ_PUSH(arena, loaded.parameters, i);
         else if (origin->kind != LZ_CELL_RESULT && origin->kind != LZ_CELL_CONSTANT)
             LZ_PUSH(arena, loaded.addresses, i);
     }
@@ -150,6 +154,10 @@ static void run_task(void *state, lz_cpu_task *task) {
             : origin->kind == LZ_CELL_POINTER
                 ? (char *)&cells[origin->number]
                 : address_of(run, &p->buffers[origin->number], task->number);
+    }
+    for (int i = 0; i < p->parameters.count; i++) {
+        const int cell = p->parameters.items[i];
+        cells[cell].word = run->runner->parameters[code->cells[cell].number];
     }
     take_shares(code, task->number, cells);
     task->interrupted = !lz_run_operations(&p->linked, cells, run->runner->interrupt, &task->fault);

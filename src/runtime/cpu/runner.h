@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "graph/fault.h"
+#include "graph/scalar/primitive.h"
 #include "runtime/cpu/threads.h"
 
 #include <stdatomic.h>
@@ -25,6 +26,7 @@ typedef struct lz_cpu_runner {
     void *const *buffers; // by slot
     const atomic_bool *interrupt;
     lz_error *error;
+    const lz_word *parameters; // by number
 
     // The outcome of the steps so far.
     lz_fault fault;

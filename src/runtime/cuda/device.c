@@ -166,6 +166,7 @@ lz_status lz_cuda_open(lz_host *host, int ordinal, lz_device **device) {
                                         .describe = describe,
                                         .allocate = allocate,
                                         .release = release,
+                                        .release_for_good = release,
                                         .trim = trim,
                                         .upload = upload,
                                         .download = download,

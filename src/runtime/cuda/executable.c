@@ -223,38 +223,35 @@ size_t lz_cuda_footprint(const lz_executable *executable) {
 typedef struct rehearsal {
     lz_gpu *gpu;
     lz_executable *executable;
-    lz_addresses addresses;
+    lz_bindings bindings;
     lz_status status;
 } rehearsal;
 
 static void record_graphs(void *state) {
     rehearsal *r = state;
     for (int i = 0; i < r->executable->segments.count && !r->status; i++)
-        r->status = lz_record_launches(&r->executable->segments.items[i].list, r->gpu, r->addresses,
+        r->status = lz_record_launches(&r->executable->segments.items[i].list, r->gpu, r->bindings,
                                        &r->executable->arena);
 }
 
-lz_status lz_cuda_rehearse(lz_device *self, lz_executable *executable, void *const *buffers,
-                           void *workspace) {
+lz_status lz_cuda_rehearse(lz_device *self, lz_executable *executable, lz_bindings bindings) {
     lz_cuda_device *cuda = lz_as_cuda(self);
-    rehearsal r = {&cuda->gpu, executable, {buffers, workspace}, LZ_OK};
+    rehearsal r = {&cuda->gpu, executable, bindings, LZ_OK};
     if (lz_gpu_is_uncaptured(r.gpu) && !lz_try(r.gpu->host->heap, record_graphs, &r))
         return out_of_memory(cuda);
     return r.status;
 }
 
-lz_status lz_cuda_run(lz_device *self, lz_executable *executable, void *const *buffers,
-                      void *workspace) {
+lz_status lz_cuda_run(lz_device *self, lz_executable *executable, lz_bindings bindings) {
     lz_cuda_device *cuda = lz_as_cuda(self);
     lz_status status = LZ_OK;
     for (int i = 0; i < executable->segments.count && !status; i++) {
         segment *s = &executable->segments.items[i];
-        const lz_addresses addresses = {buffers, workspace};
         status = lz_transfer_check_interrupt(&cuda->transfer);
         if (!status)
-            status = lz_run_launches(&s->list, &cuda->gpu, addresses);
+            status = lz_run_launches(&s->list, &cuda->gpu, bindings);
         if (!status && s->routine)
-            status = s->routine->run(&s->call, addresses);
+            status = s->routine->run(&s->call, bindings);
     }
     return status;
 }

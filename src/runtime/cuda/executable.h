@@ -25,10 +25,8 @@ static inline lz_cuda_device *lz_as_cuda(lz_device *device) { return (lz_cuda_de
 // These implement the methods of lz_device; see runtime/device.h.
 lz_status lz_cuda_prepare(lz_device *self, const lz_schedule *schedule, lz_executable **executable,
                           size_t *workspace_bytes);
-lz_status lz_cuda_rehearse(lz_device *self, lz_executable *executable, void *const *buffers,
-                           void *workspace);
-lz_status lz_cuda_run(lz_device *self, lz_executable *executable, void *const *buffers,
-                      void *workspace);
+lz_status lz_cuda_rehearse(lz_device *self, lz_executable *executable, lz_bindings bindings);
+lz_status lz_cuda_run(lz_device *self, lz_executable *executable, lz_bindings bindings);
 void lz_cuda_discard(lz_device *self, lz_executable *executable);
 size_t lz_cuda_footprint(const lz_executable *executable);
 

@@ -1,6 +1,6 @@
 // Graphs are built node by node, because capturing a stream would make cuCtxSynchronize fail on the
-// host's other threads for as long as it lasted. Each instance of a graph remembers the addresses
-// that it holds. A run with other addresses updates only the nodes that use them.
+// host's other threads for as long as it lasted. Each instance of a graph remembers the bindings
+// that it holds. A run with other bindings updates only the nodes that use them.
 #include "runtime/cuda/launch.h"
 
 // Variables alternate between two buffers. With an instance for each set of addresses, repeated
@@ -9,19 +9,19 @@ enum { INSTANCES = 2 };
 
 typedef struct instance {
     CUgraphExec graph;
-    uint64_t *bound; // the address that its nodes hold for each of the replay's pointers
+    uint64_t *bound; // the value that its nodes hold for each of the replay's variables
 } instance;
 
-// An argument that is an address.
-typedef struct pointer {
+// An argument that each run binds: an address or a parameter.
+typedef struct variable {
     const lz_cuda_argument *argument;
     int launch;
-} pointer;
+} variable;
 
 typedef struct lz_replay {
-    CUgraph graph;              // updates refer to its nodes, so it must outlive the instances
-    CUgraphNode *nodes;         // by launch
-    LZ_ARRAY(pointer) pointers; // in the order of their launches
+    CUgraph graph;                // updates refer to its nodes, so it must outlive the instances
+    CUgraphNode *nodes;           // by launch
+    LZ_ARRAY(variable) variables; // in the order of their launches
     instance instances[INSTANCES];
     int last_used;
 } lz_replay;
@@ -48,27 +48,29 @@ lz_launch lz_make_launch(lz_arena *arena, const lz_cuda_launch *emitted, CUfunct
     return (lz_launch){parameters, arguments, count};
 }
 
-static bool is_pointer(const lz_cuda_argument *argument) {
-    return argument->source == LZ_CUDA_BUFFER || argument->source == LZ_CUDA_WORKSPACE;
+static bool is_variable(const lz_cuda_argument *argument) {
+    return argument->source != LZ_CUDA_NUMBER && argument->source != LZ_CUDA_SIGNALS;
 }
 
-static uint64_t address_for(const lz_cuda_argument *argument, lz_addresses addresses) {
-    const void *base = argument->source == LZ_CUDA_BUFFER ? addresses.buffers[argument->slot]
-                                                          : addresses.workspace;
+static uint64_t value_for(const lz_cuda_argument *argument, lz_bindings bindings) {
+    if (argument->source == LZ_CUDA_PARAMETER)
+        return bindings.parameters[argument->slot].u64;
+    const void *base =
+        argument->source == LZ_CUDA_BUFFER ? bindings.buffers[argument->slot] : bindings.workspace;
     return lz_gpu_address(base) + (uint64_t)argument->offset;
 }
 
-static const CUDA_KERNEL_NODE_PARAMS *bind(lz_launch *launch, lz_addresses addresses) {
+static const CUDA_KERNEL_NODE_PARAMS *bind(lz_launch *launch, lz_bindings bindings) {
     for (int i = 0; i < launch->argument_count; i++)
-        if (is_pointer(&launch->arguments[i]))
-            launch->arguments[i].value.u64 = address_for(&launch->arguments[i], addresses);
+        if (is_variable(&launch->arguments[i]))
+            launch->arguments[i].value.u64 = value_for(&launch->arguments[i], bindings);
     return &launch->parameters;
 }
 
-static lz_status enqueue(lz_launch_list *list, lz_gpu *gpu, lz_addresses addresses) {
+static lz_status enqueue(lz_launch_list *list, lz_gpu *gpu, lz_bindings bindings) {
     lz_status status = LZ_OK;
     for (int i = 0; i < list->launches.count && !status; i++) {
-        const CUDA_KERNEL_NODE_PARAMS *p = bind(&list->launches.items[i], addresses);
+        const CUDA_KERNEL_NODE_PARAMS *p = bind(&list->launches.items[i], bindings);
         status = LZ_DRIVER(gpu, cuLaunchKernel, p->func, p->gridDimX, p->gridDimY, p->gridDimZ,
                            p->blockDimX, p->blockDimY, p->blockDimZ, 0, gpu->stream,
                            p->kernelParams, NULL);
@@ -76,31 +78,31 @@ static lz_status enqueue(lz_launch_list *list, lz_gpu *gpu, lz_addresses address
     return status;
 }
 
-static lz_replay *new_replay(const lz_launch_list *list, lz_addresses addresses, lz_arena *arena) {
+static lz_replay *new_replay(const lz_launch_list *list, lz_bindings bindings, lz_arena *arena) {
     lz_replay *replay = LZ_NEW(arena, lz_replay, 1);
     replay->nodes = LZ_NEW(arena, CUgraphNode, list->launches.count);
     for (int i = 0; i < list->launches.count; i++) {
         const lz_launch *launch = &list->launches.items[i];
         for (int a = 0; a < launch->argument_count; a++)
-            if (is_pointer(&launch->arguments[a]))
-                LZ_PUSH(arena, replay->pointers, (pointer){&launch->arguments[a], i});
+            if (is_variable(&launch->arguments[a]))
+                LZ_PUSH(arena, replay->variables, (variable){&launch->arguments[a], i});
     }
     for (instance *it = replay->instances; it < replay->instances + INSTANCES; it++) {
-        it->bound = LZ_NEW(arena, uint64_t, replay->pointers.count);
-        for (int i = 0; i < replay->pointers.count; i++)
-            it->bound[i] = address_for(replay->pointers.items[i].argument, addresses);
+        it->bound = LZ_NEW(arena, uint64_t, replay->variables.count);
+        for (int i = 0; i < replay->variables.count; i++)
+            it->bound[i] = value_for(replay->variables.items[i].argument, bindings);
     }
     return replay;
 }
 
 // Each node depends on the one before, because temporaries and the workspace are reused in order.
-static lz_status build_graph(lz_launch_list *list, lz_gpu *gpu, lz_addresses addresses) {
+static lz_status build_graph(lz_launch_list *list, lz_gpu *gpu, lz_bindings bindings) {
     lz_replay *replay = list->replay;
     lz_status status = LZ_DRIVER(gpu, cuGraphCreate, &replay->graph, 0);
     for (int i = 0; i < list->launches.count && !status; i++)
         status = LZ_DRIVER(gpu, cuGraphAddKernelNode, &replay->nodes[i], replay->graph,
                            i ? &replay->nodes[i - 1] : NULL, i ? 1 : 0,
-                           bind(&list->launches.items[i], addresses));
+                           bind(&list->launches.items[i], bindings));
     for (instance *it = replay->instances; it < replay->instances + INSTANCES && !status; it++) {
         status = LZ_DRIVER(gpu, cuGraphInstantiateWithFlags, &it->graph, replay->graph, 0);
         if (!status) // uploading now keeps the first launch from allocating
@@ -109,12 +111,12 @@ static lz_status build_graph(lz_launch_list *list, lz_gpu *gpu, lz_addresses add
     return status;
 }
 
-lz_status lz_record_launches(lz_launch_list *list, lz_gpu *gpu, lz_addresses addresses,
+lz_status lz_record_launches(lz_launch_list *list, lz_gpu *gpu, lz_bindings bindings,
                              lz_arena *arena) {
     if (list->replay || list->launches.count < 2)
         return LZ_OK;
-    list->replay = new_replay(list, addresses, arena);
-    const lz_status status = build_graph(list, gpu, addresses);
+    list->replay = new_replay(list, bindings, arena);
+    const lz_status status = build_graph(list, gpu, bindings);
     if (status)
         lz_forget_launches(list, gpu);
     return status;
@@ -132,42 +134,42 @@ void lz_forget_launches(lz_launch_list *list, lz_gpu *gpu) {
         LZ_DRIVER_QUIETLY(gpu, cuGraphDestroy, replay->graph);
 }
 
-static bool is_current(const lz_replay *replay, const instance *it, lz_addresses addresses) {
-    for (int i = 0; i < replay->pointers.count; i++)
-        if (it->bound[i] != address_for(replay->pointers.items[i].argument, addresses))
+static bool is_current(const lz_replay *replay, const instance *it, lz_bindings bindings) {
+    for (int i = 0; i < replay->variables.count; i++)
+        if (it->bound[i] != value_for(replay->variables.items[i].argument, bindings))
             return false;
     return true;
 }
 
-// Updates only the nodes whose addresses have changed. Launches that are already enqueued keep
+// Updates only the nodes whose arguments have changed. Launches that are already enqueued keep
 // their old arguments.
-static lz_status update(lz_launch_list *list, lz_gpu *gpu, instance *it, lz_addresses addresses) {
+static lz_status update(lz_launch_list *list, lz_gpu *gpu, instance *it, lz_bindings bindings) {
     const lz_replay *replay = list->replay;
     int updated = -1;
-    for (int i = 0; i < replay->pointers.count; i++) {
-        const pointer p = replay->pointers.items[i];
-        const uint64_t address = address_for(p.argument, addresses);
-        if (it->bound[i] != address && p.launch != updated) {
+    for (int i = 0; i < replay->variables.count; i++) {
+        const variable p = replay->variables.items[i];
+        const uint64_t value = value_for(p.argument, bindings);
+        if (it->bound[i] != value && p.launch != updated) {
             const lz_status status =
                 LZ_DRIVER(gpu, cuGraphExecKernelNodeSetParams, it->graph, replay->nodes[p.launch],
-                          bind(&list->launches.items[p.launch], addresses));
+                          bind(&list->launches.items[p.launch], bindings));
             if (status)
                 return status;
             updated = p.launch;
         }
-        it->bound[i] = address;
+        it->bound[i] = value;
     }
     return LZ_OK;
 }
 
-lz_status lz_run_launches(lz_launch_list *list, lz_gpu *gpu, lz_addresses addresses) {
+lz_status lz_run_launches(lz_launch_list *list, lz_gpu *gpu, lz_bindings bindings) {
     lz_replay *replay = list->replay;
     if (!replay || !lz_gpu_is_uncaptured(gpu))
-        return enqueue(list, gpu, addresses);
+        return enqueue(list, gpu, bindings);
     lz_status status = LZ_OK;
-    if (!is_current(replay, &replay->instances[replay->last_used], addresses)) {
+    if (!is_current(replay, &replay->instances[replay->last_used], bindings)) {
         replay->last_used = (replay->last_used + 1) % INSTANCES;
-        status = update(list, gpu, &replay->instances[replay->last_used], addresses);
+        status = update(list, gpu, &replay->instances[replay->last_used], bindings);
     }
     return status ? status
                   : LZ_DRIVER(gpu, cuGraphLaunch, replay->instances[replay->last_used].graph,

@@ -1,4 +1,4 @@
-// Takes the launches that the code generator describes and the addresses of one run, and enqueues
+// Takes the launches that the code generator describes and the bindings of one run, and enqueues
 // the kernels. A list of launches is either enqueued one by one or, once it has been recorded,
 // replayed as a CUDA graph to save launch overhead.
 #ifndef LZ_RUNTIME_CUDA_LAUNCH_H
@@ -6,15 +6,9 @@
 
 #include "runtime/cuda/gpu.h"
 
-// Where one run's memory is.
-typedef struct lz_addresses {
-    void *const *buffers;
-    void *workspace;
-} lz_addresses;
-
 typedef struct lz_launch {
     CUDA_KERNEL_NODE_PARAMS parameters; // which point at the arguments' values
-    lz_cuda_argument *arguments;        // an address is written to `value` before each use
+    lz_cuda_argument *arguments;        // a binding is written to `value` before each use
     int argument_count;
 } lz_launch;
 
@@ -30,11 +24,11 @@ typedef struct lz_launch_list {
 
 // Records the list as a graph, if it has at least two launches. Call it inside lz_try, because it
 // allocates from the arena.
-lz_status lz_record_launches(lz_launch_list *list, lz_gpu *gpu, lz_addresses addresses,
+lz_status lz_record_launches(lz_launch_list *list, lz_gpu *gpu, lz_bindings bindings,
                              lz_arena *arena);
 
 // Replays the graph if there is one, unless the host is capturing the stream.
-lz_status lz_run_launches(lz_launch_list *list, lz_gpu *gpu, lz_addresses addresses);
+lz_status lz_run_launches(lz_launch_list *list, lz_gpu *gpu, lz_bindings bindings);
 
 // Destroys the graph, if there is one.
 void lz_forget_launches(lz_launch_list *list, lz_gpu *gpu);

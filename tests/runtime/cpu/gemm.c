@@ -139,7 +139,7 @@ static void free_product(product *p) {
 
 // The caller frees the result.
 static void *multiply(const product *p, lz_isa isa, int thread_count) {
-    const int64_t factor[] = {p->factor.re.i64, p->factor.im.i64};
+    const int64_t factor[] = {p->factor.re.i64, p->factor.im.i64, LZ_NONE};
     const lz_call call = {LZ_ROUTINE_GEMM, p->operands, &p->result, factor, 2, 1};
     void *buffers[] = {p->data[0], p->data[1], spoiled(result_bytes(p))};
     run_call(&call, &p->tuning, isa, thread_count, buffers);

@@ -100,6 +100,64 @@ CUDA_TEST(streams, a_plan_that_swapped_a_variable_can_be_captured) {
     host_end(stream);
 }
 
+static CUgraphExec capture(lz_context *ctx, CUstream stream, lz_plan *plan) {
+    CUgraph graph;
+    CUgraphExec instance;
+    CU(cuStreamBeginCapture, stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
+    EXPECT_OK(ctx, lz_run(plan));
+    CU(cuStreamEndCapture, stream, &graph);
+    CU(cuGraphInstantiateWithFlags, &instance, graph, 0);
+    CU(cuGraphDestroy, graph);
+    return instance;
+}
+
+// The first plan shares its memory until the stream is lent.
+CUDA_TEST(streams, captured_plans_outlast_others_and_replay_side_by_side) {
+    CUstream streams[] = {host_begin(), NULL};
+    CU(cuStreamCreate, &streams[1], CU_STREAM_NON_BLOCKING);
+    lz_tensor *ones = lz_variable(lz_ones(ctx, LZ_FLOAT32, LZ_SHAPE(300))), *totals[3];
+    lz_tensor *factor = lz_float_parameter(ctx, 1);
+    lz_plan *plans[3];
+    CUgraphExec graphs[2];
+    for (int i = 0; i < 3; i++) {
+        totals[i] = lz_variable(lz_zeros(ctx, LZ_FLOAT32, NULL, 0));
+        lz_tensor *next = FORMULA("x + z*cumsum(y).max()", totals[i],
+                                  lz_slice(ones, 0, 0, (int64_t)100 * (i + 1), 1), factor);
+        plans[i] = lz_compile(&totals[i], &next, 1);
+        EXPECT_OK(ctx, lz_use_stream(ctx, streams[0]));
+        if (i < 2)
+            graphs[i] = capture(ctx, streams[0], plans[i]);
+    }
+    lz_plan_free(plans[2]);
+    EXPECT_OK(ctx, lz_set_float_parameter(factor, 3));
+    EXPECT_OK(ctx, lz_synchronize(ctx));
+    for (int i = 0; i < 4; i++)
+        CU(cuGraphLaunch, graphs[i % 2], streams[i % 2]);
+    for (int i = 0; i < 2; i++) {
+        CU(cuStreamSynchronize, streams[i]);
+        CU(cuGraphExecDestroy, graphs[i]);
+        EXPECT_VALUES(totals[i], 600 * (i + 1));
+    }
+    EXPECT_OK(ctx, lz_use_stream(ctx, NULL));
+    CU(cuStreamDestroy, streams[1]);
+    host_end(streams[0]);
+}
+
+CUDA_TEST(streams, our_own_graphs_follow_the_shared_block) {
+    lz_tensor *ones = lz_variable(lz_ones(ctx, LZ_FLOAT32, LZ_SHAPE(300)));
+    lz_tensor *total = lz_variable(lz_zeros(ctx, LZ_FLOAT32, NULL, 0));
+    lz_plan *small =
+        lz_compile(&total, (lz_tensor *[]){FORMULA("x + cumsum(y[:100]).max()", total, ones)}, 1);
+    EXPECT_OK(ctx, lz_run(small));
+    lz_plan *large =
+        lz_compile(&total, (lz_tensor *[]){FORMULA("x + cumsum(y).max()", total, ones)}, 1);
+    EXPECT_OK(ctx, lz_run(small));
+    EXPECT_OK(ctx, lz_run(large));
+    lz_plan_free(large);
+    EXPECT_OK(ctx, lz_run(small));
+    EXPECT_VALUES(total, 600);
+}
+
 CUDA_TEST(streams, what_cannot_be_captured_is_refused_and_spoils_nothing) {
     CUstream stream = host_begin();
     float *memory = host_floats(stream, (float[]){1, 2, 3, 4}, 4), out[4];

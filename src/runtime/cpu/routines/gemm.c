@@ -32,6 +32,7 @@ typedef struct product_run {
     lz_gemm_shares shares;
     void *const *buffers;
     char *scratch, *workspace;
+    const lz_scalar *factor; // NULL for none
 } product_run;
 
 static int64_t multiplying_tasks(lz_gemm_shares shares) {
@@ -45,7 +46,7 @@ static lz_status prepare(lz_cpu_call *self, lz_arena *arena, lz_cpu_needs *needs
     const int size = lz_dtypes[call->results[0].dtype].size;
     const lz_gemm_engine *engine = engines[self->isa];
     lz_scalar *factor = LZ_NEW(arena, lz_scalar, 1);
-    *factor = lz_gemm_factor(call);
+    *factor = lz_gemm_factor(call, NULL); // which tells only whether there is one
     const lz_gemm_plan plan = lz_plan_gemm(call, factor, tuning, engine->tile_bytes);
     const int64_t count = plan.batch * plan.whole.rows * plan.whole.columns;
     const int64_t per_adding_task =
@@ -112,8 +113,7 @@ static lz_gemm_piece piece_numbered(const product_run *work, int64_t number) {
     piece.left = lz_gemm_corner(piece.left, row, step);
     piece.right = lz_gemm_corner(piece.right, step, column);
     piece.result = lz_gemm_corner(piece.result, row, column);
-    if (plan->layers.count > 1)
-        piece.factor = NULL; // it waits for the sum of the layers
+    piece.factor = plan->layers.count > 1 ? NULL : work->factor; // layers are summed first
     return piece;
 }
 
@@ -140,15 +140,19 @@ static void add_layers(void *state, lz_cpu_task *task) {
         .layers = layer_data(work, 1) + offset,
         .layer_count = gemm->plan.layers.count - 1,
         .layer_step = gemm->layer_bytes,
-        .factor = gemm->plan.whole.factor,
+        .factor = work->factor,
     });
 }
 
 static lz_status run(const lz_cpu_call *self, lz_cpu_runner *runner) {
     const product *gemm = self->state;
+    const lz_scalar factor = lz_gemm_factor(gemm->call, runner->parameters);
     product_run work = {gemm,
                         lz_share_gemm(&gemm->plan, gemm->tuning, lz_thread_count(runner->threads)),
-                        runner->buffers, runner->scratch, runner->workspace};
+                        runner->buffers,
+                        runner->scratch,
+                        runner->workspace,
+                        gemm->plan.whole.factor ? &factor : NULL};
     lz_run_tasks(runner, multiplying_tasks(work.shares), multiply_pieces, &work);
     lz_run_tasks(runner, gemm->adding_tasks, add_layers, &work);
     return LZ_OK;

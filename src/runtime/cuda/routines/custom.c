@@ -9,8 +9,8 @@ static lz_status prepare(lz_cuda_call *self, lz_arena *arena, int64_t *workspace
     return LZ_OK;
 }
 
-static lz_status run(const lz_cuda_call *self, lz_addresses addresses) {
-    return lz_run_custom(self->call, self->state, addresses.buffers, self->gpu->stream,
+static lz_status run(const lz_cuda_call *self, lz_bindings bindings) {
+    return lz_run_custom(self->call, self->state, bindings.buffers, self->gpu->stream,
                          self->gpu->host->error);
 }
 

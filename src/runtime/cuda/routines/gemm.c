@@ -98,19 +98,24 @@ typedef struct product {
 
 static void choose_types(product *p, const lz_call *call) {
     const lz_dtype dtype = call->results[0].dtype;
-    const lz_scalar factor = lz_gemm_factor(call);
     const bool is_complex = lz_is_kind(dtype, LZ_KIND_COMPLEX);
     p->element_bytes = lz_dtypes[dtype].size;
     if (lz_dtypes[dtype].part == LZ_FLOAT32) {
         p->type = is_complex ? CUDA_C_32F : CUDA_R_32F;
         p->compute = CUBLAS_COMPUTE_32F;
-        p->factor.in_float = (cuComplex){factor.re.f32, factor.im.f32};
     } else {
         p->type = is_complex ? CUDA_C_64F : CUDA_R_64F;
         p->compute = CUBLAS_COMPUTE_64F;
-        p->factor.in_double = (cuDoubleComplex){factor.re.f64, factor.im.f64};
     }
     p->zero.in_double = (cuDoubleComplex){0, 0};
+}
+
+// cuBLAS has read the factor by the time that its call returns.
+static void set_factor(product *p, lz_scalar factor) {
+    if (p->compute == CUBLAS_COMPUTE_32F)
+        p->factor.in_float = (cuComplex){factor.re.f32, factor.im.f32};
+    else
+        p->factor.in_double = (cuDoubleComplex){factor.re.f64, factor.im.f64};
 }
 
 // Whether two axes can merge: in every matrix, one step of `outer` spans the whole of `inner`.
@@ -228,13 +233,14 @@ static lz_status prepare(lz_cuda_call *self, lz_arena *arena, int64_t *workspace
     return LZ_OK;
 }
 
-static lz_status run(const lz_cuda_call *self, lz_addresses addresses) {
+static lz_status run(const lz_cuda_call *self, lz_bindings bindings) {
     lz_cublas *cublas = self->library;
     lz_gpu *gpu = cublas->gpu;
-    const product *p = self->state;
+    product *p = self->state;
+    set_factor(p, lz_gemm_factor(self->call, bindings.parameters));
     char *data[MATRICES];
     for (int m = 0; m < MATRICES; m++)
-        data[m] = lz_operand_data(p->matrices[m], addresses.buffers);
+        data[m] = lz_operand_data(p->matrices[m], bindings.buffers);
     for (int m = 0; m < MATRICES; m++)
         if ((uintptr_t)data[m] % (uintptr_t)p->element_bytes) // misalignment kills the context
             return lz_fail(gpu->host->error, LZ_ERROR_ARGUMENT,
@@ -243,7 +249,7 @@ static lz_status run(const lz_cuda_call *self, lz_addresses addresses) {
     // In this order, since setting the stream resets the workspace.
     lz_status status = CUBLAS(cublas, cublasSetStream, cublas->handle, gpu->stream);
     if (!status)
-        status = CUBLAS(cublas, cublasSetWorkspace, cublas->handle, addresses.workspace,
+        status = CUBLAS(cublas, cublasSetWorkspace, cublas->handle, bindings.workspace,
                         workspace_for(gpu));
     int64_t batches = 1;
     for (int i = 0; i < p->axis_count; i++)

@@ -27,7 +27,7 @@ typedef struct lz_cuda_routine {
     lz_status (*open)(lz_gpu *gpu, void **library);
     void (*close)(void *library);
     lz_status (*prepare)(lz_cuda_call *self, lz_arena *arena, int64_t *workspace_bytes);
-    lz_status (*run)(const lz_cuda_call *self, lz_addresses addresses);
+    lz_status (*run)(const lz_cuda_call *self, lz_bindings bindings);
     void (*discard)(lz_cuda_call *self);
 } lz_cuda_routine;
 

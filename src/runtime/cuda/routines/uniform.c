@@ -1,6 +1,7 @@
 // Fills a float32 array with uniform random numbers by cuRAND. Its Philox generator gives the same
 // stream as our own kernels. One generator serves all calls, and each run resets its seed and
 // offset.
+#include "codegen/schedule/lift.h"
 #include "runtime/cuda/routines/routine.h"
 
 #include <curand.h>
@@ -91,11 +92,11 @@ static lz_status open_curand(lz_gpu *gpu, void **curand) {
     return status;
 }
 
-static lz_status run(const lz_cuda_call *self, lz_addresses addresses) {
+static lz_status run(const lz_cuda_call *self, lz_bindings bindings) {
     const lz_curand *curand = self->library;
     curandGenerator_t generator = curand->generator;
     const lz_operand *result = &self->call->results[0];
-    const uint64_t seed = (uint64_t)self->call->parameters[0];
+    const uint64_t seed = lz_unpack_scalar(self->call->parameters, bindings.parameters).re.u64;
     size_t count = 1;
     for (int axis = 0; axis < result->rank; axis++)
         count *= (size_t)result->shape[axis];
@@ -108,7 +109,7 @@ static lz_status run(const lz_cuda_call *self, lz_addresses addresses) {
         status = CURAND(curand, curandSetGeneratorOffset, generator, 0);
     if (!status)
         status = CURAND(curand, curandGenerateUniform, generator,
-                        (float *)lz_operand_data(result, addresses.buffers), count);
+                        (float *)lz_operand_data(result, bindings.buffers), count);
     return status;
 }
 
