@@ -4,13 +4,34 @@
 #include "measure.h"
 #include "process.h"
 
+#include <malloc.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { SAMPLES = 5, ROW_LENGTH = 256, SHORT_LENGTH = 4 };
 
-static lz_context *fresh_context(void) { return open_context(&(settings){.device = "cpu"}); }
+// Only small runs would find their pages already mapped, so each starts as a new process would.
+static lz_context *fresh_context(void) {
+    lz_context *ctx = open_context(&(settings){.device = "cpu"});
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+    return ctx;
+}
+
+typedef struct effort {
+    double seconds;
+    long long plans;
+} effort;
+
+static effort effort_since(const lz_context *ctx, effort start) {
+    return (effort){wall_seconds() - start.seconds,
+                    lz_get_counter(ctx, LZ_COUNTER_PLANS) - start.plans};
+}
+
+static effort effort_so_far(const lz_context *ctx) { return effort_since(ctx, (effort){0}); }
 
 static lz_tensor *variable_of(lz_context *ctx, lz_dtype dtype, const int64_t *shape, int rank) {
     return checked(lz_variable(lz_ones(ctx, dtype, shape, rank)));
@@ -21,119 +42,114 @@ static lz_tensor *formula(const char *text, lz_tensor *x, lz_tensor *y) {
                               (lz_tensor *[]){x, y}, y ? 2 : 1));
 }
 
-// Each case makes its inputs, and gives the seconds that the rest takes.
+// Each case makes its inputs, and gives the effort that the rest takes.
 
-static double set_rows(lz_context *ctx, int rows) {
+static effort set_rows(lz_context *ctx, int rows) {
     lz_tensor *p = variable_of(ctx, LZ_FLOAT32, LZ_SHAPE(rows, ROW_LENGTH));
-    const double start = wall_seconds();
+    const effort start = effort_so_far(ctx);
     for (int k = 1; k < rows; k++) {
         lz_tensor *carried = lz_multiply(lz_float(ctx, 0.5), lz_index(p, 0, k - 1));
         p = lz_set_index(p, 0, k, lz_add(lz_index(p, 0, k), carried));
     }
     check(lz_eval(&p, 1));
-    return wall_seconds() - start;
+    return effort_since(ctx, start);
 }
 
 // The same 131,072 elements change at every size.
-static double update_through_reshape(lz_context *ctx, int elements) {
+static effort update_through_reshape(lz_context *ctx, int elements) {
     lz_tensor *s = variable_of(ctx, LZ_COMPLEX64, LZ_SHAPE(elements));
-    const double start = wall_seconds();
+    const effort start = effort_so_far(ctx);
     lz_tensor *v = formula("x.reshape(-1, 2, 8, 2, 256)", s, NULL);
     lz_tensor *updated = formula("x.at[:64, 1, :, 1].set(x[:64, 1, :, 1]*1j).ravel()", v, NULL);
     check(lz_assign(&s, &updated, 1));
-    return wall_seconds() - start;
+    return effort_since(ctx, start);
 }
 
-static double append_rows(lz_context *ctx, int rows) {
+static effort append_rows(lz_context *ctx, int rows) {
     lz_tensor *row = variable_of(ctx, LZ_FLOAT32, LZ_SHAPE(1, ROW_LENGTH)), *all = row;
-    const double start = wall_seconds();
+    const effort start = effort_so_far(ctx);
     for (int k = 1; k < rows; k++)
         all = lz_concat((lz_tensor *[]){all, lz_add(row, lz_int(ctx, k))}, 2, 0);
     check(lz_eval(&all, 1));
-    return wall_seconds() - start;
+    return effort_since(ctx, start);
 }
 
 // Updates the rows or the columns of the host's matrix, each of which is lent separately.
-static double update_loans(lz_context *ctx, int count, bool columns) {
+static effort update_loans(lz_context *ctx, int count, bool columns) {
     float *matrix = allocate((size_t)count * SHORT_LENGTH, sizeof *matrix);
     lz_tensor **targets = allocate((size_t)count, sizeof(lz_tensor *)),
               **values = allocate((size_t)count, sizeof(lz_tensor *));
     const int64_t stride = (int64_t)sizeof *matrix * (columns ? count : 1);
     const lz_loan loan = {.size = sizeof loan, .strides = &stride, .access = LZ_ACCESS_WRITE};
-    const double start = wall_seconds();
+    const effort start = effort_so_far(ctx);
     for (int i = 0; i < count; i++) {
         float *first = matrix + (ptrdiff_t)i * (columns ? 1 : SHORT_LENGTH);
         targets[i] = lz_borrow_with(ctx, first, LZ_FLOAT32, LZ_SHAPE(SHORT_LENGTH), &loan);
         values[i] = lz_add(targets[i], lz_int(ctx, 1));
     }
     check(lz_assign(targets, values, count));
-    return wall_seconds() - start;
+    return effort_since(ctx, start);
 }
 
-static double update_rows(lz_context *ctx, int count) { return update_loans(ctx, count, false); }
-static double update_columns(lz_context *ctx, int count) { return update_loans(ctx, count, true); }
+static effort update_rows(lz_context *ctx, int count) { return update_loans(ctx, count, false); }
+static effort update_columns(lz_context *ctx, int count) { return update_loans(ctx, count, true); }
 
 // As in a backward pass, the stored values are needed again in reverse, so all are live at once.
-static double keep_temporaries(lz_context *ctx, int count) {
+static effort keep_temporaries(lz_context *ctx, int count) {
     lz_tensor *x = variable_of(ctx, LZ_INT64, LZ_SHAPE(SHORT_LENGTH));
     lz_tensor **kept = allocate((size_t)count, sizeof(lz_tensor *));
-    const double start = wall_seconds();
+    const effort start = effort_so_far(ctx);
     for (int i = 0; i < count; i++)
         x = kept[i] = lz_cumulative_sum(x, 0, false);
     for (int i = count - 1; i >= 0; i--)
         x = lz_cumulative_sum(lz_add(x, kept[i]), 0, false);
     check(lz_eval(&x, 1));
-    return wall_seconds() - start;
+    return effort_since(ctx, start);
 }
 
-static double vary_scalar(lz_context *ctx, int values) {
+static effort vary_scalar(lz_context *ctx, int values) {
     lz_tensor *x = variable_of(ctx, LZ_FLOAT32, LZ_SHAPE(ROW_LENGTH));
-    const double start = wall_seconds();
+    const effort start = effort_so_far(ctx);
     for (int i = 0; i < values; i++) {
         const lz_scope scope = lz_scope_begin(ctx);
         lz_tensor *next = lz_subtract(x, lz_multiply(lz_float(ctx, 0.1 / (1 + i)), lz_tanh(x)));
         check(lz_assign(&x, &next, 1));
         lz_scope_end(scope);
     }
-    return wall_seconds() - start;
+    return effort_since(ctx, start);
 }
 
 typedef struct growing {
     const char *name;
-    double (*seconds)(lz_context *ctx, int size);
+    effort (*run)(lz_context *ctx, int size);
     int size;
 } growing;
 
-// *plans gets the number of schedules that were made, those for the inputs included.
-static double median_seconds(const growing *program, int size, long long *plans) {
-    double samples[SAMPLES];
-    for (int i = 0; i < SAMPLES; i++) {
-        lz_context *ctx = fresh_context();
-        samples[i] = program->seconds(ctx, size);
-        *plans = lz_get_counter(ctx, LZ_COUNTER_PLANS);
-    }
-    return median(samples, SAMPLES);
-}
-
+// The two sizes take turns, so that a busy moment slows both.
 static void time_growth(const growing *program) {
-    long long plans, larger_plans;
-    const double seconds = median_seconds(program, program->size, &plans);
-    const double larger = median_seconds(program, 10 * program->size, &larger_plans);
+    double samples[2][SAMPLES];
+    effort last[2];
+    for (int i = 0; i < SAMPLES; i++)
+        for (int large = 0; large < 2; large++) {
+            last[large] = program->run(fresh_context(), program->size * (large ? 10 : 1));
+            samples[large][i] = last[large].seconds;
+        }
+    const double small = median(samples[0], SAMPLES), large = median(samples[1], SAMPLES);
     printf("| %-11s | %7d | %8s | %8s | %5.1f | %4lld, %4lld |\n", program->name, program->size,
-           format_seconds(seconds).text, format_seconds(larger).text, larger / seconds, plans,
-           larger_plans);
+           format_seconds(small).text, format_seconds(large).text, large / small, last[0].plans,
+           last[1].plans);
 }
 
 enum { PLANS = 32, WIDTH = 512, LENGTH_STEP = 64, LONGEST = PLANS * LENGTH_STEP };
 
-// The MiB that plans for the last `count` sequence lengths add to their context. Each has
+// The MiB that plans for a range of sequence lengths add to their context. Each has
 // temporaries, and rolls a state that it therefore cannot write in place.
-static double mebibytes_of_plans(int count) {
+static double mebibytes_of_plans(int first, int count) {
     lz_context *ctx = fresh_context();
     lz_tensor *state = variable_of(ctx, LZ_FLOAT32, LZ_SHAPE(2 * LONGEST, WIDTH));
     lz_tensor *weights = variable_of(ctx, LZ_FLOAT32, LZ_SHAPE(WIDTH, 4 * WIDTH));
     const int64_t before = lz_get_counter(ctx, LZ_COUNTER_BYTES_HELD);
-    for (int i = PLANS - count; i < PLANS; i++) {
+    for (int i = first; i < first + count; i++) {
         const int length = (i + 1) * LENGTH_STEP;
         lz_tensor *hidden = formula("tanh(x @ y)", lz_slice(state, 0, 0, length, 1), weights);
         lz_tensor *fresh = formula("(x - x.mean(0)) @ y.T", hidden, weights);
@@ -145,7 +161,10 @@ static double mebibytes_of_plans(int count) {
 }
 
 static void measure_plans(void) {
-    const double largest = mebibytes_of_plans(1), all = mebibytes_of_plans(PLANS);
+    const double all = mebibytes_of_plans(0, PLANS);
+    double largest = 0;
+    for (int i = 0; i < PLANS; i++)
+        largest = fmax(largest, mebibytes_of_plans(i, 1));
     printf("\n%d plans of one model hold %.1f MiB, and the largest alone %.1f MiB: %.2f times.\n",
            PLANS, all, largest, all / largest);
 }

@@ -234,12 +234,19 @@ static bool has_same_aliases(lz_job *job) {
     return lz_visit_overlaps(job->loans.items, job->loans.count, find_alias, &r) && !r.unseen;
 }
 
+// The last plan that has a claim may keep the shared block, which nothing else will use or resize.
+static bool is_capturable(const lz_job *job) {
+    const lz_claim *claim = &job->claim;
+    return !job->swaps.count &&
+           (!claim->bytes || (job->ctx->shared.claims == claim && !claim->next));
+}
+
 bool lz_job_is_current(lz_job *job) {
     if (!job->prepared)
         return false;
     if (job->checked_version == job->ctx->memory_version)
         return true;
-    if (job->ctx->on_hosts_stream && (job->swaps.count || job->claim.bytes))
+    if (job->ctx->on_hosts_stream && !is_capturable(job))
         return false;
     for (int i = 0; i < job->request.input_count; i++)
         if (lz_storage_alignment(job->storages[i]) < job->request.inputs[i].alignment)
