@@ -50,6 +50,8 @@ typedef struct lz_scheduler_tuning {
 
     int64_t least_updated_size; // of an array that a chain of updates changes in place
     int64_t most_pieces_seen;   // by a view that looks for its own among nested concats
+    // A kernel's further parameters become constants, so that they all fit in a GPU's arguments.
+    int64_t most_parameters;
 } lz_scheduler_tuning;
 
 // Blocks around routines, in bytes of one temporary unless it says otherwise.

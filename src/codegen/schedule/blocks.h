@@ -72,7 +72,7 @@ void lz_replace_subgraph(lz_rewriter *rewriter, lz_subgraph *subgraph, int numbe
 // body.c
 
 // The body of a subgraph's call. `alignments` are those of its operands' and its results' slots.
-const lz_body *lz_make_body(lz_arena *arena, lz_arena *scratch, const lz_subgraph *subgraph,
-                            const lz_call *call, const int *alignments, lz_target target);
+const lz_body *lz_make_body(lz_arena *arena, lz_arena *scratch, const lz_request *outer,
+                            const lz_call *call, const int *alignments);
 
 #endif

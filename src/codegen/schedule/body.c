@@ -60,8 +60,8 @@ static lz_node *add_conjugate(shrinker *s, lz_node *leaf) {
 }
 
 // `layouts` has those of the call's operands and then those of its results.
-static const lz_schedule *schedule_block(lz_arena *arena, shrinker s, const lz_call *call,
-                                         const lz_layout *layouts) {
+static const lz_schedule *schedule_block(lz_arena *arena, const lz_request *outer, shrinker s,
+                                         const lz_call *call, const lz_layout *layouts) {
     const lz_walk *walk = &s.subgraph->walk;
     s.block.stand_ins = LZ_NEW(s.block.arena, lz_node *, walk->count);
     for (int position = 0, input = 0; position < walk->count; position++) {
@@ -80,7 +80,8 @@ static const lz_schedule *schedule_block(lz_arena *arena, shrinker s, const lz_c
                                 .outputs = outputs,
                                 .input_count = call->operand_count,
                                 .output_count = call->result_count,
-                                .target = s.block.target};
+                                .target = outer->target,
+                                .parameters = outer->parameters};
     return lz_schedule_whole(arena, s.block.arena, &request, NULL, NULL, 0);
 }
 
@@ -104,8 +105,10 @@ static lz_layout lay_out(const lz_subgraph *subgraph, const lz_node *node, const
     return layout;
 }
 
-const lz_body *lz_make_body(lz_arena *arena, lz_arena *scratch, const lz_subgraph *subgraph,
-                            const lz_call *call, const int *alignments, lz_target target) {
+const lz_body *lz_make_body(lz_arena *arena, lz_arena *scratch, const lz_request *outer,
+                            const lz_call *call, const int *alignments) {
+    const lz_target target = outer->target;
+    const lz_subgraph *subgraph = &outer->subgraphs[call->parameters[0]];
     const lz_cut cut = subgraph->cut;
     const lz_walk *walk = &subgraph->walk;
     const int arrays = call->operand_count + call->result_count;
@@ -127,8 +130,8 @@ const lz_body *lz_make_body(lz_arena *arena, lz_arena *scratch, const lz_subgrap
     }
     const int64_t rows[] = {cut.rows, cut.shape[cut.axes - 1] % cut.rows};
     for (int i = 0; i < LZ_COUNT_OF(rows) && rows[i]; i++) {
-        const shrinker s = {{.arena = scratch, .target = target}, subgraph, rows[i]};
-        const lz_schedule *schedule = schedule_block(arena, s, call, layouts);
+        const shrinker s = {{.arena = scratch}, subgraph, rows[i]};
+        const lz_schedule *schedule = schedule_block(arena, outer, s, call, layouts);
         body.schedules[body.schedule_count++] = schedule;
         body.slot_count = (int)lz_larger(body.slot_count, schedule->slot_count);
         body.temporary_bytes = lz_larger(body.temporary_bytes, schedule->temporary_bytes);

@@ -145,8 +145,7 @@ static const lz_body *body_of(lz_arena *arena, const lz_planner *planner, const 
         const int slot = lz_array_of(call, i)->slot;
         alignments[i] = slot == LZ_NONE ? LZ_BEST_ALIGNMENT : planner->slots.items[slot].alignment;
     }
-    return lz_make_body(arena, planner->arena, &planner->request->subgraphs[call->parameters[0]],
-                        call, alignments, planner->request->target);
+    return lz_make_body(arena, planner->arena, planner->request, call, alignments);
 }
 
 const lz_call *lz_extract_call(lz_arena *arena, const lz_planner *planner, const lz_group *group) {

@@ -39,16 +39,16 @@ static lz_status prepare(lz_cuda_call *self, lz_arena *arena, int64_t *workspace
     return LZ_OK;
 }
 
-static lz_status run(const lz_cuda_call *self, lz_addresses addresses) {
+static lz_status run(const lz_cuda_call *self, lz_bindings bindings) {
     const repetition *repeat = self->state;
     char *temporaries =
-        addresses.workspace ? (char *)addresses.workspace + repeat->temporaries_offset : NULL;
+        bindings.workspace ? (char *)bindings.workspace + repeat->temporaries_offset : NULL;
     lz_status status = LZ_OK;
     for (int64_t block = 0; block < self->call->body->block_count && !status; block++) {
         const int which =
-            lz_bind_block(self->call, block, addresses.buffers, temporaries, repeat->bound);
-        status = lz_cuda_run(self->device, repeat->executables[which], repeat->bound,
-                             addresses.workspace);
+            lz_bind_block(self->call, block, bindings.buffers, temporaries, repeat->bound);
+        status = lz_cuda_run(self->device, repeat->executables[which],
+                             (lz_bindings){repeat->bound, bindings.workspace, bindings.parameters});
     }
     return status;
 }
