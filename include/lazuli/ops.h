@@ -207,4 +207,10 @@ LZ_API lz_tensor *lz_rint(lz_tensor *x);
 // The argument of a complex number, in [-pi, pi].
 LZ_API lz_tensor *lz_angle(lz_tensor *x);
 
+// Fusion.
+
+// The same values, computed into memory once in each evaluation and never fused into their readers.
+// Unlike lz_eval, it evaluates nothing now, so a plan computes them anew on every run.
+LZ_API lz_tensor *lz_store(lz_tensor *x);
+
 #endif

@@ -37,6 +37,7 @@ typedef struct lz_storage lz_storage;
 //     A NaN beats any number. The axis remains, with length 1.
 // MATMUL(a[..m,k], b[..k,n]): the matrix product. All three nodes have the same leading axes and
 //     the same dtype, which is a machine or complex one.
+// STORE(x): x, which no reader may fuse with. Before scheduling it becomes x's `barrier` flag.
 // CALL(operands...): one use of `routine`. It has no elements of its own, and is typed as a 0-d
 //     bool. Its numbers are the routine's parameters followed by its results' types. It is the only
 //     kind of node that may have empty operands.
@@ -87,6 +88,7 @@ typedef struct lz_node {
     uint64_t hash;
     struct lz_node *next, *older; // graph.c's links: the hash bucket, and the list of new nodes
     int position;                 // only in a walk's copy of a node; see walk.h
+    bool barrier;                 // likewise: a STORE stood over this node
 } lz_node;
 
 static inline bool lz_same_scalar(lz_scalar a, lz_scalar b) {

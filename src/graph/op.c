@@ -21,6 +21,7 @@ const lz_op_info lz_ops[LZ_OP_COUNT] = {[LZ_OP_WHERE] = {"where", 3, LZ_ANY_KIND
                                         [LZ_OP_REDUCE] = {.name = "reduce"},
                                         [LZ_OP_ARG_REDUCE] = {.name = "arg_reduce"},
                                         [LZ_OP_MATMUL] = {.name = "matmul"},
+                                        [LZ_OP_STORE] = {.name = "store"},
                                         [LZ_OP_CALL] = {.name = "call"},
                                         [LZ_OP_RESULT] = {.name = "result"},
                                         LZ_ELEMENTWISE_OPS(AS_INFO)};

@@ -161,6 +161,7 @@ typedef enum lz_op {
     LZ_OP_REDUCE,
     LZ_OP_ARG_REDUCE,
     LZ_OP_MATMUL,
+    LZ_OP_STORE,
     LZ_OP_CALL,
     LZ_OP_RESULT,
 } lz_op;

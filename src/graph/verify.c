@@ -122,6 +122,7 @@ static bool has_operands(const lz_node *node) {
     case LZ_OP_RESHAPE:
     case LZ_OP_REDUCE:
     case LZ_OP_ARG_REDUCE:
+    case LZ_OP_STORE:
     case LZ_OP_RESULT: return count == 1;
     case LZ_OP_GATHER:
     case LZ_OP_MATMUL: return count == 2;
@@ -170,6 +171,10 @@ const char *lz_verify_node(const lz_node *node) {
     case LZ_OP_RESHAPE:
         LZ_REQUIRE(x->dtype == node->dtype && x->size == node->size,
                    "a reshape keeps the elements");
+        return NULL;
+    case LZ_OP_STORE:
+        LZ_REQUIRE(x->dtype == node->dtype && match_except(node, x, 0),
+                   "a store has its operand's type");
         return NULL;
     case LZ_OP_CONCAT: return verify_concat(node);
     case LZ_OP_UPDATE: return verify_update(node);

@@ -66,6 +66,14 @@ static bool arithmetic(const operands *in, array *out) {
     return true;
 }
 
+static bool store(const operands *in, array *out) {
+    shape_like(out, in->x);
+    for (int64_t i = 0, size = size_of(out); i < size; i++)
+        out->elements[i] = in->x->elements[i];
+    out->tensor = lz_store(in->x->tensor);
+    return true;
+}
+
 static bool scale(const operands *in, array *out) {
     const int factor = PICK_FROM(in->dice, ((int[]){-1, 0, 1, 2, -3}));
     shape_like(out, in->x);
@@ -508,6 +516,7 @@ static const step STEPS[] = {
     {"arithmetic", arithmetic, true, REDUCING | SHAPE_KEEPING},
     {"arithmetic", arithmetic, true, SHAPE_KEEPING},
     {"scale", scale, false, SHAPE_KEEPING},
+    {"store", store, false, SHAPE_KEEPING},
     {"convert", convert, false, ANY_STEP},
     {"add_positions", add_positions, false, ANY_STEP},
     {"add_noise", add_noise, false, ANY_STEP},

@@ -14,9 +14,17 @@ const lz_routine_rule *lz_rule_of(lz_routine routine) {
     __builtin_unreachable();
 }
 
+// The scheduler never meets a STORE. The node under it is flagged, so that a value which is stored
+// anyway, or has other readers too, is still computed only once.
+static lz_node *flag_barrier(const lz_rewriter *rewriter, const lz_node *store) {
+    lz_node *values = lz_stand_in(rewriter, store->operands[0]);
+    values->barrier = true;
+    return values;
+}
+
 static lz_node *ask_each_routine(lz_rewriter *rewriter, const lz_node *old, void *state) {
     (void)state;
-    lz_node *result = NULL;
+    lz_node *result = old->op == LZ_OP_STORE ? flag_barrier(rewriter, old) : NULL;
     for (int routine = 0; routine < LZ_ROUTINE_COUNT && !result; routine++)
         if (lz_rule_of((lz_routine)routine)->replace)
             result = lz_rule_of((lz_routine)routine)->replace(rewriter, old);

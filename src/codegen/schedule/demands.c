@@ -45,7 +45,8 @@ lz_edge lz_demand_element(lz_planner *planner, const lz_node *node, int kernel, 
     int key[2 + LZ_MAX_RANK], *const at = key + 2;
     memcpy(at, index, (size_t)node->rank * sizeof(int));
     bool conjugate = false;
-    for (; node->op == LZ_OP_VIEW && !lz_plan_of(planner, node)->reason; node = node->operands[0]) {
+    for (; node->op == LZ_OP_VIEW && !node->barrier && !lz_plan_of(planner, node)->reason;
+         node = node->operands[0]) {
         lz_index_through(&planner->draft, node, at, at);
         conjugate ^= node->as.conjugate;
     }
@@ -238,6 +239,7 @@ void lz_demand_operands(lz_planner *planner, const lz_node *node, int demand) {
     case LZ_OP_LEAF:
     case LZ_OP_CONSTANT:
     case LZ_OP_IOTA:
+    case LZ_OP_STORE:
     case LZ_OP_CALL:
     case LZ_OP_RESULT: break; // these read no operand in a kernel
     }

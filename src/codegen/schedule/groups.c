@@ -24,10 +24,10 @@ static void store_element(lz_planner *planner, const lz_node *node, int kernel, 
     lz_draft *draft = &planner->draft;
     const lz_use use = {draft->loops.items[planner->groups.items[kernel].loop].trips,
                         LZ_NOT_IN_A_PASS};
-    lz_store store = {.value = lz_demand_element(planner, node, kernel, index, use),
-                      .dtype = node->dtype,
-                      .slot = to.slot,
-                      .update = to.update};
+    lz_planned_store store = {.value = lz_demand_element(planner, node, kernel, index, use),
+                              .dtype = node->dtype,
+                              .slot = to.slot,
+                              .update = to.update};
     store.address = lz_index_sum(draft, to.offset, index, to.strides, node->rank);
     if (to.update) {
         const int axis = to.update->as.axis;

@@ -202,6 +202,7 @@ static lz_pair compute(lz_planner *planner, const lz_node *node, const lz_demand
         return lz_expand(&draft->builder, node->op, node->operands[node->operand_count - 1]->dtype,
                          node->dtype, operands);
     case LZ_OP_ERROR:
+    case LZ_OP_STORE:
     case LZ_OP_CALL:
     case LZ_OP_RESULT: break; // no kernel computes these
     }
@@ -223,7 +224,7 @@ static void lower_node(lz_planner *planner, const lz_node *node) {
     }
 }
 
-static void lower_store(lz_planner *planner, lz_group *kernel, const lz_store *store) {
+static void lower_store(lz_planner *planner, lz_group *kernel, const lz_planned_store *store) {
     lz_draft *draft = &planner->draft;
     const lz_pair value = value_of(planner, store->value, store->dtype);
     const int condition =

@@ -67,20 +67,20 @@ typedef struct lz_store_target {
 } lz_store_target;
 
 // A store that a kernel will make, before it is lowered.
-typedef struct lz_store {
+typedef struct lz_planned_store {
     lz_edge value;
     lz_dtype dtype;
     int slot, address;
     const lz_node *update;
     int start, loaded; // the demand and the atom for that update's start
-} lz_store;
+} lz_planned_store;
 
 // A kernel or a call. Higher levels run first, and groups of one level are independent. Outputs are
 // written at level 0, or at level -1 if they must wait for every read.
 typedef struct lz_group {
     int level;
     int loop, weight;
-    LZ_ARRAY(lz_store) stores;
+    LZ_ARRAY(lz_planned_store) stores;
     LZ_ARRAY(int) instructions; // the stores, once lowered
     const lz_node *call;        // or NULL for a kernel
     lz_operand *operands;       // the call's, and then its results

@@ -12,6 +12,7 @@ const char *lz_reason_text(lz_reason reason) {
     case LZ_STORED_UNFUSED: return "fusion is off";
     case LZ_STORED_BY_ROUTINE: return "a routine makes it";
     case LZ_STORED_FOR_ROUTINE: return "a routine needs it in memory";
+    case LZ_STORED_ON_REQUEST: return "the program asks for it";
     case LZ_STORED_OVERLAP: return "its target is still being read";
     case LZ_STORED_MANY_PIECES: return "it joins many pieces";
     case LZ_STORED_MANY_DEMANDS: return "it is read at many indices";
@@ -151,6 +152,8 @@ static bool is_worth_storing(const lz_planner *planner, const lz_node *node, dou
 lz_reason lz_reason_to_store(const lz_planner *planner, const lz_node *node) {
     const lz_node_plan *plan = lz_plan_of(planner, node);
     const bool is_read = plan->first_demand != LZ_NONE, is_result = plan->first_output != LZ_NONE;
+    if (node->barrier && is_read && node->op != LZ_OP_RESULT)
+        return LZ_STORED_ON_REQUEST;
     if (is_free(node) || !(is_read || is_result))
         return LZ_FUSED;
     if (node->op == LZ_OP_RESULT)

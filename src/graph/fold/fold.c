@@ -124,6 +124,12 @@ static lz_node *fold_matmul(lz_graph *g, const lz_node *candidate) {
     return NULL;
 }
 
+// A leaf is in memory already, and a constant is never computed.
+static lz_node *fold_store(const lz_node *candidate) {
+    lz_node *x = candidate->operands[0];
+    return x->op == LZ_OP_LEAF || x->op == LZ_OP_STORE || is_constant(x) ? x : NULL;
+}
+
 lz_node *lz_fold(lz_graph *g, const lz_node *candidate) {
     switch (candidate->op) {
     case LZ_OP_VIEW: return lz_fold_view(g, candidate);
@@ -133,6 +139,7 @@ lz_node *lz_fold(lz_graph *g, const lz_node *candidate) {
     case LZ_OP_GATHER: return fold_gather(g, candidate);
     case LZ_OP_REDUCE: return fold_reduce(g, candidate);
     case LZ_OP_ARG_REDUCE: return fold_arg_reduce(g, candidate);
+    case LZ_OP_STORE: return fold_store(candidate);
     case LZ_OP_MATMUL:
         return fold_matmul(g, candidate);
     LZ_ELEMENTWISE_CASES:

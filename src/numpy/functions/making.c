@@ -125,6 +125,7 @@ const lz_py_function lz_py_making_functions[] = {
     {"asarray", "a|obj, dtype=None, *, copy=None", asarray, {NULL}},
     {"array", "a|obj, dtype=None, *, copy=True", asarray, {NULL}},
     {"copy", "a", asarray, {NULL}},
+    {"store", "x", lz_py_call_unary, .unary = lz_store},
     {"zeros", "shape, dtype=None", full, .fill = 0},
     {"ones", "shape, dtype=None", full, .fill = 1},
     {"full", "shape, fill_value, dtype=None", full, .fill = -1},
