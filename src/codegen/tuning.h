@@ -30,8 +30,19 @@ typedef struct lz_scheduler_tuning {
     int64_t most_demands;  // a node that is demanded more often is stored, so planning is linear
     int64_t most_pieces;   // a concat of more pieces stores each, instead of selecting one
 
-    int64_t costly_work; // a cheaper element is always rematerialised, unless it reduces
+    int64_t costly_work; // a small array's cheaper elements are rematerialised, unless they reduce
     int64_t kernel_work; // saving less than this is not worth another kernel
+    int64_t cpu_store_work, gpu_store_work; // writing an element to memory and reading it back
+    int64_t select_work; // choosing between two elements by index, or packing a strided one
+    int64_t gather_work; // loading an element from an address of its own
+    int64_t run_work;    // on the CPU, setting up a run of elements whose index is linear
+
+    int64_t large_bytes;      // traffic counts from this size of array, and of saving
+    int64_t roomy_bytes;      // a larger temporary costs more, if no input or result is as large
+    int64_t most_temporaries; // an expression over more large ones is cut, so that some can go
+    // On the CPU, a reduction over gathered rows waits for each cache miss in turn. The rows are
+    // stored first if they have at most this many elements, and the table is at least this large.
+    int64_t short_gathered_row, uncached_table_bytes;
 
     int64_t short_axis;     // reductions up to this length may be unrolled
     int64_t tiny_axis;      // a result's last axis this short may unroll for one reduction

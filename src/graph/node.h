@@ -32,7 +32,7 @@ typedef struct lz_storage lz_storage;
 //     a fault. If the axis counts sliding windows, numbers[0] is their length, for the message.
 // REDUCE(x): x combined by `combine` over the bit set `axes`. Those axes remain, with length 1. x
 //     has the node's dtype, which is a machine dtype, or complex for a sum, or narrow for a maximum
-//     or minimum.
+//     or minimum. `of_products` says that x and the sum are one op, which matters with fusion off.
 // ARG_REDUCE(real x): the int64 index on `axis` of the first maximum or minimum, as `combine` says.
 //     A NaN beats any number. The axis remains, with length 1.
 // MATMUL(a[..m,k], b[..k,n]): the matrix product. All three nodes have the same leading axes and
@@ -56,7 +56,9 @@ typedef struct lz_attributes {
             union {
                 struct {
                     uint32_t axes;
-                    uint32_t conjugate;
+                    union {
+                        uint32_t conjugate, of_products;
+                    };
                 };
                 const char *origin; // the public op to name in this node's faults
             };

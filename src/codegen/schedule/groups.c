@@ -58,7 +58,7 @@ int lz_store_whole(lz_planner *planner, const lz_node *node, int level, lz_store
     return kernel;
 }
 
-static bool has_equal_pieces(const lz_node *node) {
+bool lz_has_equal_pieces(const lz_node *node) {
     for (int i = 0; node->op == LZ_OP_CONCAT && i < node->operand_count; i++)
         if (node->operands[i]->size != node->operands[0]->size)
             return false;
@@ -71,7 +71,7 @@ static bool has_equal_pieces(const lz_node *node) {
 int lz_store_computed(lz_planner *planner, const lz_node *node, int level, lz_store_target to) {
     lz_node_plan *plan = lz_plan_of(planner, node);
     if (plan->reason != LZ_STORED_MANY_PIECES &&
-        !(planner->request->target.fuse && has_equal_pieces(node)))
+        !(planner->request->target.fuse && lz_has_equal_pieces(node)))
         return lz_store_whole(planner, node, level, to);
     const int axis = node->as.axis;
     for (int i = 0; i < node->operand_count; i++) {

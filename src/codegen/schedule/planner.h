@@ -42,6 +42,21 @@ typedef struct lz_demand {
     lz_pair value;
 } lz_demand;
 
+// What one element of an expression takes.
+typedef struct lz_work {
+    double total; // in additions
+    double loads;
+    double mapped_loads; // those whose index is not the element's own, as under a view or concat
+    int reductions;      // the longest chain of reductions that depend on each other
+    int64_t columns;     // the width of the widest matrix that one of them sums down its columns
+} lz_work;
+
+// Distinct large arrays in memory.
+typedef struct lz_arrays {
+    const lz_node *const *items;
+    int count;
+} lz_arrays;
+
 // What has been learnt and decided about one node.
 typedef struct lz_node_plan {
     int first_demand, first_output; // linked lists, which LZ_NONE ends
@@ -53,9 +68,14 @@ typedef struct lz_node_plan {
     int group; // the first kernel or call that computes it, or LZ_NONE
 
     // These describe the expression below the node, as if all of it were rematerialised.
-    double cost;     // of one element, in additions
-    int reductions;  // the longest chain of reductions that depend on each other
-    int64_t columns; // the width of the widest matrix that one of them sums down its columns
+    lz_work work;
+    lz_arrays arrays; // that it reads
+
+    // These are known before any demand is.
+    double viewed;     // how many elements its views have in all
+    bool in_memory;    // its readers will load it
+    bool frees_memory; // it is stored so that the temporaries that it reads can go
+    bool part_of_op;   // it is not stored just because fusion is off
 } lz_node_plan;
 
 // Where a value goes: `offset` + the sum of its index times `strides`, in reals.
@@ -119,6 +139,7 @@ typedef struct lz_planner {
     int *input_slots;       // an input that is overwritten in place goes by its output's slot
     lz_output_plan *outputs;
     lz_delivery *deliveries;
+    int64_t roomy_bytes; // the tuning's, or the size of the largest array that must be in memory
     LZ_ARRAY(lz_demand) demands;
     LZ_ARRAY(lz_group) groups;
     LZ_ARRAY(lz_slot) slots;
@@ -153,12 +174,12 @@ int64_t lz_last_start(const lz_node *update);
 // Asks a demand's operands for the elements that it is computed from.
 void lz_demand_operands(lz_planner *planner, const lz_node *node, int demand);
 
-// policy.c
+// measure.c and policy.c
 
-// Fills in every node's cost, reductions and columns.
+// Fills in what is known of every node before any demand is.
 void lz_measure_nodes(lz_planner *planner);
 
-lz_reason lz_reason_to_store(const lz_planner *planner, const lz_node *node);
+lz_reason lz_reason_to_store(lz_planner *planner, const lz_node *node);
 
 // How many elements a reduction or matrix product combines into each of its own, and otherwise 0.
 int64_t lz_reduced_length(const lz_node *node);
@@ -195,7 +216,10 @@ const lz_call *lz_extract_call(lz_arena *arena, const lz_planner *planner, const
 // Has some kernel of that level write the whole of a node, and returns the kernel.
 int lz_store_whole(lz_planner *planner, const lz_node *node, int level, lz_store_target to);
 
-// The same, for the stores that compute a node. It may write a concat piece by piece.
+// Whether a node is a concat whose pieces have one shape.
+bool lz_has_equal_pieces(const lz_node *node);
+
+// As lz_store_whole, for the stores that compute a node. It may write a concat piece by piece.
 int lz_store_computed(lz_planner *planner, const lz_node *node, int level, lz_store_target to);
 
 // assign.c and lower.c

@@ -66,7 +66,7 @@ static lz_node *vecdot(lz_graph *g, lz_node *a, lz_node *b, int axis) {
     lz_node *terms = lz_binary(g, LZ_OP_MULTIPLY, a, as_factor(g, b, dtype));
     terms = dtype == LZ_BOOL ? lz_cast(g, terms, LZ_INT64) : terms;
     const uint32_t last = 1u << (terms->rank - 1);
-    return lz_drop_axes(g, lz_cast(g, lz_reduce(g, LZ_COMBINE_ADD, terms, last), dtype), last);
+    return lz_drop_axes(g, lz_cast(g, lz_sum_products(g, terms, last), dtype), last);
 }
 
 lz_tensor *lz_vecdot(lz_tensor *a, lz_tensor *b, int axis) {

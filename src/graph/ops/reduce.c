@@ -43,14 +43,24 @@ static lz_dims reduced_dims(const lz_node *x, uint32_t axes) {
     return dims;
 }
 
-lz_node *lz_reduce(lz_graph *g, lz_combiner combine, lz_node *x, uint32_t axes) {
+static lz_node *reduce_terms(lz_graph *g, lz_combiner combine, lz_node *x, uint32_t axes,
+                             bool of_products) {
     const lz_dims dims = reduced_dims(x, axes);
     lz_node candidate = lz_like(LZ_OP_REDUCE, x, &x, 1);
     candidate.shape = dims.shape;
     candidate.as.combine = combine;
     for (int axis = 0; axis < x->rank; axis++)
         candidate.as.axes |= (uint32_t)(dims.shape[axis] != x->shape[axis]) << axis;
+    candidate.as.of_products = of_products;
     return lz_make(g, &candidate);
+}
+
+lz_node *lz_reduce(lz_graph *g, lz_combiner combine, lz_node *x, uint32_t axes) {
+    return reduce_terms(g, combine, x, axes, false);
+}
+
+lz_node *lz_sum_products(lz_graph *g, lz_node *products, uint32_t axes) {
+    return reduce_terms(g, LZ_COMBINE_ADD, products, axes, true);
 }
 
 // A way to reduce just one axis, which keeps length 1.
