@@ -164,12 +164,22 @@ lz_node *lz_make(lz_graph *g, lz_node *candidate) {
         if (simpler)
             return simpler;
     }
+    candidate->is_part =
+        (lz_is_elementwise(candidate->op) || candidate->op == LZ_OP_RANDOM) && g->op->making_parts;
     if (g->controls.verify)
         lz_assert_verified(lz_verify_node(candidate));
     lz_node *node = lz_intern_node(g, candidate);
     if (node->op == LZ_OP_ERROR)
         escape(g, node);
     return node;
+}
+
+lz_node *lz_end_parts(lz_graph *g, lz_node *result) {
+    g->op->making_parts = false;
+    if (!result->is_part)
+        return result;
+    lz_node whole = lz_like(result->op, result, result->operands, result->operand_count);
+    return lz_make(g, &whole);
 }
 
 lz_node *lz_constant(lz_graph *g, lz_scalar value, lz_dtype dtype, const int64_t *shape, int rank) {

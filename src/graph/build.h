@@ -29,6 +29,7 @@ typedef struct lz_op_frame {
     int count;
     uint64_t folds;      // a bit for each fold that lz_explain should mention
     bool within_product; // a transpose is being moved into a product; see fold/view.c
+    bool making_parts;   // see lz_begin_parts
     lz_arena arena;      // freed when the op ends; running out of memory in it fails the op
     lz_node *error;      // the op's result after a jump to `escape`
     jmp_buf escape;
@@ -79,6 +80,12 @@ LZ_PRINTF(3, 4) _Noreturn void lz_reject(lz_graph *g, lz_status status, const ch
 // Every op makes its nodes through this function, which checks the limits, tries the folds and
 // hash-conses what is left. `candidate` must obey the rules in node.h.
 lz_node *lz_make(lz_graph *g, lz_node *candidate);
+
+// With fusion off, each computed node is a kernel. An eager library would not store the steps
+// within one op, so the elementwise and random nodes that are made between these calls are flagged
+// as parts of their readers. lz_end_parts returns `result` without the flag.
+static inline void lz_begin_parts(lz_graph *g) { g->op->making_parts = true; }
+lz_node *lz_end_parts(lz_graph *g, lz_node *result);
 
 // A candidate with x's dtype and shape, for the caller to adjust and pass to lz_make.
 static inline lz_node lz_like(lz_op op, const lz_node *x, lz_node *const *operands, int count) {

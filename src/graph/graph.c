@@ -71,9 +71,9 @@ static bool same_items(const void *a, const void *b, int count, size_t size) {
 }
 
 static bool same_node(const lz_node *a, const lz_node *b) {
-    return a->op == b->op && a->dtype == b->dtype && a->weak == b->weak && a->rank == b->rank &&
-           a->operand_count == b->operand_count && a->number_count == b->number_count &&
-           lz_same_scalar(a->as.value, b->as.value) &&
+    return a->op == b->op && a->dtype == b->dtype && a->weak == b->weak &&
+           a->is_part == b->is_part && a->rank == b->rank && a->operand_count == b->operand_count &&
+           a->number_count == b->number_count && lz_same_scalar(a->as.value, b->as.value) &&
            same_items(a->shape, b->shape, a->rank, sizeof(int64_t)) &&
            same_items(a->numbers, b->numbers, a->number_count, sizeof(int64_t)) &&
            same_items(a->operands, b->operands, a->operand_count, sizeof(lz_node *));

@@ -32,7 +32,7 @@ typedef struct lz_storage lz_storage;
 //     a fault. If the axis counts sliding windows, numbers[0] is their length, for the message.
 // REDUCE(x): x combined by `combine` over the bit set `axes`. Those axes remain, with length 1. x
 //     has the node's dtype, which is a machine dtype, or complex for a sum, or narrow for a maximum
-//     or minimum. `of_products` says that x and the sum are one op, which matters with fusion off.
+//     or minimum.
 // ARG_REDUCE(real x): the int64 index on `axis` of the first maximum or minimum, as `combine` says.
 //     A NaN beats any number. The axis remains, with length 1.
 // MATMUL(a[..m,k], b[..k,n]): the matrix product. All three nodes have the same leading axes and
@@ -56,9 +56,7 @@ typedef struct lz_attributes {
             union {
                 struct {
                     uint32_t axes;
-                    union {
-                        uint32_t conjugate, of_products;
-                    };
+                    uint32_t conjugate;
                 };
                 const char *origin; // the public op to name in this node's faults
             };
@@ -77,7 +75,8 @@ typedef struct lz_node {
     lz_op op;
     lz_dtype dtype;
     int rank, operand_count, number_count;
-    bool weak; // a 0-d constant that adapts to other operands' dtypes
+    bool weak;    // a 0-d constant that adapts to other operands' dtypes
+    bool is_part; // of an op that is one kernel even with fusion off; see lz_begin_parts
     const int64_t *shape;
     struct lz_node *const *operands;
     const int64_t *numbers; // attributes of variable length, such as a view's matrix

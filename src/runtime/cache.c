@@ -49,7 +49,8 @@ static void make_key(void *state) {
     put(l, request->walk.count);
     for (int position = 0, input = 0; position < request->walk.count; position++) {
         const lz_node *node = request->walk.items[position];
-        put(l, (int64_t)node->operand_count << 24 | node->op << 16 | node->dtype << 8 | node->rank);
+        put(l, (int64_t)node->operand_count << 24 | node->op << 16 | node->dtype << 8 |
+                   node->is_part << 7 | node->rank);
         put_all(l, node->shape, node->rank);
         for (int i = 0; i < node->operand_count; i++)
             put(l, node->operands[i]->position);

@@ -24,6 +24,10 @@ bool stores_for(planned p, lz_reason reason) {
     return false;
 }
 
+bool stored_on_both(lz_tensor *t, lz_reason reason) {
+    return stores_for(ON_CPU(t), reason) && stores_for(ON_GPU(t), reason);
+}
+
 // An op of LZ_OP_ERROR matches any instruction with that code.
 static int count_matching(planned p, lz_code code, lz_op op) {
     int count = 0;

@@ -35,6 +35,7 @@ planned plan_for(bool gpu, lz_tensor *const *tensors, int count);
 
 // Whether some node is stored for that reason.
 bool stores_for(planned p, lz_reason reason);
+bool stored_on_both(lz_tensor *t, lz_reason reason);
 
 // These count over all the schedule's kernels.
 int count_code(planned p, lz_code code);

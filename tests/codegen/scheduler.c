@@ -1,10 +1,6 @@
 // What the scheduler fuses and where it stops. Nothing here is run.
 #include "codegen/planned.h"
 
-static bool stored_on_both(lz_tensor *t, lz_reason reason) {
-    return stores_for(ON_CPU(t), reason) && stores_for(ON_GPU(t), reason);
-}
-
 // The extent of the first kernel's outermost loop.
 static int64_t outer_extent(lz_tensor *t) {
     return ON_CPU(t).schedule->steps[0].kernel->loops[1].extent;

@@ -1,6 +1,6 @@
 // Takes a node with all its demands, and decides whether to store it or to rematerialise it for
 // each. It also decides which short axes to unroll. Whether a routine is used is up to that
-// routine's rule, and how a kernel's loops are run is up to the back ends.
+// routine's rule, and how a kernel's loops are run is up to the back ends. policy.h has the costs.
 //
 // No decision depends on the number of threads, so neither do a result's bits.
 #include "codegen/schedule/policy.h"

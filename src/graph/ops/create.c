@@ -157,7 +157,8 @@ lz_tensor *lz_linspace(lz_tensor *start, lz_tensor *stop, int64_t count, bool en
     lz_check_shape(g, dtype, &count, 1);
     if (start->node->rank != 0 || stop->node->rank != 0)
         lz_reject(g, LZ_ERROR_SHAPE, "start and stop must be 0-d");
-    return lz_end(g, linspace(g, start->node, stop->node, count, endpoint, dtype));
+    lz_begin_parts(g);
+    return lz_end(g, lz_end_parts(g, linspace(g, start->node, stop->node, count, endpoint, dtype)));
 }
 
 // x where lowest <= column - row <= highest, else 0. The mask is one bool for each diagonal, seen

@@ -131,5 +131,6 @@ lz_node *lz_float_product(lz_graph *g, lz_node *x, int axis) {
     int64_t most = 2 * (format_of(x).bias - 2);
     if (g->controls.most_factors >= 2)
         most = lz_lesser(most, g->controls.most_factors);
-    return join(g, multiply_all(g, split(g, x), axis, most));
+    lz_begin_parts(g);
+    return lz_end_parts(g, join(g, multiply_all(g, split(g, x), axis, most)));
 }

@@ -255,6 +255,7 @@ lz_tensor *lz_set_index_at(lz_tensor *x, int axis, lz_tensor *index, lz_tensor *
 static lz_node *take(lz_graph *g, lz_node *x, int axis, lz_node *indices) {
     if (indices->rank == 0)
         return read_slab(g, x, range_at(g, x, axis, indices, 1));
+    lz_begin_parts(g);
     lz_map source, index_map;
     lz_map_begin(&source, g, x);
     lz_map_keep(&source, 0, axis + 1);
@@ -268,7 +269,7 @@ static lz_node *take(lz_graph *g, lz_node *x, int axis, lz_node *indices) {
         else
             lz_map_broadcast(&index_map, x->shape[i]);
     x = lz_map_end(&source);
-    return lz_gather(g, x, axis, lz_map_end(&index_map));
+    return lz_end_parts(g, lz_gather(g, x, axis, lz_map_end(&index_map)));
 }
 
 lz_tensor *lz_take(lz_tensor *x, int axis, lz_tensor *indices) {
@@ -283,9 +284,10 @@ static lz_node *take_along_axis(lz_graph *g, lz_node *x, int axis, lz_node *indi
     lz_dims dims = lz_dims_of(x);
     dims.shape[axis] = 1;
     lz_widen_dims(g, &dims, indices->shape, indices->rank);
+    lz_begin_parts(g);
     indices = lz_broadcast(g, from_start(g, indices, x->shape[axis]), dims.shape, dims.rank);
     dims.shape[axis] = x->shape[axis];
-    return lz_gather(g, lz_broadcast(g, x, dims.shape, dims.rank), axis, indices);
+    return lz_end_parts(g, lz_gather(g, lz_broadcast(g, x, dims.shape, dims.rank), axis, indices));
 }
 
 lz_tensor *lz_take_along_axis(lz_tensor *x, int axis, lz_tensor *indices) {

@@ -62,11 +62,13 @@ static lz_node *vecdot(lz_graph *g, lz_node *a, lz_node *b, int axis) {
     b = lz_move_axis(g, b, lz_check_axis(g, axis, b->rank), b->rank - 1);
     check_paired(g, a->shape[a->rank - 1], b->shape[b->rank - 1]);
     const lz_dtype dtype = lz_promote(a->dtype, b->dtype);
+    lz_begin_parts(g);
     a = as_factor(g, lz_conjugate(g, a), dtype);
     lz_node *terms = lz_binary(g, LZ_OP_MULTIPLY, a, as_factor(g, b, dtype));
     terms = dtype == LZ_BOOL ? lz_cast(g, terms, LZ_INT64) : terms;
     const uint32_t last = 1u << (terms->rank - 1);
-    return lz_drop_axes(g, lz_cast(g, lz_sum_products(g, terms, last), dtype), last);
+    lz_node *sum = lz_end_parts(g, lz_reduce(g, LZ_COMBINE_ADD, terms, last));
+    return lz_drop_axes(g, lz_cast(g, sum, dtype), last);
 }
 
 lz_tensor *lz_vecdot(lz_tensor *a, lz_tensor *b, int axis) {

@@ -147,15 +147,16 @@ static lz_node *uniform(draw d, const lz_node *low_bound, const lz_node *high_bo
                   lz_dtypes[d.dtype].name);
     if (low > high)
         lz_reject(g, LZ_ERROR_VALUE, "low, %g, is above high, %g", low, high);
+    lz_begin_parts(g);
     if (lz_is_kind(d.dtype, LZ_EXACT))
-        return uniform_integers(&d, low_bound, high_bound);
+        return lz_end_parts(g, uniform_integers(&d, low_bound, high_bound));
     if (lz_is_kind(d.dtype, LZ_KIND_FLOAT))
-        return stretch(g, units(&d), low, high, d.dtype);
+        return lz_end_parts(g, stretch(g, units(&d), low, high, d.dtype));
     lz_node *parts[2];
     unit_pairs(&d, parts);
     for (int i = 0; i < 2; i++)
         parts[i] = stretch(g, parts[i], low, high, lz_dtypes[d.dtype].part);
-    return lz_apply(g, LZ_OP_MAKE_COMPLEX, parts);
+    return lz_end_parts(g, lz_apply(g, LZ_OP_MAKE_COMPLEX, parts));
 }
 
 // A caller's integer past 2^53 may have been rounded on its way into a double. That cannot be seen
@@ -178,6 +179,7 @@ static lz_node *normal(draw d, double mean, double deviation) {
     if (!(deviation >= 0))
         lz_reject(g, LZ_ERROR_VALUE, "the deviation, %g, is not 0 or more", deviation);
     lz_node *pair[2], *parts[2];
+    lz_begin_parts(g);
     unit_pairs(&d, pair);
     lz_node *radius =
         lz_unary(g, LZ_OP_SQRT, with(g, LZ_OP_MULTIPLY, lz_unary(g, LZ_OP_LOG, pair[0]), -2));
@@ -188,7 +190,8 @@ static lz_node *normal(draw d, double mean, double deviation) {
             lz_binary(g, LZ_OP_MULTIPLY, radius, lz_unary(g, i ? LZ_OP_SIN : LZ_OP_COS, angle));
         parts[i] = with(g, LZ_OP_ADD, with(g, LZ_OP_MULTIPLY, x, deviation), mean);
     }
-    return count == 2 ? lz_apply(g, LZ_OP_MAKE_COMPLEX, parts) : lz_cast(g, parts[0], d.dtype);
+    return lz_end_parts(g, count == 2 ? lz_apply(g, LZ_OP_MAKE_COMPLEX, parts)
+                                      : lz_cast(g, parts[0], d.dtype));
 }
 
 lz_tensor *lz_uniform(lz_context *ctx, double low, double high, uint64_t seed, lz_dtype dtype,

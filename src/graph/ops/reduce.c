@@ -43,24 +43,14 @@ static lz_dims reduced_dims(const lz_node *x, uint32_t axes) {
     return dims;
 }
 
-static lz_node *reduce_terms(lz_graph *g, lz_combiner combine, lz_node *x, uint32_t axes,
-                             bool of_products) {
+lz_node *lz_reduce(lz_graph *g, lz_combiner combine, lz_node *x, uint32_t axes) {
     const lz_dims dims = reduced_dims(x, axes);
     lz_node candidate = lz_like(LZ_OP_REDUCE, x, &x, 1);
     candidate.shape = dims.shape;
     candidate.as.combine = combine;
     for (int axis = 0; axis < x->rank; axis++)
         candidate.as.axes |= (uint32_t)(dims.shape[axis] != x->shape[axis]) << axis;
-    candidate.as.of_products = of_products;
     return lz_make(g, &candidate);
-}
-
-lz_node *lz_reduce(lz_graph *g, lz_combiner combine, lz_node *x, uint32_t axes) {
-    return reduce_terms(g, combine, x, axes, false);
-}
-
-lz_node *lz_sum_products(lz_graph *g, lz_node *products, uint32_t axes) {
-    return reduce_terms(g, LZ_COMBINE_ADD, products, axes, true);
 }
 
 // A way to reduce just one axis, which keeps length 1.
@@ -107,13 +97,14 @@ static lz_node *complex_extremes(lz_graph *g, lz_combiner combine, lz_node *x, i
 
 static lz_node *index_of_extreme(lz_graph *g, lz_combiner combine, lz_node *x, int axis) {
     const lz_dims dims = reduced_dims(x, 1u << axis);
+    lz_begin_parts(g);
     lz_node *key = is_complex(x) ? complex_extremes(g, combine, x, axis) : x;
     lz_node candidate = lz_like(LZ_OP_ARG_REDUCE, x, &key, 1);
     candidate.dtype = LZ_INT64;
     candidate.shape = dims.shape;
     candidate.as.combine = is_complex(x) ? LZ_COMBINE_MAXIMUM : combine;
     candidate.as.axis = axis;
-    return lz_make(g, &candidate);
+    return lz_end_parts(g, lz_make(g, &candidate));
 }
 
 static lz_node *element_at_extreme(lz_graph *g, lz_combiner combine, lz_node *x, int axis) {

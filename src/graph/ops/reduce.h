@@ -11,7 +11,4 @@ lz_dtype lz_accumulator(lz_dtype dtype);
 // x combined over a set of axes, which keep length 1. Its dtype must be one that node.h allows.
 lz_node *lz_reduce(lz_graph *g, lz_combiner combine, lz_node *x, uint32_t axes);
 
-// A sum whose terms belong to the same op, and so are not stored even with fusion off.
-lz_node *lz_sum_products(lz_graph *g, lz_node *products, uint32_t axes);
-
 #endif
