@@ -39,7 +39,7 @@ bool lz_begin(lz_graph *g, lz_op_frame *frame, const char *function, lz_tensor *
     frame->arguments = arguments;
     frame->count = count;
     frame->folds = 0;
-    frame->within_product = false;
+    frame->within_product = frame->making_parts = false;
     frame->arena = (lz_arena){.heap = &g->heap};
     frame->outer = g->op;
     frame->outer_escape = g->heap.escape;

@@ -3,6 +3,7 @@
 // otherwise.
 #include "base/numbers.h"
 #include "codegen/routines/rule.h"
+#include "codegen/schedule/blocks.h"
 #include "codegen/schedule/planner.h"
 
 #include <string.h>
@@ -65,7 +66,7 @@ static const lz_node *look_through(lz_planner *planner, const lz_node *node, lz_
 static void store_before(lz_planner *planner, const lz_node *node, int level) {
     lz_node_plan *plan = lz_plan_of(planner, node);
     plan->reason = node->op == LZ_OP_RESULT ? LZ_STORED_BY_ROUTINE : LZ_STORED_FOR_ROUTINE;
-    plan->level = (int)lz_larger(plan->level, level + 1);
+    lz_note_reader(plan, level);
 }
 
 static void locate_operand(lz_planner *planner, const lz_group *group, int number) {
@@ -80,28 +81,19 @@ static void locate_operand(lz_planner *planner, const lz_group *group, int numbe
         base = node;
     } else if (base->op == LZ_OP_LEAF) {
         operand->slot = lz_plan_of(planner, base)->input;
+        lz_note_reader(lz_plan_of(planner, base), group->level);
         return;
     }
     store_before(planner, base, group->level);
     group->stored[number] = base;
 }
 
-// An operand that nothing else reads is computed straight into the result's memory. Any other is
-// copied there.
 static void locate_overwritten_operand(lz_planner *planner, const lz_group *group, int number) {
     const lz_node *node = group->call->operands[number];
     const int slot = group->operands[group->call->operand_count].slot;
     group->operands[number] = row_major(type_of(node), slot);
-    if (!node->size)
-        return;
-    if (planner->readers[node->position] == 1) {
-        store_before(planner, node, group->level);
-        lz_plan_of(planner, node)->slot = slot;
-    } else {
-        const lz_layout layout = lz_packed_layout(node);
-        lz_store_whole(planner, node, group->level + 1,
-                       (lz_store_target){.slot = slot, .strides = layout.strides});
-    }
+    if (node->size)
+        lz_bequeath(planner, node, (lz_heir){slot, group->level});
 }
 
 // A result that nobody reads still needs memory to be written to.
@@ -146,6 +138,16 @@ void lz_plan_call(lz_planner *planner, const lz_node *call) {
         (i == overwritten ? locate_overwritten_operand : locate_operand)(planner, &group, i);
 }
 
+static const lz_body *body_of(lz_arena *arena, const lz_planner *planner, const lz_call *call) {
+    int *alignments = LZ_NEW(planner->arena, int, call->operand_count + 1);
+    for (int i = 0; i <= call->operand_count; i++) {
+        const int slot = lz_use_of(&(lz_step){.call = call}, i).slot;
+        alignments[i] = slot == LZ_NONE ? LZ_BEST_ALIGNMENT : planner->slots.items[slot].alignment;
+    }
+    return lz_make_body(arena, planner->arena, &planner->request->subgraphs[call->parameters[0]],
+                        call, alignments, planner->request->target);
+}
+
 const lz_call *lz_extract_call(lz_arena *arena, const lz_planner *planner, const lz_group *group) {
     const lz_node *node = group->call;
     const size_t count = (size_t)node->operand_count + (size_t)node->as.result_count;
@@ -153,13 +155,14 @@ const lz_call *lz_extract_call(lz_arena *arena, const lz_planner *planner, const
     for (int i = 0; i < node->operand_count; i++)
         if (group->stored[i])
             operands[i].slot = lz_plan_of(planner, group->stored[i])->slot;
-    const lz_call call = {
-        .routine = node->as.routine,
-        .operands = operands,
-        .results = operands + node->operand_count,
-        .parameters =
-            lz_arena_copy(arena, node->numbers, (size_t)node->as.parameter_count * sizeof(int64_t)),
-        .operand_count = node->operand_count,
-        .result_count = node->as.result_count};
+    lz_call call = {.routine = node->as.routine,
+                    .operands = operands,
+                    .results = operands + node->operand_count,
+                    .parameters = lz_arena_copy(arena, node->numbers,
+                                                (size_t)node->as.parameter_count * sizeof(int64_t)),
+                    .operand_count = node->operand_count,
+                    .result_count = node->as.result_count};
+    if (call.routine == LZ_ROUTINE_REPEAT)
+        call.body = body_of(arena, planner, &call);
     return lz_arena_copy(arena, &call, sizeof call);
 }

@@ -15,7 +15,7 @@ int64_t lz_reduced_length(const lz_node *node) {
 // A routine needs its operands in memory, and usually reads them through their views.
 static void mark_operands(lz_planner *planner, const lz_node *call) {
     for (int i = 0; i < call->operand_count; i++) {
-        const lz_node *base = lz_under_views(call->operands[i]);
+        const lz_node *base = lz_under_views(planner, call->operands[i]);
         if (base->size <= call->operands[i]->size)
             lz_plan_of(planner, base)->in_memory = true;
     }
@@ -26,10 +26,12 @@ static void survey_readers(lz_planner *planner) {
     int64_t largest = planner->tuning->roomy_bytes;
     for (int position = 0; position < request->walk.count; position++) {
         const lz_node *node = request->walk.items[position];
+        const bool maps = !node->barrier && (node->op == LZ_OP_VIEW || node->op == LZ_OP_RESHAPE);
+        planner->nodes[position].viewed = maps ? lz_under_views(planner, node->operands[0]) : node;
         if (node->op == LZ_OP_CALL && planner->readers[position])
             mark_operands(planner, node);
         if (node->op == LZ_OP_VIEW && planner->readers[position])
-            lz_plan_of(planner, node->operands[0])->viewed += (double)node->size;
+            lz_plan_of(planner, node->operands[0])->viewed_size += (double)node->size;
         if (node->op == LZ_OP_LEAF || node->op == LZ_OP_RESULT || node->barrier) {
             planner->nodes[position].in_memory = true;
             largest = lz_larger(largest, lz_bytes_in(node));

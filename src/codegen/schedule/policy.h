@@ -10,11 +10,8 @@ static inline int64_t lz_bytes_in(const lz_node *node) {
     return node->size * lz_dtypes[node->dtype].size;
 }
 
-// The node that lies under any views and reshapes.
-static inline const lz_node *lz_under_views(const lz_node *node) {
-    while (!node->barrier && (node->op == LZ_OP_VIEW || node->op == LZ_OP_RESHAPE))
-        node = node->operands[0];
-    return node;
+static inline const lz_node *lz_under_views(const lz_planner *planner, const lz_node *node) {
+    return lz_plan_of(planner, node)->viewed;
 }
 
 // Whether a node is a result whose store may share a reader's demand, and so cost no evaluation.

@@ -24,8 +24,9 @@ static bool is_array(const lz_planner *planner, const lz_node *node) {
 
 // The arrays that reading `*node` reads. The list may be that pointer itself.
 static lz_arrays arrays_of(const lz_planner *planner, const lz_node *const *node) {
-    while (!is_array(planner, *node) && ((*node)->op == LZ_OP_VIEW || (*node)->op == LZ_OP_RESHAPE))
-        node = (const lz_node *const *)(*node)->operands;
+    const lz_node_plan *plan = lz_plan_of(planner, *node);
+    if (plan->viewed->op != LZ_OP_LEAF)
+        node = &plan->viewed;
     if (is_array(planner, *node))
         return (lz_arrays){node, is_large(planner, *node)};
     return lz_plan_of(planner, *node)->arrays;
@@ -83,7 +84,7 @@ static bool store_an_operand(lz_planner *planner, const lz_node *node) {
     const lz_node *best = NULL;
     int64_t most = 0;
     for (int i = 0; i < node->operand_count; i++) {
-        const lz_node *operand = lz_under_views(node->operands[i]);
+        const lz_node *operand = lz_under_views(planner, node->operands[i]);
         if (count_temporaries(planner, arrays_of(planner, &operand)) > 1 &&
             bytes_freed(planner, operand) > most) {
             best = operand;

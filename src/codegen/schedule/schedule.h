@@ -19,6 +19,8 @@ typedef struct lz_operand {
     bool conjugate;
 } lz_operand;
 
+typedef struct lz_body lz_body; // see routines/repeat.h
+
 // One use of a routine, which each device runs in its own way. Operands lie as the routine's rule
 // accepts them. Results are row-major, and overlap nothing but the operand that the rule names as
 // overwritten.
@@ -27,6 +29,7 @@ typedef struct lz_call {
     const lz_operand *operands, *results;
     const int64_t *parameters;
     int operand_count, result_count;
+    const lz_body *body; // the steps that it runs, if it has steps of its own
 } lz_call;
 
 static inline char *lz_operand_data(const lz_operand *operand, void *const *buffers) {
@@ -38,6 +41,25 @@ typedef struct lz_step {
     const lz_kernel *kernel;
     const lz_call *call;
 } lz_step;
+
+typedef struct lz_slot_use {
+    int slot; // LZ_NONE for an array with no elements
+    bool writes;
+} lz_slot_use;
+
+// The buffers that a step touches, numbered from 0. A slot may come more than once.
+static inline int lz_use_count(const lz_step *step) {
+    return step->kernel ? step->kernel->buffer_count
+                        : step->call->operand_count + step->call->result_count;
+}
+
+static inline lz_slot_use lz_use_of(const lz_step *step, int n) {
+    if (step->kernel)
+        return (lz_slot_use){step->kernel->buffers[n].slot, step->kernel->buffers[n].written};
+    const int operands = step->call->operand_count;
+    return n < operands ? (lz_slot_use){step->call->operands[n].slot, false}
+                        : (lz_slot_use){step->call->results[n - operands].slot, true};
+}
 
 // The least memory traffic that the step needs.
 int64_t lz_bytes_moved(const lz_step *step);
@@ -61,6 +83,7 @@ typedef struct lz_summary {
     int64_t temporary_bytes, bytes_moved;
 } lz_summary;
 
+// The steps of a body count once, and so do its temporaries, though each thread may have a set.
 lz_summary lz_summarize(const lz_schedule *schedule, int64_t workspace_bytes);
 
 // One of the schedule's kernels as indented loops, for people.

@@ -1,11 +1,13 @@
 // Takes a request and gives its schedule. This file runs the phases that planner.h describes, and
-// then turns their groups into steps, from the highest level down.
+// then turns their groups into steps and puts those in order.
 #include "base/numbers.h"
 #include "base/verify.h"
 #include "codegen/routines/rule.h"
+#include "codegen/schedule/blocks.h"
 #include "codegen/schedule/planner.h"
 #include "codegen/schedule/verify.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -51,7 +53,9 @@ static void start(lz_planner *planner, lz_arena *arena, const lz_request *reques
                                                   .input = input,
                                                   .slot = LZ_NONE,
                                                   .level = 1,
-                                                  .group = LZ_NONE};
+                                                  .group = LZ_NONE,
+                                                  .lowest_reader = INT_MAX,
+                                                  .heir.slot = LZ_NONE};
         if (node->op == LZ_OP_LEAF) {
             planner->leaves[input] = node;
             planner->input_slots[input] = input;
@@ -71,22 +75,28 @@ static int by_level(const void *a, const void *b) {
 static const int *make_steps(lz_arena *arena, const lz_planner *planner, lz_schedule *schedule) {
     lz_arena *scratch = planner->arena;
     const int count = planner->groups.count;
-    const lz_group **order = LZ_NEW(scratch, const lz_group *, count);
+    const lz_group **groups = LZ_NEW(scratch, const lz_group *, count);
     for (int i = 0; i < count; i++)
-        order[i] = &planner->groups.items[i];
-    qsort(order, (size_t)count, sizeof(const lz_group *), by_level);
+        groups[i] = &planner->groups.items[i];
+    qsort(groups, (size_t)count, sizeof(const lz_group *), by_level);
 
     const lz_numbering numbering = {LZ_NEW(scratch, int, planner->draft.instructions.count),
                                     LZ_NEW(scratch, int, planner->draft.loops.count),
                                     LZ_NEW(scratch, int, planner->slots.count)};
+    lz_step *by_levels = LZ_NEW(scratch, lz_step, count);
+    for (int i = 0; i < count; i++) {
+        if (groups[i]->call)
+            by_levels[i].call = lz_extract_call(arena, planner, groups[i]);
+        else
+            by_levels[i].kernel = lz_extract_kernel(arena, planner, groups[i], numbering);
+    }
+
+    const int *order = lz_order_steps(planner, by_levels, count);
     int *step_of = LZ_NEW(scratch, int, count);
     lz_step *steps = LZ_NEW(arena, lz_step, count);
     for (int i = 0; i < count; i++) {
-        if (order[i]->call)
-            steps[i].call = lz_extract_call(arena, planner, order[i]);
-        else
-            steps[i].kernel = lz_extract_kernel(arena, planner, order[i], numbering);
-        step_of[order[i] - planner->groups.items] = i;
+        steps[i] = by_levels[order[i]];
+        step_of[groups[order[i]] - planner->groups.items] = i;
     }
     schedule->steps = steps;
     schedule->step_count = count;
@@ -118,14 +128,9 @@ static void verify(const lz_planner *planner, const lz_schedule *schedule) {
     lz_assert_verified(lz_verify_schedule(planner->arena, schedule, extents));
 }
 
-const lz_schedule *lz_make_schedule(lz_arena *arena, lz_arena *scratch, const lz_request *request,
-                                    lz_decision *decisions) {
-    const int tracked = decisions ? request->walk.count : 0;
-    int *positions = LZ_NEW(scratch, int, tracked);
-    for (int i = 0; i < tracked; i++)
-        positions[i] = i;
-    request = lz_share_twins(scratch, request, positions, tracked);
-    request = lz_choose_routines(scratch, request, positions, tracked);
+const lz_schedule *lz_schedule_whole(lz_arena *arena, lz_arena *scratch, const lz_request *request,
+                                     lz_decision *decisions, int *positions, int count) {
+    request = lz_choose_routines(scratch, request, positions, count);
 
     // Every output is first tried in place. Each new try has more of them out of harm's way.
     lz_delivery *deliveries = LZ_NEW(scratch, lz_delivery, request->output_count);
@@ -133,6 +138,7 @@ const lz_schedule *lz_make_schedule(lz_arena *arena, lz_arena *scratch, const lz
     do {
         start(&planner, scratch, request, deliveries);
         lz_measure_nodes(&planner);
+        lz_trace_updates(&planner);
         lz_plan_outputs(&planner);
         lz_assign_kernels(&planner);
     } while (lz_defer_unsafe_outputs(&planner));
@@ -153,10 +159,22 @@ const lz_schedule *lz_make_schedule(lz_arena *arena, lz_arena *scratch, const lz
     if (request->target.tuning->verify)
         verify(&planner, schedule);
 
-    for (int position = 0; position < tracked; position++) {
+    for (int position = 0; position < count; position++) {
         const lz_node_plan *plan = &planner.nodes[positions[position]];
         decisions[position] =
             (lz_decision){plan->group == LZ_NONE ? LZ_NONE : step_of[plan->group], plan->reason};
     }
     return schedule;
+}
+
+const lz_schedule *lz_make_schedule(lz_arena *arena, lz_arena *scratch, const lz_request *request,
+                                    lz_decision *decisions) {
+    const int tracked = decisions ? request->walk.count : 0;
+    int *positions = LZ_NEW(scratch, int, tracked);
+    for (int i = 0; i < tracked; i++)
+        positions[i] = i;
+    request = lz_flatten_concats(scratch, request, positions, tracked);
+    request = lz_share_twins(scratch, request, positions, tracked);
+    request = lz_cut_into_blocks(scratch, request, positions, tracked);
+    return lz_schedule_whole(arena, scratch, request, decisions, positions, tracked);
 }

@@ -25,7 +25,7 @@ static double store_work(const lz_planner *planner) {
 // readers for it too would have every stage of a chain of stencils stored.
 static lz_work work_to_read(const lz_planner *planner, const lz_node *node) {
     const lz_node_plan *plan = lz_plan_of(planner, node);
-    const double repeats = plan->viewed / (double)node->size - 1;
+    const double repeats = plan->viewed_size / (double)node->size - 1;
     if (plan->in_memory)
         return (lz_work){.total = LOAD_WORK, .loads = 1};
     if (repeats * (plan->work.total - LOAD_WORK) > MARGIN * store_work(planner))
@@ -261,6 +261,7 @@ bool lz_waits_for_rows(const lz_planner *planner, const lz_node *node) {
     return run > tuning->short_axis && run <= tuning->short_gathered_row &&
            loop->depth >= demand->use.pass_depth && loop->trips >= node->size &&
            lz_at(&planner->draft, demand->index[node->rank - 1])->loop != demand->loop &&
-           lz_bytes_in(lz_under_views(node->operands[0])) >= tuning->uncached_table_bytes &&
+           lz_bytes_in(lz_under_views(planner, node->operands[0])) >=
+               tuning->uncached_table_bytes &&
            lz_bytes_in(node) <= planner->roomy_bytes;
 }
