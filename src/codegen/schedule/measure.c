@@ -21,9 +21,10 @@ static void mark_operands(lz_planner *planner, const lz_node *call) {
     }
 }
 
-static void survey_readers(lz_planner *planner) {
+// Returns the size in bytes of the largest array that must be in memory.
+static int64_t survey_readers(lz_planner *planner) {
     const lz_request *request = planner->request;
-    int64_t largest = planner->tuning->roomy_bytes;
+    int64_t largest = 0;
     for (int position = 0; position < request->walk.count; position++) {
         const lz_node *node = request->walk.items[position];
         const bool maps = !node->barrier && (node->op == LZ_OP_VIEW || node->op == LZ_OP_RESHAPE);
@@ -39,12 +40,13 @@ static void survey_readers(lz_planner *planner) {
     }
     for (int i = 0; i < request->output_count; i++)
         largest = lz_larger(largest, lz_bytes_in(request->outputs[i].value));
-    planner->roomy_bytes = largest;
+    return largest;
 }
 
 void lz_measure_nodes(lz_planner *planner) {
     const lz_walk *walk = &planner->request->walk;
-    survey_readers(planner);
+    const int64_t largest = survey_readers(planner);
+    planner->roomy_bytes = lz_larger(largest, planner->tuning->roomy_bytes);
     if (!planner->request->target.fuse)
         lz_find_parts_of_ops(planner);
     for (int position = 0; position < walk->count; position++) {
@@ -52,7 +54,8 @@ void lz_measure_nodes(lz_planner *planner) {
         if (!planner->readers[position] || !node->operand_count || node->op == LZ_OP_CALL ||
             node->op == LZ_OP_RESULT)
             continue;
-        lz_measure_reads(planner, node);
+        if (largest >= planner->tuning->large_bytes)
+            lz_measure_reads(planner, node);
         lz_measure_work(planner, node);
     }
 }

@@ -7,7 +7,6 @@
 #include "base/numbers.h"
 #include "codegen/schedule/policy.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 static const double LOAD_WORK = 1;
@@ -15,6 +14,10 @@ static const double LOAD_WORK = 1;
 // The estimates count a shared operand once for each path to it, so storing must win by this
 // factor.
 static const double MARGIN = 1.25;
+
+// Unlike fmin and fmax, these are not library calls.
+static double lesser(double a, double b) { return a < b ? a : b; }
+static double larger(double a, double b) { return a > b ? a : b; }
 
 static double store_work(const lz_planner *planner) {
     const lz_scheduler_tuning *tuning = planner->tuning;
@@ -39,7 +42,7 @@ static double work_of_runs(const lz_planner *planner, int64_t run) {
     const lz_scheduler_tuning *tuning = planner->tuning;
     if (planner->request->target.gpu)
         return (double)tuning->select_work;
-    return fmin((double)tuning->gather_work, (double)tuning->run_work / (double)run);
+    return lesser((double)tuning->gather_work, (double)tuning->run_work / (double)run);
 }
 
 // How many neighbouring elements of a node lie after one another on `axis` and the axes after it.
@@ -133,15 +136,15 @@ void lz_measure_work(lz_planner *planner, const lz_node *node) {
     }
     work.reductions += lz_reduced_length(node) > 0;
     // A shared operand counts once for each path to it, so the counts must be bounded.
-    work.total = fmin(work.total, (double)planner->tuning->kernel_work);
-    work.loads = fmin(work.loads, (double)planner->tuning->most_demands);
-    if (!lz_is_elementwise(node->op) && node->op != LZ_OP_RESHAPE)
-        work.mapped_loads = work.loads;
-    work.mapped_loads = fmin(work.mapped_loads, work.loads);
+    work.total = lesser(work.total, (double)planner->tuning->kernel_work);
+    work.loads = lesser(work.loads, (double)planner->tuning->most_demands);
+    const bool maps = !lz_is_elementwise(node->op) && node->op != LZ_OP_RESHAPE;
+    work.mapped_loads = maps ? work.loads : lesser(work.mapped_loads, work.loads);
     lz_plan_of(planner, node)->work = work;
 }
 
-// What each load at this index pays for the atoms that vary in a demand's innermost loop.
+// What each load at this index pays for the divisions and gathered positions that vary in a
+// demand's innermost loop.
 static double work_of_atoms(const lz_planner *planner, int index, int loop) {
     const lz_instruction *sum = lz_at(&planner->draft, index);
     double work = 0;
@@ -150,9 +153,9 @@ static double work_of_atoms(const lz_planner *planner, int index, int loop) {
         if (atom->loop != loop)
             continue;
         if (atom->code == LZ_IR_LOADED)
-            work = fmax(work, (double)planner->tuning->gather_work);
+            work = larger(work, (double)planner->tuning->gather_work);
         else if (atom->code == LZ_IR_QUOTIENT || atom->code == LZ_IR_REMAINDER)
-            work = fmax(work, work_of_runs(planner, atom->divisor));
+            work = larger(work, work_of_runs(planner, atom->divisor));
     }
     return work;
 }
@@ -200,13 +203,13 @@ static double extra_work(lz_planner *planner, const lz_node *node, const lz_dema
         last--;
     double indexing = 0;
     for (int axis = 0; axis < node->rank; axis++)
-        indexing = fmax(indexing, work_of_atoms(planner, demand->index[axis], demand->loop));
+        indexing = larger(indexing, work_of_atoms(planner, demand->index[axis], demand->loop));
     if (indexing > 0) {
         const lz_layout layout = lz_packed_layout(node);
         const int address =
             lz_index_sum(&planner->draft, 0, demand->index, layout.strides, node->rank);
         const double addressing = work_of_atoms(planner, address, demand->loop);
-        extra += fmax(indexing * work->mapped_loads, addressing * work->loads) - addressing;
+        extra += larger(indexing * work->mapped_loads, addressing * work->loads) - addressing;
     } else if (work->reductions && last >= 0 && skips_elements(planner, demand->index[last])) {
         extra += (double)planner->tuning->select_work * (work->loads - 1);
     }
@@ -219,7 +222,7 @@ static double work_to_store(const lz_planner *planner, const lz_node *node) {
     if (lz_has_equal_pieces(node))
         work = (work - own_work(planner, node)) / node->operand_count;
     // A temporary far larger than the program's own arrays may not even fit in memory.
-    const double excess = fmax(1, (double)lz_bytes_in(node) / (double)planner->roomy_bytes);
+    const double excess = larger(1, (double)lz_bytes_in(node) / (double)planner->roomy_bytes);
     return work + excess * store_work(planner);
 }
 
