@@ -66,6 +66,14 @@ static bool arithmetic(const operands *in, array *out) {
     return true;
 }
 
+static bool store(const operands *in, array *out) {
+    shape_like(out, in->x);
+    for (int64_t i = 0, size = size_of(out); i < size; i++)
+        out->elements[i] = in->x->elements[i];
+    out->tensor = lz_store(in->x->tensor);
+    return true;
+}
+
 static bool scale(const operands *in, array *out) {
     const int factor = PICK_FROM(in->dice, ((int[]){-1, 0, 1, 2, -3}));
     shape_like(out, in->x);
@@ -440,6 +448,21 @@ static bool reduce(const operands *in, array *out) {
     return true;
 }
 
+// Gathers, and then reduces the result as an embedding bag does, or picks from it as x[i, j] does.
+static bool use_gathered(const operands *in, array *out) {
+    static array rows;
+    if (!take(in, &rows))
+        return false;
+    operands next = *in;
+    next.x = &rows;
+    if (!one_in(in->dice, 4))
+        return reduce(&next, out);
+    sources[0] = pick(in->dice, 0, rows.shape[in->axis] - 1);
+    out->tensor =
+        lz_take(rows.tensor, in->axis, lz_from_data(in->ctx, sources, LZ_INT64, LZ_SHAPE(1)));
+    return splice(&next, 1, out);
+}
+
 // x combined with a reduction of y, as in a softmax or a variance.
 static bool against_total(const operands *in, array *out) {
     static array total;
@@ -635,6 +658,7 @@ static const step STEPS[] = {
     {"arithmetic", arithmetic, true, REDUCING | SHAPE_KEEPING},
     {"arithmetic", arithmetic, true, SHAPE_KEEPING},
     {"scale", scale, false, SHAPE_KEEPING | IN_NETWORKS},
+    {"store", store, false, SHAPE_KEEPING | IN_NETWORKS},
     {"convert", convert, false, ANY_STEP},
     {"add_positions", add_positions, false, ANY_STEP},
     {"add_noise", add_noise, false, IN_NETWORKS},
@@ -661,6 +685,7 @@ static const step STEPS[] = {
     {"against_total", against_total, true, REDUCING},
     {"nested_totals", nested_totals, true, REDUCING},
     {"nested_totals", nested_totals, true, REDUCING},
+    {"use_gathered", use_gathered, false, REDUCING},
     {"balanced_product", balanced_product, false, ANY_STEP},
     {"scan", scan, false, SHAPE_KEEPING | IN_NETWORKS},
     {"custom", custom, true, SHAPE_KEEPING},

@@ -41,7 +41,7 @@ static int weight_of(const lz_node *node) {
 }
 
 static bool is_transparent(const lz_planner *planner, const lz_node *node) {
-    return node->op == LZ_OP_VIEW && !lz_plan_of(planner, node)->reason &&
+    return node->op == LZ_OP_VIEW && !node->barrier && !lz_plan_of(planner, node)->reason &&
            !lz_may_be_snapshot(planner, node);
 }
 
@@ -243,6 +243,7 @@ void lz_demand_operands(lz_planner *planner, const lz_node *node, int demand) {
     case LZ_OP_LEAF:
     case LZ_OP_CONSTANT:
     case LZ_OP_IOTA:
+    case LZ_OP_STORE:
     case LZ_OP_CALL:
     case LZ_OP_RESULT: break; // these read no operand in a kernel
     }

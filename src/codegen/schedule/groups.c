@@ -24,10 +24,10 @@ static void store_element(lz_planner *planner, const lz_node *node, int kernel, 
     lz_draft *draft = &planner->draft;
     const lz_use use = {draft->loops.items[planner->groups.items[kernel].loop].trips,
                         LZ_NOT_IN_A_PASS};
-    lz_store store = {.value = lz_demand_element(planner, node, kernel, index, use),
-                      .dtype = node->dtype,
-                      .slot = to.slot,
-                      .update = to.update};
+    lz_planned_store store = {.value = lz_demand_element(planner, node, kernel, index, use),
+                              .dtype = node->dtype,
+                              .slot = to.slot,
+                              .update = to.update};
     store.address = lz_index_sum(draft, to.offset, index, to.strides, node->rank);
     if (to.update) {
         const int axis = to.update->as.axis;
@@ -58,7 +58,7 @@ int lz_store_whole(lz_planner *planner, const lz_node *node, int level, lz_store
     return kernel;
 }
 
-static bool has_equal_pieces(const lz_node *node) {
+bool lz_has_equal_pieces(const lz_node *node) {
     for (int i = 0; node->op == LZ_OP_CONCAT && i < node->operand_count; i++)
         if (node->operands[i]->size != node->operands[0]->size)
             return false;
@@ -71,7 +71,7 @@ static bool has_equal_pieces(const lz_node *node) {
 int lz_store_computed(lz_planner *planner, const lz_node *node, int level, lz_store_target to) {
     lz_node_plan *plan = lz_plan_of(planner, node);
     if (plan->reason != LZ_STORED_MANY_PIECES &&
-        !(planner->request->target.fuse && has_equal_pieces(node)))
+        !(planner->request->target.fuse && lz_has_equal_pieces(node)))
         return lz_store_whole(planner, node, level, to);
     const int axis = node->as.axis;
     for (int i = 0; i < node->operand_count; i++) {

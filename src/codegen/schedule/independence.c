@@ -47,6 +47,7 @@ static dependence dependence_on(const lz_node *node, int operand, int axis) {
     case LZ_OP_VIEW: same = same && view_keeps_axis(node, axis); break;
     case LZ_OP_CALL: same &= is_independent_call(node, axis); break;
     case LZ_OP_RESULT: same &= is_independent_call(node->operands[0], axis); break;
+    case LZ_OP_STORE:                    // the whole of it must be in memory
     case LZ_OP_RANDOM: return ENTANGLED; // its numbers depend on their positions
     case LZ_OP_ERROR:
     case LZ_OP_LEAF:

@@ -43,6 +43,21 @@ typedef struct lz_demand {
     lz_pair value;
 } lz_demand;
 
+// What one element of an expression takes.
+typedef struct lz_work {
+    double total; // in additions
+    double loads;
+    double mapped_loads; // those whose index is not the element's own, as under a view or concat
+    int reductions;      // the longest chain of reductions that depend on each other
+    int64_t columns;     // the width of the widest matrix that one of them sums down its columns
+} lz_work;
+
+// Distinct large arrays in memory.
+typedef struct lz_arrays {
+    const lz_node *const *items;
+    int count;
+} lz_arrays;
+
 // A step of that level that overwrites a node's value in that slot. See updates.c.
 typedef struct lz_heir {
     int slot; // LZ_NONE if there is no heir
@@ -61,14 +76,19 @@ typedef struct lz_node_plan {
 
     int lowest_reader; // the level of the last step to read it, or INT_MAX
     lz_heir heir;
-    const lz_node *viewed;   // what lies under its views and reshapes
     const lz_node *original; // what lies under the small updates that it is the last of
     bool is_updated;         // by a small update, which may become its heir
 
     // These describe the expression below the node, as if all of it were rematerialised.
-    double cost;     // of one element, in additions
-    int reductions;  // the longest chain of reductions that depend on each other
-    int64_t columns; // the width of the widest matrix that one of them sums down its columns
+    lz_work work;
+    lz_arrays arrays; // that it reads
+
+    // These are known before any demand is.
+    const lz_node *viewed; // what lies under its views and reshapes, down to any barrier
+    double viewed_size;    // how many elements its views have in all
+    bool in_memory;        // its readers will load it
+    bool frees_memory;     // it is stored so that the temporaries that it reads can go
+    bool part_of_op;       // it is not stored just because fusion is off
 } lz_node_plan;
 
 // Where a value goes: `offset` + the sum of its index times `strides`, in reals.
@@ -80,20 +100,20 @@ typedef struct lz_store_target {
 } lz_store_target;
 
 // A store that a kernel will make, before it is lowered.
-typedef struct lz_store {
+typedef struct lz_planned_store {
     lz_edge value;
     lz_dtype dtype;
     int slot, address;
     const lz_node *update;
     int start, loaded; // the demand and the atom for that update's start
-} lz_store;
+} lz_planned_store;
 
 // A kernel or a call. Higher levels run first, and groups of one level are independent. Outputs are
 // written at level 0, or at level -1 if they must wait for every read.
 typedef struct lz_group {
     int level;
     int loop, weight;
-    LZ_ARRAY(lz_store) stores;
+    LZ_ARRAY(lz_planned_store) stores;
     LZ_ARRAY(int) instructions; // the stores, once lowered
     const lz_node *call;        // or NULL for a kernel
     lz_operand *operands;       // the call's, and then its results
@@ -127,11 +147,13 @@ typedef struct lz_planner {
     lz_arena *arena;
     const lz_request *request;
     const lz_scheduler_tuning *tuning;
+    const int *readers;     // by position; see lz_count_readers
     lz_node_plan *nodes;    // by position in the walk
     const lz_node **leaves; // by input
     int *input_slots;       // an input that is overwritten in place goes by its output's slot
     lz_output_plan *outputs;
     lz_delivery *deliveries;
+    int64_t roomy_bytes; // the tuning's, or the size of the largest array that must be in memory
     LZ_ARRAY(lz_demand) demands;
     LZ_ARRAY(lz_group) groups;
     LZ_ARRAY(lz_slot) slots;
@@ -174,12 +196,12 @@ int64_t lz_last_start(const lz_node *update);
 // Asks a demand's operands for the elements that it is computed from.
 void lz_demand_operands(lz_planner *planner, const lz_node *node, int demand);
 
-// policy.c
+// measure.c and policy.c
 
-// Fills in every node's cost, reductions and columns.
+// Fills in what is known of every node before any demand is.
 void lz_measure_nodes(lz_planner *planner);
 
-lz_reason lz_reason_to_store(const lz_planner *planner, const lz_node *node);
+lz_reason lz_reason_to_store(lz_planner *planner, const lz_node *node);
 
 // How many elements a reduction or matrix product combines into each of its own, and otherwise 0.
 int64_t lz_reduced_length(const lz_node *node);
@@ -190,7 +212,7 @@ bool lz_unrolls_result(const lz_planner *planner, const lz_node *node, int64_t l
 
 // updates.c
 
-// Fills in every node's viewed, original and is_updated.
+// Fills in every node's original and is_updated.
 void lz_trace_updates(lz_planner *planner);
 
 // Whether a view may have to be stored before what it views is overwritten.
@@ -239,7 +261,10 @@ const lz_call *lz_extract_call(lz_arena *arena, const lz_planner *planner, const
 // Has some kernel of that level write the whole of a node, and returns the kernel.
 int lz_store_whole(lz_planner *planner, const lz_node *node, int level, lz_store_target to);
 
-// The same, for the stores that compute a node. It may write a concat piece by piece.
+// Whether a node is a concat whose pieces have one shape.
+bool lz_has_equal_pieces(const lz_node *node);
+
+// As lz_store_whole, for the stores that compute a node. It may write a concat piece by piece.
 int lz_store_computed(lz_planner *planner, const lz_node *node, int level, lz_store_target to);
 
 // assign.c and lower.c

@@ -20,6 +20,7 @@ static void start(lz_planner *planner, lz_arena *arena, const lz_request *reques
     *planner = (lz_planner){.arena = arena,
                             .request = request,
                             .tuning = &request->target.tuning->scheduler,
+                            .readers = lz_count_readers(arena, request),
                             .nodes = LZ_NEW(arena, lz_node_plan, request->walk.count),
                             .leaves = LZ_NEW(arena, const lz_node *, request->input_count),
                             .input_slots = LZ_NEW(arena, int, request->input_count),

@@ -31,9 +31,7 @@ void lz_trace_updates(lz_planner *planner) {
     for (int position = 0; position < walk->count; position++) {
         const lz_node *node = walk->items[position];
         lz_node_plan *plan = &planner->nodes[position];
-        plan->viewed = plan->original = node;
-        if (node->op == LZ_OP_VIEW || node->op == LZ_OP_RESHAPE)
-            plan->viewed = lz_plan_of(planner, node->operands[0])->viewed;
+        plan->original = node;
         if (is_small_update(planner, node)) {
             lz_node_plan *base = lz_plan_of(planner, base_of(node));
             base->is_updated = true;

@@ -97,13 +97,14 @@ static lz_node *complex_extremes(lz_graph *g, lz_combiner combine, lz_node *x, i
 
 static lz_node *index_of_extreme(lz_graph *g, lz_combiner combine, lz_node *x, int axis) {
     const lz_dims dims = reduced_dims(x, 1u << axis);
+    lz_begin_parts(g);
     lz_node *key = is_complex(x) ? complex_extremes(g, combine, x, axis) : x;
     lz_node candidate = lz_like(LZ_OP_ARG_REDUCE, x, &key, 1);
     candidate.dtype = LZ_INT64;
     candidate.shape = dims.shape;
     candidate.as.combine = is_complex(x) ? LZ_COMBINE_MAXIMUM : combine;
     candidate.as.axis = axis;
-    return lz_make(g, &candidate);
+    return lz_end_parts(g, lz_make(g, &candidate));
 }
 
 static lz_node *element_at_extreme(lz_graph *g, lz_combiner combine, lz_node *x, int axis) {
