@@ -19,9 +19,9 @@ typedef struct lz_graph lz_graph;
 struct lz_tensor {
     lz_graph *graph;
     lz_node *node;
-    uint64_t folds; // a bit for each fold that led here; see lz_folds_of
-    bool is_target; // of a variable or mutable borrow; not of handles that fold to its node
-    uint64_t scope; // the serial of the scope that owns it, or 0 for the context
+    uint64_t folds;      // a bit for each fold that led here; see lz_folds_of
+    bool follows_memory; // of a variable or mutable borrow; not of handles that fold to its node
+    uint64_t scope;      // the serial of the scope that owns it, or 0 for the context
     lz_tensor *previous, *next; // in the graph's ring; NULL in a handle that is never released
 };
 

@@ -125,7 +125,7 @@ static lz_tensor *computed_leaf(const char *function, lz_tensor *t, lz_access ac
 lz_tensor *lz_variable(lz_tensor *initial) {
     lz_tensor *variable = computed_leaf(__func__, initial, LZ_ACCESS_WRITE);
     if (variable->node->op == LZ_OP_LEAF)
-        variable->is_target = true;
+        variable->follows_memory = true;
     return variable;
 }
 
@@ -147,7 +147,7 @@ static void select_handles(void *state) {
     evaluation *e = state;
     for (int i = 0; i < e->tensor_count; i++) {
         lz_node *node = lz_node_of(e->graph, "lz_eval", e->tensors[i]);
-        if (!e->tensors[i]->is_target && !never_changes(node)) {
+        if (!e->tensors[i]->follows_memory && !never_changes(node)) {
             LZ_PUSH(&e->arena, e->handles, e->tensors[i]);
             LZ_PUSH(&e->arena, e->nodes, node);
         }

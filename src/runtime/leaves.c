@@ -107,7 +107,7 @@ static lz_tensor *borrow(lz_context *ctx, const char *function, const void *cons
         loan->release(loan->user);
     lz_tensor *t = lz_wrap(graph, storage ? lz_leaf_of(storage) : error);
     if (t->node->op == LZ_OP_LEAF)
-        t->is_target = loan->access == LZ_ACCESS_WRITE;
+        t->follows_memory = loan->access == LZ_ACCESS_WRITE;
     return t;
 }
 

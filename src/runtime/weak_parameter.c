@@ -33,7 +33,7 @@ static lz_tensor *new_parameter(lz_context *ctx, const char *function, lz_dtype 
     lz_tensor *parameter =
         lz_wrap(graph, node->op == LZ_OP_ERROR ? node : lz_build(graph, function, weaken, node));
     if (parameter->node->weak)
-        parameter->is_variable = true;
+        parameter->follows_memory = true;
     return parameter;
 }
 
@@ -49,7 +49,7 @@ static lz_status set(const char *function, lz_tensor *parameter, lz_dtype dtype,
     lz_graph *graph = lz_graph_of_tensors(&parameter, 1);
     lz_node *node = lz_node_of(graph, function, parameter);
     lz_status status = lz_report(graph, node);
-    if (!status && !(parameter->is_variable && node->weak && node->dtype == dtype))
+    if (!status && !(parameter->follows_memory && node->weak && node->dtype == dtype))
         status = lz_misuse(graph, "%s: this %s did not come from lz_%s_parameter", function,
                            lz_type_of(node).chars, dtype == LZ_INT64 ? "int" : "float");
     if (!status)
