@@ -157,7 +157,7 @@ static void try_group_tile(const lz_kernel *kernel, lz_tile *tile) {
 }
 
 // Whether tasks may be one strip wide. Each would repeat the reductions outside the strips, so
-// those must be short.
+// those must be short, and would repeat any outer store.
 static bool can_shape_tasks(const lz_lane_layout *layout, int lanes) {
     const lz_kernel *kernel = layout->kernel;
     for (int i = 0; i < kernel->instruction_count; i++) {
@@ -169,7 +169,7 @@ static bool can_shape_tasks(const lz_lane_layout *layout, int lanes) {
              lz_loop_within(kernel->loops, in->over, lanes)))
             return false;
     }
-    return lanes == kernel->result_loop;
+    return lanes == kernel->result_loop && lanes == lz_outer_store_loop(kernel);
 }
 
 static bool fits_one_strip(const lz_lane_layout *layout, int lanes) {

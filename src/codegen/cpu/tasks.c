@@ -1,6 +1,7 @@
 // Divides a kernel's results among tasks. Each task takes a box: one range of each loop that runs
 // over the result. The outermost loops are cut first, until there are as many tasks as the
-// estimated cycles justify. The boxes never depend on the number of threads.
+// estimated cycles justify. A loop inside an outer store's is never cut, so one task makes that
+// store. The boxes never depend on the number of threads.
 //
 // The boxes are then adjusted to suit the layout. The vectorised loop runs a strip of iterations at
 // a time, and a strided load or store goes through a tile: a transposed copy in scratch memory.
@@ -57,8 +58,8 @@ static double repeated_cycles(const lz_lane_layout *layout, int loop) {
     return layout->cycles[layout->kernel->loops[loop].parent] - layout->cycles[loop];
 }
 
-// `path` lists the loops down to the result's, by depth. This sets sizes[loop] to the iterations
-// that one task takes. A split reduction already makes `chunks` tasks of each box.
+// `path` lists the loops by depth, and those down to `depth` may be cut. This sets sizes[loop] to
+// the iterations that one task takes. A split reduction already makes `chunks` tasks of each box.
 static void share_loops(const lz_lane_layout *layout, const int *path, int depth, int64_t chunks,
                         int64_t *sizes) {
     const double whole = layout->cycles[0];
@@ -100,11 +101,12 @@ const int64_t *lz_share_out(const lz_lane_layout *layout, int64_t chunks) {
         path[kernel->loops[loop].depth] = loop;
         sizes[loop] = kernel->loops[loop].extent;
     }
-    share_loops(layout, path, depth, chunks, sizes);
+    const int cut = kernel->loops[lz_outer_store_loop(kernel)].depth;
+    share_loops(layout, path, cut, chunks, sizes);
 
     // A tile is reused only if the task is one strip wide, since the next strip refills it.
     const int lane_loop = layout->lanes[kernel->result_loop];
-    if (lane_loop && reuses_tile(layout, lane_loop) &&
+    if (lane_loop && kernel->loops[lane_loop].depth <= cut && reuses_tile(layout, lane_loop) &&
         WORK_PER_REPEAT * repeated_cycles(layout, lane_loop) < layout->cycles[lane_loop])
         sizes[lane_loop] = lz_lesser(sizes[lane_loop], layout->strips[lane_loop]);
     const lz_tile *tile = sliding_tile(layout);

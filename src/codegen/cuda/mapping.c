@@ -43,7 +43,7 @@ int lz_accumulator_bytes(const lz_survey *survey, int reduction) {
 // Reductions may sit at several depths of the result's loops, as in (a @ v) / sum(v). The innermost
 // have the most results, so the top sweep should reach down to them, although every team must then
 // repeat the outer ones. Returns that depth, or 0 if the reductions are all at one depth or the
-// outer ones are too long to repeat.
+// outer ones are too long to repeat. A store is never repeated, so the sweep ends at the first.
 static int depth_to_spread(const lz_kernel *kernel, const lz_cuda_tuning *tuning) {
     int64_t longest[LZ_MAX_LOOP_DEPTH + 1] = {0};
     for (int i = 0; i < kernel->instruction_count; i++) {
@@ -54,8 +54,9 @@ static int depth_to_spread(const lz_kernel *kernel, const lz_cuda_tuning *tuning
             longest[loop->depth] =
                 lz_larger(longest[loop->depth], kernel->loops[in->over].trips / loop->trips);
     }
+    const int deepest = kernel->loops[lz_outer_store_loop(kernel)].depth;
     int depth = 0;
-    for (int64_t d = 0, repeated = 0; d <= kernel->loops[kernel->result_loop].depth; d++) {
+    for (int64_t d = 0, repeated = 0; d <= deepest; d++) {
         if (repeated && longest[d] > repeated / tuning->most_repeated_work)
             depth = (int)d;
         repeated = lz_larger(repeated, longest[d]);

@@ -1,10 +1,11 @@
 // Takes a surveyed kernel and chooses how its loops map to threads: the form, the lanes and chunks
 // of each sweep, and the grid.
 //
-// The result's outer loops, down to one that holds a reduction, make the top sweep, which is spread
-// over the grid. The forms differ in which threads run the passes inside it. In a softmax, the top
-// sweep is the loop over rows, and it has three passes over the columns. Choices depend on sizes
-// only through a few classes, such as the next power of two, so that similar shapes share source.
+// The result's outer loops, down to one that holds a reduction or a store, make the top sweep,
+// which is spread over the grid. The forms differ in which threads run the passes inside it. In a
+// softmax, the top sweep is the loop over rows, and it has three passes over the columns. Choices
+// depend on sizes only through a few classes, such as the next power of two, so that similar shapes
+// share source.
 #ifndef LZ_CODEGEN_CUDA_MAPPING_H
 #define LZ_CODEGEN_CUDA_MAPPING_H
 

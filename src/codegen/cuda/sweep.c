@@ -51,7 +51,7 @@ const lz_block *lz_only_pass(const lz_block *block) {
         if (block->statements.items[s].action != LZ_COMPUTE)
             return NULL;
     const bool reduces = block->statements.items[block->statements.count - 1].reductions.count > 0;
-    return reduces ? NULL : last_pass(block);
+    return reduces || block->stores ? NULL : last_pass(block);
 }
 
 static void put_cheapest_last(const lz_survey *survey, lz_cuda_sweep *sweep) {

@@ -25,7 +25,7 @@ typedef struct lz_cuda_sweep {
 } lz_cuda_sweep;
 
 // The block that is perfectly nested in this one, or NULL. It must be the only pass, come last and
-// make no reduction.
+// make no reduction, and this block must have no stores of its own.
 const lz_block *lz_only_pass(const lz_block *block);
 
 // The sweep from a block inwards, with one lane and one chunk. Above `depth` it follows each

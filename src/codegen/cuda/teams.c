@@ -43,6 +43,16 @@ static void retire_idle_threads(lz_emitter *e, lz_team team, bool one_each) {
         lz_line(&e->writer, "if (column != item) return;");
 }
 
+// Prints the top sweep's own stores, which come just before its last pass. Every member of every
+// slice's team has their values, and the first makes them.
+static void print_outer_stores(lz_emitter *e, lz_team team, const lz_statement *stores, int count) {
+    const lz_frame frame = {.lanes = &e->mapping->top.lanes, .chunks = 1};
+    lz_line(&e->writer, "if (%s == 0%s) {", team.member,
+            e->mapping->grid.slices > 1 ? " && blockIdx.y == 0" : "");
+    lz_print_straight_line(e, &frame, stores, count);
+    lz_line(&e->writer, "}");
+}
+
 // The workspace element that holds a slice's partial result for this item's first lane.
 static const char *partial_of(lz_emitter *e, const lz_cuda_accumulator *acc, const char *slice) {
     const char *offset =
@@ -80,7 +90,9 @@ void lz_print_teams(lz_emitter *e, lz_grid grid) {
         frame.passes_follow = s + length < top->statements.count;
         if (!frame.passes_follow)
             retire_idle_threads(e, team, true);
-        lz_print_straight_line(e, &frame, &top->statements.items[s], length);
+        const int outer_stores =
+            s + length == top->statements.count - 1 ? top->innermost->stores : 0;
+        lz_print_straight_line(e, &frame, &top->statements.items[s], length - outer_stores);
         s += length;
         if (!frame.passes_follow)
             break;
@@ -89,6 +101,8 @@ void lz_print_teams(lz_emitter *e, lz_grid grid) {
         lz_line(&e->writer, "\n");
         if (stores)
             retire_idle_threads(e, team, false);
+        if (outer_stores)
+            print_outer_stores(e, team, pass - outer_stores, outer_stores);
         lz_print_pass(&printer, pass, pass_sweep++, top->lanes.count, team,
                       mapping->split || (stores && grid.slices > 1));
     }

@@ -92,12 +92,13 @@ typedef struct lz_kernel_buffer {
     bool read, written;
 } lz_kernel_buffer;
 
-// The stores come last and belong to `result_loop`. That loop and its ancestors run over the
-// result's axes, and no two of their iterations store to the same address.
+// The stores come last. The innermost belong to `result_loop`, and any others, the outer stores, to
+// loops around it. These loops run over the results' axes, and no two of their iterations store to
+// the same address.
 //
-// If a buffer is both read and written, each iteration reads only the elements that it stores
-// itself. A back end must therefore do an iteration's loads before its stores, and must not run it
-// twice.
+// If a buffer is both read and written, each iteration of `result_loop` reads only the elements
+// that it stores itself. A back end must therefore do an iteration's loads before its stores, and
+// must not run it twice. What an outer store writes is never read.
 typedef struct lz_kernel {
     const lz_loop *loops;
     const lz_instruction *instructions;
@@ -125,6 +126,16 @@ static inline bool lz_loop_within(const lz_loop *loops, int inner, int outer) {
     while (loops[inner].depth > loops[outer].depth)
         inner = loops[inner].parent;
     return inner == outer;
+}
+
+// The outermost loop that holds a store. Workers that divide only this loop and those around it
+// among themselves make each store once.
+static inline int lz_outer_store_loop(const lz_kernel *kernel) {
+    int loop = kernel->result_loop;
+    for (int i = 0; i < kernel->instruction_count; i++)
+        if (kernel->instructions[i].code == LZ_IR_STORE && kernel->instructions[i].loop < loop)
+            loop = kernel->instructions[i].loop;
+    return loop;
 }
 
 #endif

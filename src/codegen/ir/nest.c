@@ -185,10 +185,11 @@ static const lz_block *build_block(nester *n, int loop, goals to_do, const lz_bl
         add_phase(n, block, parent, *marks, phase);
     for (int i = 0; i < to_do.count; i++) {
         const int goal = to_do.items[i];
-        if (loop_towards(n, goal, loop) == loop)
-            add(n, block,
-                lz_is_reduction(n->kernel->instructions[goal].code) ? LZ_ACCUMULATE : LZ_COMPUTE,
-                goal);
+        if (loop_towards(n, goal, loop) != loop)
+            continue;
+        const bool reduces = lz_is_reduction(n->kernel->instructions[goal].code);
+        add(n, block, reduces ? LZ_ACCUMULATE : LZ_COMPUTE, goal);
+        block->stores += !reduces;
     }
     add_passes(n, block, to_do);
     return block;

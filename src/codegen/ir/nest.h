@@ -2,8 +2,9 @@
 //
 // A reduction's result is known only once its loop has finished, so code that uses the result in
 // that same loop needs another pass over it. Independent reductions over one loop share a pass, and
-// the stores go in the last. A value that several passes need is either rematerialised in each, or
-// kept by one pass and recalled by later ones. For x / sum(x), with x kept:
+// the stores go in the last. An outer store comes just before the pass that leads to the inner
+// ones. A value that several passes need is either rematerialised in each, or kept by one pass and
+// recalled by later ones. For x / sum(x), with x kept:
 //
 //     PASS { COMPUTE x; ACCUMULATE sum }  PASS { RECALL x; COMPUTE x / sum; COMPUTE store }
 #ifndef LZ_CODEGEN_IR_NEST_H
@@ -32,6 +33,7 @@ typedef struct lz_statement {
 struct lz_block {
     int loop;
     LZ_ARRAY(lz_statement) statements;
+    int stores;         // how many of the statements are stores
     LZ_ARRAY(int) kept; // values of this block that a later pass recalls
 };
 

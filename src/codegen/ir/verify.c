@@ -120,29 +120,30 @@ static const char *verify_operands(const lz_kernel *kernel, const lz_instruction
                    "an arg reduction runs over one loop");
         return NULL;
     case LZ_IR_STORE:
-        LZ_REQUIRE(in->loop == kernel->result_loop && is_value_of(kernel, b, in->dtype) &&
+        LZ_REQUIRE(lz_loop_within(kernel->loops, kernel->result_loop, in->loop) &&
+                       is_value_of(kernel, b, in->dtype) &&
                        (c == LZ_NONE || is_value_of(kernel, c, LZ_BOOL)),
-                   "a store sits in the result's loop, and has its value's dtype");
+                   "a store sits in the result's loop or around it, and has its value's dtype");
         return verify_access(kernel, in);
     }
     return "an instruction has a known code";
 }
 
-// If a store's index lacked the counter of one of the result's loops, all iterations of that loop
+// If a store's index lacked the counter of one of the loops around it, all iterations of that loop
 // would store to the same address.
-static bool moves_with_every_result_loop(const lz_kernel *kernel, const lz_instruction *store) {
+static bool moves_with_every_loop(const lz_kernel *kernel, const lz_instruction *store) {
     const lz_instruction *index = &kernel->instructions[store->operands[0]];
     int moving = 0;
     for (int i = 0; i < index->term_count; i++)
         moving += kernel->instructions[index->terms[i].atom].code == LZ_IR_VARIABLE;
-    return moving == kernel->loops[kernel->result_loop].depth;
+    return moving == kernel->loops[store->loop].depth;
 }
 
-static bool stores_to(const lz_kernel *kernel, int buffer, int index) {
+static bool innermost_stores_to(const lz_kernel *kernel, int buffer, int index) {
     for (int i = kernel->instruction_count - 1; i >= 0; i--) {
         const lz_instruction *in = &kernel->instructions[i];
         if (in->code == LZ_IR_STORE && in->buffer == buffer && in->operands[0] == index)
-            return true;
+            return in->loop == kernel->result_loop;
     }
     return false;
 }
@@ -155,7 +156,7 @@ static const char *verify_stores(lz_arena *scratch, const lz_kernel *kernel) {
     for (int i = 0; i < kernel->instruction_count; i++) {
         const lz_instruction *in = &kernel->instructions[i];
         if (in->code == LZ_IR_LOAD && kernel->buffers[in->buffer].written) {
-            LZ_REQUIRE(stores_to(kernel, in->buffer, in->operands[0]),
+            LZ_REQUIRE(innermost_stores_to(kernel, in->buffer, in->operands[0]),
                        "an iteration reads only the part of a result that it stores itself");
             overwritten[i] = true;
         }
@@ -164,7 +165,7 @@ static const char *verify_stores(lz_arena *scratch, const lz_kernel *kernel) {
         LZ_REQUIRE(!lz_is_reduction(in->code) || !overwritten[i] ||
                        lz_loop_within(kernel->loops, in->loop, kernel->result_loop),
                    "no reduction reads what other iterations store");
-        LZ_REQUIRE(in->code != LZ_IR_STORE || moves_with_every_result_loop(kernel, in),
+        LZ_REQUIRE(in->code != LZ_IR_STORE || moves_with_every_loop(kernel, in),
                    "no two iterations store to one place");
     }
     return NULL;

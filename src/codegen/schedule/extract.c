@@ -97,15 +97,15 @@ static int64_t coefficient_of(const extraction *x, const lz_instruction *index, 
 // Whether all that a loop's parent does is run that loop.
 static bool fills_parent(const extraction *x, int loop) {
     const int parent = x->loops[loop].parent;
-    if (!parent || parent == x->result_loop ||
-        lz_capped_product(x->loops[loop].extent, x->loops[parent].extent) == INT64_MAX)
+    if (!parent || lz_capped_product(x->loops[loop].extent, x->loops[parent].extent) == INT64_MAX)
         return false;
     for (int other = 1; other < x->old_loops.count; other++)
         if (other != loop && x->loops[other].extent && x->loops[other].parent == parent)
             return false;
     for (int i = 0; i < x->old_instructions.count; i++) {
         const lz_instruction *in = &x->instructions[i];
-        if (lz_is_reduction(in->code) && (in->loop == parent || in->over == parent))
+        if (lz_is_reduction(in->code) ? in->loop == parent || in->over == parent
+                                      : in->code == LZ_IR_STORE && in->loop == parent)
             return false;
     }
     return true;

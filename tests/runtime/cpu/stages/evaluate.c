@@ -50,11 +50,10 @@ static lz_word load(evaluator *e, const lz_instruction *in) {
     return word;
 }
 
-static void store_all(evaluator *e, void *unused) {
-    (void)unused;
+static void store_all(evaluator *e, void *loop) {
     for (int i = 0; i < e->kernel->instruction_count; i++) {
         const lz_instruction *in = &e->kernel->instructions[i];
-        if (in->code != LZ_IR_STORE ||
+        if (in->code != LZ_IR_STORE || in->loop != *(const int *)loop ||
             (in->operands[2] != LZ_NONE && !value_of(e, in->operands[2]).i32))
             continue;
         const lz_dtype dtype = e->kernel->buffers[in->buffer].dtype;
@@ -157,7 +156,8 @@ lz_fault_kind reference_run(const lz_kernel *kernel, void *const *buffers) {
                    1,
                    LZ_FAULT_NONE};
     e.turns[0].serial = 1;
-    for_each(&e, 0, kernel->result_loop, store_all, NULL);
+    for (int loop = kernel->result_loop; loop != LZ_NONE; loop = kernel->loops[loop].parent)
+        for_each(&e, 0, loop, store_all, &loop);
     free(e.turns);
     free(e.memos);
     return e.fault;
