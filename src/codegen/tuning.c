@@ -27,6 +27,8 @@ const lz_tuning lz_default_tuning = {
             .cpu_iterations = 8,
             .gpu_iterations = 64,
             .most_nested_results = 1 << 22,
+            .least_nested_rows = 256,
+            .large_result_bytes = 128 << 10,
             .least_gemm_depth = 5,
             .least_gemm_work = 4096,
         },

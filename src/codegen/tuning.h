@@ -43,6 +43,9 @@ typedef struct lz_scheduler_tuning {
     // unless it has more results than this.
     int64_t most_nested_results;
 
+    int64_t least_nested_rows;  // fewer long rows do not occupy a kernel that has outer stores
+    int64_t large_result_bytes; // such a routine's result is not kept alive just to save a launch
+
     // An [m,k] @ [k,n] product becomes a GEMM call only if k and m*n*k reach these. A smaller one
     // is faster when fused. The depth must be at least 2.
     int64_t least_gemm_depth;

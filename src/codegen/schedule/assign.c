@@ -10,7 +10,7 @@ static void define(lz_planner *planner, const lz_node *node) {
     const lz_store_target to = {.slot = plan->slot, .strides = layout.strides};
     if (node->op == LZ_OP_RESULT) {
         lz_claim_result(planner, node);
-    } else {
+    } else if (!lz_store_from_reader(planner, node, to)) {
         const int last_reader = plan->first_demand;
         lz_store_computed(planner, node, plan->level, to);
         for (int w = plan->first_demand; w != last_reader; w = planner->demands.items[w].next)

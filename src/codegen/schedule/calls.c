@@ -66,6 +66,7 @@ static void store_before(lz_planner *planner, const lz_node *node, int level) {
     lz_node_plan *plan = lz_plan_of(planner, node);
     plan->reason = node->op == LZ_OP_RESULT ? LZ_STORED_BY_ROUTINE : LZ_STORED_FOR_ROUTINE;
     plan->level = (int)lz_larger(plan->level, level + 1);
+    plan->level_for_calls = (int)lz_larger(plan->level_for_calls, level + 1);
 }
 
 static void locate_operand(lz_planner *planner, const lz_group *group, int number) {

@@ -231,7 +231,7 @@ static void lower_store(lz_planner *planner, lz_group *kernel, const lz_store *s
     for (int i = 0; i < lz_reals_in(store->dtype); i++) {
         const lz_instruction in = {.code = LZ_IR_STORE,
                                    .dtype = lz_dtypes[store->dtype].machine,
-                                   .loop = kernel->loop,
+                                   .loop = store->loop,
                                    .operands = {lz_index_affine(draft, store->address, 1, i),
                                                 i ? value.im.i32 : value.re.i32, condition},
                                    .buffer = store->slot};

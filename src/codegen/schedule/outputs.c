@@ -86,10 +86,11 @@ bool lz_can_live_in(const lz_planner *planner, int output) {
            asked->layout.alignment >= lz_dtypes[plan->value->dtype].size;
 }
 
+// Outer stores do not count, since other threads may still need what they overwrite.
 static bool stores_at(const lz_group *kernel, int slot, int address) {
     for (int i = 0; i < kernel->stores.count; i++)
         if (kernel->stores.items[i].slot == slot && kernel->stores.items[i].address == address)
-            return true;
+            return kernel->stores.items[i].loop == kernel->loop;
     return false;
 }
 

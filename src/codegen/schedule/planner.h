@@ -12,7 +12,7 @@
 #include "codegen/ir/draft.h"
 #include "codegen/schedule/scheduler.h"
 
-enum { LZ_NOT_IN_A_PASS = LZ_MAX_LOOP_DEPTH + 1 };
+enum { LZ_NOT_IN_A_PASS = LZ_MAX_LOOP_DEPTH + 1, LZ_MOST_SOURCES = 4 };
 
 // An edge from a demand to the demand that it makes of one operand.
 typedef struct lz_edge {
@@ -42,6 +42,15 @@ typedef struct lz_demand {
     lz_pair value;
 } lz_demand;
 
+// What a value reads, as if all of the expression below it were rematerialised.
+typedef struct lz_footprint {
+    // The largest of the arrays whose rows it goes through in its own order. NULL ends the list.
+    const lz_node *sources[LZ_MOST_SOURCES];
+    int64_t rows; // the most that one of its reductions has, or INT64_MAX if it goes across rows
+    int result;   // the position of the newest large result of a routine, or 0
+    bool reads_target; // it reads memory that an output may overwrite in place
+} lz_footprint;
+
 // What has been learnt and decided about one node.
 typedef struct lz_node_plan {
     int first_demand, first_output; // linked lists, which LZ_NONE ends
@@ -51,6 +60,10 @@ typedef struct lz_node_plan {
     int slot;  // where it is stored, if it is
     int level; // one more than its highest reader's, which is where it would be stored
     int group; // the first kernel or call that computes it, or LZ_NONE
+
+    int level_for_calls; // as `level`, but counting only the calls that read it; or 0
+    lz_footprint footprint;
+    LZ_ARRAY(int) kernels; // those with a value that has this node as a source
 
     // These describe the expression below the node, as if all of it were rematerialised.
     double cost;     // of one element, in additions
@@ -70,7 +83,7 @@ typedef struct lz_store_target {
 typedef struct lz_store {
     lz_edge value;
     lz_dtype dtype;
-    int slot, address;
+    int loop, slot, address;
     const lz_node *update;
     int start, loaded; // the demand and the atom for that update's start
 } lz_store;
@@ -79,7 +92,9 @@ typedef struct lz_store {
 // written at level 0, or at level -1 if they must wait for every read.
 typedef struct lz_group {
     int level;
-    int loop, weight;
+    int loop, outer_loop; // of its innermost and outermost stores
+    int weight;
+    lz_footprint footprint; // of all the values that it stores
     LZ_ARRAY(lz_store) stores;
     LZ_ARRAY(int) instructions; // the stores, once lowered
     const lz_node *call;        // or NULL for a kernel
@@ -190,6 +205,13 @@ void lz_plan_call(lz_planner *planner, const lz_node *call);
 // A call's group as a step that stands alone, in `arena`.
 const lz_call *lz_extract_call(lz_arena *arena, const lz_planner *planner, const lz_group *group);
 
+// footprints.c
+
+void lz_trace_footprints(lz_planner *planner);
+
+// The footprint of two values together.
+lz_footprint lz_join_footprints(lz_footprint a, const lz_footprint *b);
+
 // groups.c
 
 // Has some kernel of that level write the whole of a node, and returns the kernel.
@@ -197,6 +219,10 @@ int lz_store_whole(lz_planner *planner, const lz_node *node, int level, lz_store
 
 // The same, for the stores that compute a node. It may write a concat piece by piece.
 int lz_store_computed(lz_planner *planner, const lz_node *node, int level, lz_store_target to);
+
+// Has a stored node written by its earliest reader, if that kernel needs each of its elements once
+// anyway, and tells whether it could. No other step may write the node's slot.
+bool lz_store_from_reader(lz_planner *planner, const lz_node *node, lz_store_target to);
 
 // assign.c and lower.c
 

@@ -133,6 +133,7 @@ const lz_schedule *lz_make_schedule(lz_arena *arena, lz_arena *scratch, const lz
     do {
         start(&planner, scratch, request, deliveries);
         lz_measure_nodes(&planner);
+        lz_trace_footprints(&planner);
         lz_plan_outputs(&planner);
         lz_assign_kernels(&planner);
     } while (lz_defer_unsafe_outputs(&planner));
