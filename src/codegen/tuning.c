@@ -28,6 +28,7 @@ const lz_tuning lz_default_tuning = {
             .gpu_iterations = 64,
             .most_nested_results = 1 << 22,
             .least_nested_rows = 256,
+            .long_row = 256,
             .large_result_bytes = 128 << 10,
             .least_gemm_depth = 5,
             .least_gemm_work = 4096,

@@ -44,6 +44,7 @@ typedef struct lz_scheduler_tuning {
     int64_t most_nested_results;
 
     int64_t least_nested_rows;  // fewer long rows do not occupy a kernel that has outer stores
+    int64_t long_row;           // cheap work on a row this long hides the overhead of starting it
     int64_t large_result_bytes; // such a routine's result is not kept alive just to save a launch
 
     // An [m,k] @ [k,n] product becomes a GEMM call only if k and m*n*k reach these. A smaller one

@@ -58,6 +58,20 @@ CPU_TEST(verifiers, check_kernels_and_their_memory) {
     lz_arena_clear(&arena);
 }
 
+CPU_TEST(verifiers, check_outer_stores) {
+    lz_tensor *x = lz_placeholder(ctx, LZ_FLOAT32, LZ_SHAPE(8, 1000));
+    lz_node *values[] = {FORMULA("x - x.max(1, keepdims=True)", x)->node,
+                         FORMULA("x.max(1)", x)->node};
+    lz_request request = {.target = {.fuse = true, .tuning = &lz_default_tuning}};
+    lz_describe_job(&arena, values, NULL, 2, &request);
+    lz_kernel kernel = *lz_make_schedule(&arena, &arena, &request, NULL)->steps[0].kernel;
+    const int outer = lz_outer_store_loop(&kernel);
+    cr_assert(outer != kernel.result_loop && !lz_verify_kernel(&arena, &kernel));
+    kernel.result_loop = outer;
+    EXPECT_BROKEN(lz_verify_kernel(&arena, &kernel), "or around it");
+    lz_arena_clear(&arena);
+}
+
 CPU_TEST(verifiers, check_bytecode) {
     const lz_schedule *schedule =
         schedule_of(FORMULA("sum(x)", lz_placeholder(ctx, LZ_FLOAT32, LZ_SHAPE(1 << 22))));

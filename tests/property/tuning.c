@@ -30,6 +30,7 @@ static const range RANGES[] = {
     {FIELD(scheduler.gpu_iterations), 1, 64, false},
     {FIELD(scheduler.most_nested_results), 1, 1024, false},
     {FIELD(scheduler.least_nested_rows), 1, 64, false},
+    {FIELD(scheduler.long_row), 1, 32, false},
     {FIELD(scheduler.large_result_bytes), 1, 4096, false},
     {FIELD(scheduler.least_gemm_depth), 2, 16, false},
     {FIELD(scheduler.least_gemm_work), 1, 1 << 16, false},

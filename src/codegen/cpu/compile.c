@@ -75,16 +75,16 @@ static void copy_aliased_values(lz_lowering *l, const lz_block *block) {
     }
 }
 
-static void lower_pass(lz_lowering *l, sharing *s, const lz_statement *pass, const lz_block *around,
-                       bool stores);
+static void lower_pass(lz_lowering *l, sharing *s, const lz_statement *pass,
+                       const lz_block *around);
 
-static void lower_statements(lz_lowering *l, sharing *s, const lz_block *block, bool stores) {
+static void lower_statements(lz_lowering *l, sharing *s, const lz_block *block) {
     bool copied = false;
     for (int i = 0; i < block->statements.count; i++) {
         const lz_statement *statement = &block->statements.items[i];
         const int instruction = statement->instruction;
         if (statement->action == LZ_PASS) {
-            lower_pass(l, s, statement, block, stores);
+            lower_pass(l, s, statement, block);
         } else if (statement->action == LZ_ACCUMULATE) {
             lz_accumulate(l, instruction);
         } else if (!l->lowered[instruction].needed) {
@@ -102,12 +102,11 @@ static void lower_statements(lz_lowering *l, sharing *s, const lz_block *block, 
     }
 }
 
-static void lower_block(lz_lowering *l, sharing *s, const lz_block *block, const lz_block *around,
-                        bool stores) {
+static void lower_block(lz_lowering *l, sharing *s, const lz_block *block, const lz_block *around) {
     const bool strip = block->loop && l->layout->lanes[block->loop] == block->loop;
     if (strip)
         lz_fill_tiles(l, block);
-    lower_statements(l, s, block, stores);
+    lower_statements(l, s, block);
     for (int i = 0; i < block->kept.count; i++)
         if (l->lowered[block->kept.items[i]].needed)
             keep(l, block->kept.items[i]);
@@ -116,7 +115,7 @@ static void lower_block(lz_lowering *l, sharing *s, const lz_block *block, const
     for (int i = 0; i < block->statements.count; i++)
         if (block->statements.items[i].action == LZ_ACCUMULATE)
             lz_carry(l, block->statements.items[i].instruction, LZ_DO_CARRY);
-    if (stores && strip)
+    if (strip && block->leads_to_stores)
         lz_empty_tiles(l, block->loop);
 }
 
@@ -154,27 +153,26 @@ static lz_operation *mark_loop(lz_lowering *l, lz_opcode code, int loop) {
     return op;
 }
 
-// `stores` tells whether the enclosing block leads to the stores. If not, the block is part of an
-// outer reduction, which every task must compute in full, even over a loop that tasks share.
-static int64_t iterations_per_task(const lz_lowering *l, const sharing *s, const lz_statement *pass,
-                                   bool stores) {
-    const int loop = pass->body->loop;
-    if (stores && pass->reductions.count == 0)
-        return s->sizes[loop];
-    return stores && loop == s->phase.split ? s->phase.chunk : l->kernel->loops[loop].extent;
+// A pass that leads to no store is part of a reduction, which every task must compute in full, even
+// over a loop that tasks share.
+static int64_t iterations_per_task(const lz_lowering *l, const sharing *s, const lz_block *body,
+                                   const lz_block *around) {
+    if (body->leads_to_stores)
+        return s->sizes[body->loop];
+    const bool chunked = around->leads_to_stores && body->loop == s->phase.split;
+    return chunked ? s->phase.chunk : l->kernel->loops[body->loop].extent;
 }
 
 // Recurses no deeper than the loops nest.
-static void lower_pass(lz_lowering *l, sharing *s, const lz_statement *pass, const lz_block *around,
-                       bool stores) {
+static void lower_pass(lz_lowering *l, sharing *s, const lz_statement *pass,
+                       const lz_block *around) {
     const int loop = pass->body->loop;
-    l->loops[loop] = loop_cells(l, s, loop, iterations_per_task(l, s, pass, stores));
-    stores &= pass->reductions.count == 0;
+    l->loops[loop] = loop_cells(l, s, loop, iterations_per_task(l, s, pass->body, around));
     for (int i = 0; i < pass->reductions.count; i++)
         lz_start_reduction(l, pass->reductions.items[i], l->loops[loop].begin);
     mark_loop(l, LZ_DO_LOOP, loop);
     const int start = l->as.operations.count;
-    lower_block(l, s, pass->body, around, stores);
+    lower_block(l, s, pass->body, around);
     lz_operation *repeat = mark_loop(l, LZ_DO_REPEAT, loop);
     repeat->loop.length = l->as.operations.count - start;
     for (int i = 0; i < pass->reductions.count; i++)
@@ -187,7 +185,8 @@ static void lower_pass(lz_lowering *l, sharing *s, const lz_statement *pass, con
 
 // A value that is kept inside the strips takes a strip for each iteration, so its limit is lower.
 static lz_keeping keeping_for(const lz_lane_layout *layout) {
-    lz_keeping keeping = {layout->tuning->longest_kept_row, (int)layout->tuning->cheapest_kept};
+    lz_keeping keeping = {layout->tuning->longest_kept_row, (int)layout->tuning->cheapest_kept,
+                          .stores_early = true};
     for (int loop = 1; loop < layout->kernel->loop_count; loop++) {
         const int64_t extent = layout->kernel->loops[loop].extent;
         if (layout->lanes[loop] && layout->lanes[loop] != loop &&
@@ -214,7 +213,7 @@ static lz_bytecode compile_phase(lz_arena *arena, lz_phase phase, int vector_byt
     lz_find_uses(&l);
     lz_prepare_accesses(&l);
     lz_prepare_reductions(&l);
-    lower_block(&l, &s, lz_nest(arena, kernel, keeping_for(layout)), NULL, true);
+    lower_block(&l, &s, lz_nest(arena, kernel, keeping_for(layout)), NULL);
 
     int64_t strip = lz_block_lanes(vector_bytes, 4), tasks = 1;
     for (int loop = 0; loop < kernel->loop_count; loop++)

@@ -150,16 +150,17 @@ static void recall(const nester *n, lz_block *block, int instruction) {
     add(n, block, LZ_RECALL, instruction);
 }
 
-// Emits the passes that compute this phase's reductions, and then the phase's other instructions.
+// Emits the passes for this phase's reductions and the `early` stores, and then the phase's other
+// instructions.
 static void add_phase(nester *n, lz_block *block, const lz_block *parent, const mark *marks,
-                      int phase) {
+                      int phase, goals early) {
     const lz_instruction *all = n->kernel->instructions;
-    goals reductions = {0};
+    goals in_passes = early;
     for (int i = 0; i < n->kernel->instruction_count; i++)
         if (marks[i].need == NEEDED && marks[i].phase == phase && all[i].loop == block->loop &&
             lz_is_reduction(all[i].code))
-            LZ_PUSH(n->arena, reductions, i);
-    add_passes(n, block, reductions);
+            LZ_PUSH(n->arena, in_passes, i);
+    add_passes(n, block, in_passes);
 
     for (int i = 0; i < n->kernel->instruction_count; i++) {
         if (!marks[i].need || marks[i].phase != phase || all[i].loop != block->loop)
@@ -174,6 +175,27 @@ static void add_phase(nester *n, lz_block *block, const lz_block *parent, const 
     }
 }
 
+// Takes the stores inside `loop` out of the goals and returns them, if none waits for the last
+// phase. They stay together, since one may overwrite what another reads.
+static goals take_early_stores(const nester *n, const mark *marks, int loop, int last,
+                               goals *to_do) {
+    goals early = {0}, rest = {0};
+    for (int i = 0; i < to_do->count; i++) {
+        const int goal = to_do->items[i];
+        const lz_instruction *in = &n->kernel->instructions[goal];
+        if (in->code != LZ_IR_STORE || in->loop == loop) {
+            LZ_PUSH(n->arena, rest, goal);
+            continue;
+        }
+        for (int k = 0, input; (input = lz_input(in, k)) != LZ_NONE; k++)
+            if (marks[input].phase == last)
+                return (goals){0};
+        LZ_PUSH(n->arena, early, goal);
+    }
+    *to_do = rest;
+    return early;
+}
+
 static const lz_block *build_block(nester *n, int loop, goals to_do, const lz_block *parent) {
     mark **marks = &n->marks[n->kernel->loops[loop].depth];
     if (!*marks)
@@ -181,8 +203,13 @@ static const lz_block *build_block(nester *n, int loop, goals to_do, const lz_bl
     lz_block *block = LZ_NEW(n->arena, lz_block, 1);
     block->loop = loop;
     const int last = mark_needs(n, *marks, loop, to_do, parent);
+    for (int i = 0; i < to_do.count; i++)
+        block->leads_to_stores |= n->kernel->instructions[to_do.items[i]].code == LZ_IR_STORE;
+    const goals none = {0};
+    const goals early =
+        n->keeping.stores_early ? take_early_stores(n, *marks, loop, last, &to_do) : none;
     for (int phase = 0; phase <= last; phase++)
-        add_phase(n, block, parent, *marks, phase);
+        add_phase(n, block, parent, *marks, phase, phase == last ? early : none);
     for (int i = 0; i < to_do.count; i++) {
         const int goal = to_do.items[i];
         if (loop_towards(n, goal, loop) != loop)

@@ -2,9 +2,9 @@
 //
 // A reduction's result is known only once its loop has finished, so code that uses the result in
 // that same loop needs another pass over it. Independent reductions over one loop share a pass, and
-// the stores go in the last. An outer store comes just before the pass that leads to the inner
-// ones. A value that several passes need is either rematerialised in each, or kept by one pass and
-// recalled by later ones. For x / sum(x), with x kept:
+// the stores go in the last. An outer store comes just before that pass, unless the back end
+// asks otherwise. A value that several passes need is either rematerialised in each, or kept by one
+// pass and recalled by later ones. For x / sum(x), with x kept:
 //
 //     PASS { COMPUTE x; ACCUMULATE sum }  PASS { RECALL x; COMPUTE x / sum; COMPUTE store }
 #ifndef LZ_CODEGEN_IR_NEST_H
@@ -33,8 +33,9 @@ typedef struct lz_statement {
 struct lz_block {
     int loop;
     LZ_ARRAY(lz_statement) statements;
-    int stores;         // how many of the statements are stores
-    LZ_ARRAY(int) kept; // values of this block that a later pass recalls
+    int stores;           // how many of the statements are stores
+    bool leads_to_stores; // it or a pass inside it has some
+    LZ_ARRAY(int) kept;   // values of this block that a later pass recalls
 };
 
 // A back end's policy for keeping values between passes instead of rematerialising them. Atoms,
@@ -42,6 +43,9 @@ struct lz_block {
 typedef struct lz_keeping {
     int64_t max_extent; // the longest loop whose values are kept; 0 keeps nothing
     int min_cost;       // the least rematerialisation cost, in additions; 0 keeps even a load
+    // Inner stores that need none of the last reductions join those reductions' pass, so that their
+    // values need not be kept at all. Outer stores then follow that pass.
+    bool stores_early;
 } lz_keeping;
 
 // Returns the root of the tree, which is the block of loop 0.

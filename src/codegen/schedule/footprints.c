@@ -9,6 +9,7 @@
 #include "codegen/schedule/planner.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static bool outranks(const lz_node *a, const lz_node *b) {
     return !b || a->size > b->size || (a->size == b->size && a->position > b->position);
@@ -29,6 +30,7 @@ lz_footprint lz_join_footprints(lz_footprint a, const lz_footprint *b) {
         add_source(&a, b->sources[i]);
     a.rows = lz_larger(a.rows, b->rows);
     a.result = (int)lz_larger(a.result, b->result);
+    a.costly |= b->costly;
     a.reads_target |= b->reads_target;
     return a;
 }
@@ -69,8 +71,10 @@ static bool reduces_last_axes(const lz_node *node) {
 }
 
 static lz_footprint as_source(const lz_node *node, lz_footprint below, bool across_rows) {
-    return (lz_footprint){
-        {node}, across_rows ? INT64_MAX : below.rows, below.result, below.reads_target};
+    memset(below.sources, 0, sizeof below.sources);
+    below.sources[0] = node;
+    below.rows = across_rows ? INT64_MAX : below.rows;
+    return below;
 }
 
 static lz_footprint of_view(const lz_node *view, lz_footprint below) {
@@ -107,6 +111,7 @@ static lz_footprint of_node(const lz_planner *planner, const lz_node *node) {
     case LZ_OP_RESHAPE:
         return all;
     LZ_ELEMENTWISE_CASES:
+        all.costly |= lz_ops[node->op].cost >= planner->tuning->costly_work;
         // Work on broadcast operands, as in a[:, None] - b, is worth sharing too.
         if (!all.sources[0] || all.sources[0]->size < node->size)
             add_source(&all, node);

@@ -32,9 +32,15 @@ static bool has_enough_rows(const lz_planner *planner, int64_t rows, int64_t tri
     return rows >= planner->tuning->least_nested_rows || trips / rows < planner->tuning->long_pass;
 }
 
-// The back ends run a kernel with outer stores a row at a time. That costs nothing if its
-// reductions go along those rows. But a value without any is faster on its own if rows are short,
-// and one that could be written in place would no longer be.
+// Without reductions of their own, values run as one flat loop. Going a row at a time instead has
+// an overhead, which takes a long row or costly work to hide.
+static bool can_go_by_rows(const lz_planner *planner, const lz_footprint *values, int64_t length) {
+    return values->rows || length >= planner->tuning->long_row ||
+           (values->costly && length > planner->tuning->short_axis);
+}
+
+// The back ends run a kernel with outer stores a row at a time, so its reductions should go along
+// those rows. A value that could be written in place might no longer be.
 static bool gains_by_nesting(const lz_planner *planner, const lz_group *kernel,
                              const applicant *value, int outer, int inner) {
     const lz_footprint both = lz_join_footprints(kernel->footprint, value->footprint);
@@ -42,7 +48,7 @@ static bool gains_by_nesting(const lz_planner *planner, const lz_group *kernel,
     const lz_loop *loops = planner->draft.loops.items;
     const int64_t rows = loops[outer].trips, trips = loops[inner].trips;
     return both.rows == rows && has_enough_rows(planner, rows, trips) &&
-           (innermost->rows || trips / rows > planner->tuning->short_axis) &&
+           can_go_by_rows(planner, innermost, trips / rows) &&
            !(both.reads_target && kernel->level == 0);
 }
 

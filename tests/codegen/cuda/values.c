@@ -79,6 +79,14 @@ CUDA_TEST(row, takes_any_nest_of_loops) {
     expect_form(ctx, "stored by", "x + y.sum()", "x=float32[30001] y=float32[100]");
 }
 
+CUDA_TEST(row, stores_its_statistics) {
+    const char *centred = "m = x.max(-1, keepdims=True); x - m, m, x.argmin(-1)";
+    expect_form(ctx, "4 threads a row, kept", centred, "x=float32[70,20]");
+    expect_form(ctx, "128 threads a row, kept", centred, "x=float32[2,3,999]");
+    expect_form(ctx, "row", "z = x*y; z, z.sum()", "x=complex64[500] y=float32[500]");
+    expect_form(ctx, "stored by", "s = y.sum(); x + s, s", "x=float32[30001] y=float32[100]");
+}
+
 CUDA_TEST(column, shares_rows_among_threads) {
     expect_form(ctx, "column", "x.sum(0), x.argmax(0), x.min(0)", "x=float32[200,72]");
     expect_form(ctx, "column", "x.sum(1), x.any(1)", "x=int8[3,130,37]");

@@ -169,3 +169,9 @@ CPU_TEST(reductions, keep_costly_values_between_passes) {
     CLOSE("float32[2,40,300]", softmax, "merge");
     CLOSE("float32[5,300] float32[300]", "s = exp(0.01*sum(x*y, axis=1)); s/sum(s)", "compute exp");
 }
+
+CPU_TEST(accesses, store_in_enclosing_loops) {
+    for_each_dtype(ctx, "[5,333]", "a = x*y; a, sum(a, axis=1), argmax(a + z, axis=1)", "fold");
+    EXACT("int32[700,21]", "m = max(x, axis=1, keepdims=True); x - m, m", "untile");
+    EXACT("float32[3,30000]", "m = max(x, axis=1, keepdims=True); x - m, m", "strips");
+}
