@@ -24,7 +24,7 @@ static void expect_kernels(int kernels, const char *program, lz_tensor *x, lz_te
 }
 
 // For x and y of one shape.
-#define EXPECT_KERNELS(kernels, program, ...) \
+#define EXPECT_PROGRAM(kernels, program, ...) \
     expect_kernels(kernels, program, F32(__VA_ARGS__), F32(__VA_ARGS__))
 
 CPU_TEST(groups, a_value_and_its_row_sums_share_their_work) {
@@ -39,25 +39,25 @@ CPU_TEST(groups, a_value_and_its_row_sums_share_their_work) {
 }
 
 CPU_TEST(groups, rows_are_written_with_their_statistics) {
-    EXPECT_KERNELS(1, STATISTICS "(x - m)*r, m, r", 4096, 768);
-    EXPECT_KERNELS(1, STATISTICS "r[..., 0], m[..., 0], (x - m)*r", 16, 256, 768);
-    EXPECT_KERNELS(1, STATISTICS "(x - m)*r, m, r", 1, 768);
-    EXPECT_KERNELS(1, STATISTICS "(x - m)*r, m, r", 100000, 8);
-    EXPECT_KERNELS(1, SOFTMAX_PARTS "e/s, m + log(s)", 4096, 1000);
-    EXPECT_KERNELS(1, SOFTMAX_PARTS "m + log(s), e/s", 4096, 1000);
-    EXPECT_KERNELS(1, "x*y/x.sum(1, keepdims=True), x.max(1), x.argmax(1)", 4096, 1000);
-    EXPECT_KERNELS(1, "m = x.mean((2, 3), keepdims=True); x - m, m", 16, 64, 56, 56);
-    EXPECT_KERNELS(1, "k = exp(x[:, None] - y); k, k.sum(1)", 2000);
+    EXPECT_PROGRAM(1, STATISTICS "(x - m)*r, m, r", 4096, 768);
+    EXPECT_PROGRAM(1, STATISTICS "r[..., 0], m[..., 0], (x - m)*r", 16, 256, 768);
+    EXPECT_PROGRAM(1, STATISTICS "(x - m)*r, m, r", 1, 768);
+    EXPECT_PROGRAM(1, STATISTICS "(x - m)*r, m, r", 100000, 8);
+    EXPECT_PROGRAM(1, SOFTMAX_PARTS "e/s, m + log(s)", 4096, 1000);
+    EXPECT_PROGRAM(1, SOFTMAX_PARTS "m + log(s), e/s", 4096, 1000);
+    EXPECT_PROGRAM(1, "x*y/x.sum(1, keepdims=True), x.max(1), x.argmax(1)", 4096, 1000);
+    EXPECT_PROGRAM(1, "m = x.mean((2, 3), keepdims=True); x - m, m", 16, 64, 56, 56);
+    EXPECT_PROGRAM(1, "k = exp(x[:, None] - y); k, k.sum(1)", 2000);
 }
 
 CPU_TEST(groups, values_that_would_lose_stay_apart) {
-    EXPECT_KERNELS(2, "exp(x), y.sum(1)", 4096, 1000);
-    EXPECT_KERNELS(2, EXP_Y "z, z.sum(1)", 4, 1000000);
-    EXPECT_KERNELS(2, "2*x, x.sum(1)", 100000, 20);
-    EXPECT_KERNELS(2, EXP_Y "z, z.sum(0)", 2000, 2000);
-    EXPECT_KERNELS(2, "2*x.T, x.sum(1)", 2000, 2000);
-    EXPECT_KERNELS(2, "2*x.T, x.T.sum(1)", 2000, 2000);
-    EXPECT_KERNELS(2, SOFTMAX_PARTS "e/s, x.sum((1, 2))", 512, 64, 1000);
+    EXPECT_PROGRAM(2, "exp(x), y.sum(1)", 4096, 1000);
+    EXPECT_PROGRAM(2, EXP_Y "z, z.sum(1)", 4, 1000000);
+    EXPECT_PROGRAM(2, "2*x, x.sum(1)", 100000, 20);
+    EXPECT_PROGRAM(2, EXP_Y "z, z.sum(0)", 2000, 2000);
+    EXPECT_PROGRAM(2, "2*x.T, x.sum(1)", 2000, 2000);
+    EXPECT_PROGRAM(2, "2*x.T, x.T.sum(1)", 2000, 2000);
+    EXPECT_PROGRAM(2, SOFTMAX_PARTS "e/s, x.sum((1, 2))", 512, 64, 1000);
 }
 
 CPU_TEST(groups, the_earliest_reader_stores_what_later_steps_need) {
@@ -71,7 +71,7 @@ CPU_TEST(groups, the_earliest_reader_stores_what_later_steps_need) {
 }
 
 CPU_TEST(groups, column_sums_keep_a_kernel_that_can_be_split) {
-    EXPECT_KERNELS(2, "s = x.sum(0); s, abs(x - s).sum(0)", 100000, 512);
+    EXPECT_PROGRAM(2, "s = x.sum(0); s, abs(x - s).sum(0)", 100000, 512);
 }
 
 CPU_TEST(groups, readers_of_different_large_results_stay_apart) {

@@ -152,6 +152,26 @@ int add_successor(model *m, int array) {
     return m->count - 1;
 }
 
+static bool has_one_for_each_row(const array *totals, const array *x) {
+    if (totals->rank != x->rank || size_of(totals) >= size_of(x))
+        return false;
+    int64_t rows = 1;
+    for (int axis = 0; axis < x->rank && totals->shape[axis] == x->shape[axis]; axis++)
+        rows *= x->shape[axis];
+    return rows == size_of(totals);
+}
+
+int add_row_totals(model *m, int array) {
+    for (int tries = 0; tries < 20; tries++) {
+        if (!try_step(m, draw_step(&m->dice, REDUCING), array))
+            continue;
+        if (has_one_for_each_row(&m->arrays[m->count - 1], &m->arrays[array]))
+            return m->count - 1;
+        m->count--;
+    }
+    return array;
+}
+
 void free_model(model *m) {
     for (int i = 0; i < m->count; i++)
         if (m->recipes[i].origin == BORROWED)

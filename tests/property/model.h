@@ -46,6 +46,10 @@ void free_model(model *m);
 // Adds an array that is a new value for that one, with the same shape, and gives its number.
 int add_successor(model *m, int array);
 
+// Adds an array with one element for each row of that one, such as their sums, and gives its
+// number. If no step finds one, gives the array's own.
+int add_row_totals(model *m, int array);
+
 // Puts new numbers in all of a block.
 void fill_block(model *m, block *b);
 

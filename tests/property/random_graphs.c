@@ -198,6 +198,22 @@ static const char *matches_plain_loops(lz_context *ctx, dice *d) {
     return wrong;
 }
 
+// Rows and their totals together, which random results seldom are, so that kernels have stores at
+// two depths. The totals may be of an earlier array, whose rows have another length or order.
+static const char *stores_rows_and_totals(lz_context *ctx, dice *d) {
+    grow(ctx, d, false);
+    const int last = m.count - 1;
+    int values[] = {add_row_totals(&m, draw_result(pick(&m.dice, 0, 1))), last};
+    if (one_in(&m.dice, 2))
+        values[1] = add_successor(&m, last);
+    lz_tensor *results[] = {m.arrays[values[0]].tensor, m.arrays[values[1]].tensor};
+    const char *wrong = lz_eval(results, 2) != LZ_OK ? failure(lz_last_error(ctx), last) : NULL;
+    for (int i = 0; i < 2 && !wrong; i++)
+        wrong = check_read(results[i], values[i]);
+    free_model(&m);
+    return wrong;
+}
+
 static const char *ignores_threads(lz_context *ctx, dice *d) {
     static number results[2][MOST_ELEMENTS];
     grow(ctx, d, true);
@@ -215,17 +231,29 @@ static const char *ignores_threads(lz_context *ctx, dice *d) {
 }
 
 Test(random_graphs, match_plain_loops_cpu) { check_seeds(matches_plain_loops, "cpu", 0, 12000); }
+Test(random_graphs, store_rows_and_totals_cpu) {
+    check_seeds(stores_rows_and_totals, "cpu", 0, 3000);
+}
 Test(random_graphs, ignore_the_number_of_threads) { check_seeds(ignores_threads, "cpu", 0, 1000); }
 
 // Fewer on CUDA, where each graph is compiled.
 Test(random_graphs, match_plain_loops_cuda) { check_seeds(matches_plain_loops, "cuda", 0, 16); }
+Test(random_graphs, store_rows_and_totals_cuda) {
+    check_seeds(stores_rows_and_totals, "cuda", 0, 8);
+}
 
 Test(slow_random_graphs, match_plain_loops_cpu) {
     check_seeds(matches_plain_loops, "cpu", 0, 1000000);
+}
+Test(slow_random_graphs, store_rows_and_totals_cpu) {
+    check_seeds(stores_rows_and_totals, "cpu", 0, 200000);
 }
 Test(slow_random_graphs, ignore_the_number_of_threads) {
     check_seeds(ignores_threads, "cpu", 0, 50000);
 }
 Test(slow_random_graphs, match_plain_loops_cuda) {
     check_seeds(matches_plain_loops, "cuda", 0, 2000);
+}
+Test(slow_random_graphs, store_rows_and_totals_cuda) {
+    check_seeds(stores_rows_and_totals, "cuda", 0, 500);
 }

@@ -97,22 +97,23 @@ static int64_t coefficient_of(const extraction *x, const lz_instruction *index, 
 // Whether all that a loop's parent does is run that loop.
 static bool fills_parent(const extraction *x, int loop) {
     const int parent = x->loops[loop].parent;
-    if (!parent || lz_capped_product(x->loops[loop].extent, x->loops[parent].extent) == INT64_MAX)
+    if (!parent || parent == x->result_loop ||
+        lz_capped_product(x->loops[loop].extent, x->loops[parent].extent) == INT64_MAX)
         return false;
     for (int other = 1; other < x->old_loops.count; other++)
         if (other != loop && x->loops[other].extent && x->loops[other].parent == parent)
             return false;
     for (int i = 0; i < x->old_instructions.count; i++) {
         const lz_instruction *in = &x->instructions[i];
-        if (lz_is_reduction(in->code) ? in->loop == parent || in->over == parent
-                                      : in->code == LZ_IR_STORE && in->loop == parent)
+        if (lz_is_reduction(in->code) && (in->loop == parent || in->over == parent))
             return false;
     }
     return true;
 }
 
 // Whether the two counters appear in every index only as slow * (fast's extent) + fast, times a
-// factor. One counter can then replace both.
+// factor. One counter can then replace both. An outer store's index has only one of them, and so
+// keeps its loop apart from the one inside.
 static bool can_share_counter(const extraction *x, int slow, int fast) {
     for (int i = 0; i < x->old_instructions.count; i++) {
         const lz_instruction *in = &x->instructions[i];

@@ -48,7 +48,7 @@ typedef struct lz_footprint {
     const lz_node *sources[LZ_MOST_SOURCES];
     int64_t rows; // the most that one of its reductions has, or INT64_MAX if it goes across rows
     int result;   // the position of the newest large result of a routine, or 0
-    bool costly;  // one of its elementwise ops is
+    bool costly;  // it has an elementwise op of at least `costly_work`
     bool reads_target; // it reads memory that an output may overwrite in place
 } lz_footprint;
 
