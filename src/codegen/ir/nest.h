@@ -2,9 +2,9 @@
 //
 // A reduction's result is known only once its loop has finished, so code that uses the result in
 // that same loop needs another pass over it. Independent reductions over one loop share a pass, and
-// the stores go in the last. An outer store comes just before that pass, unless the back end
-// asks otherwise. A value that several passes need is either rematerialised in each, or kept by one
-// pass and recalled by later ones. For x / sum(x), with x kept:
+// the inner stores go in the last, just after any outer ones. A value that several passes need is
+// either rematerialised in each, or kept by one pass and recalled by later ones. For x / sum(x),
+// with x kept:
 //
 //     PASS { COMPUTE x; ACCUMULATE sum }  PASS { RECALL x; COMPUTE x / sum; COMPUTE store }
 #ifndef LZ_CODEGEN_IR_NEST_H

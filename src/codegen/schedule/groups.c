@@ -27,7 +27,7 @@ static bool has_room(const lz_planner *planner, const lz_group *kernel) {
            kernel->stores.count < planner->tuning->most_stores;
 }
 
-// Whether the machine is kept busy if threads share out only that many rows of those trips.
+// Whether threads lose nothing by taking whole rows, which have `trips` elements in all.
 static bool has_enough_rows(const lz_planner *planner, int64_t rows, int64_t trips) {
     return rows >= planner->tuning->least_nested_rows || trips / rows < planner->tuning->long_pass;
 }
@@ -40,7 +40,7 @@ static bool can_go_by_rows(const lz_planner *planner, const lz_footprint *values
 }
 
 // The back ends run a kernel with outer stores a row at a time, so its reductions should go along
-// those rows. A value that could be written in place might no longer be.
+// those rows. Reading a target in such a pass could keep an output from being written in place.
 static bool gains_by_nesting(const lz_planner *planner, const lz_group *kernel,
                              const applicant *value, int outer, int inner) {
     const lz_footprint both = lz_join_footprints(kernel->footprint, value->footprint);
@@ -65,8 +65,8 @@ static bool can_take(const lz_planner *planner, const lz_group *kernel, const ap
 }
 
 // Whether a source that both read is a reason to be one kernel. Values of different depths must
-// share whole rows. Values of one depth may not keep large results alive to share a reduction's
-// terms, since those may have been stored by then.
+// share whole rows. Two reductions do not keep different large results alive for one, since their
+// terms may well be stored and so not be shared after all.
 static bool is_worth_sharing(const lz_planner *planner, const lz_group *kernel,
                              const applicant *value, const lz_node *source) {
     if (kernel->loop == value->loop)

@@ -42,3 +42,12 @@ CPU_TEST(tasks, are_only_for_work_that_is_worth_them) {
     expect_source(FORMULA("x[:, 1:] + 1", FLOATS(2, 1 << 24)), "128 tasks", "write_32_bits");
     expect_source(FORMULA("x @ y", FLOATS(768), FLOATS(768, 3072)), "split in", "tile");
 }
+
+// Without the outer store, tasks would be one strip wide so that the tile can slide.
+CPU_TEST(tasks, take_whole_rows_under_an_outer_store) {
+    lz_tensor *sums = FORMULA("sum(x, axis=1)[:, None, None]", FLOATS(3, 5));
+    lz_tensor *results[] = {FORMULA("x.T + y", FLOATS(300, 70), sums), sums};
+    const char *source = "";
+    EXPECT_OK(ctx, lz_explain(results, 2, "cpu", LZ_EXPLAIN_SOURCE, &source));
+    cr_expect(strstr(source, "tiles, 3 tasks") && !strstr(source, "kernel 2"), "%s", source);
+}

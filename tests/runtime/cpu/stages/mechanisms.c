@@ -174,6 +174,6 @@ CPU_TEST(accesses, store_in_enclosing_loops) {
     for_each_dtype(ctx, "[5,333]", "a = x*y; a, sum(a, axis=1), argmax(a + z, axis=1)", "fold");
     EXACT("int32[700,21]", "m = max(x, axis=1, keepdims=True); x - m, m", "untile");
     EXACT("float32[3,30000]", "m = max(x, axis=1, keepdims=True); x - m, m", "strips");
-    EXACT("float32[600,70] float32[3,5]", "s = sum(y, axis=1)[:, None, None]; x.T + s, s",
+    EXACT("float32[300,70] float32[3,5]", "s = sum(y, axis=1)[:, None, None]; x.T + s, s",
           "= tile");
 }
