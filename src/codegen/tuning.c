@@ -20,6 +20,16 @@ const lz_tuning lz_default_tuning = {
             .most_pieces = 8,
             .costly_work = 12, // the cost of a division
             .kernel_work = 1 << 14,
+            .cpu_store_work = 16,
+            .gpu_store_work = 48,
+            .select_work = 4,
+            .gather_work = 32,
+            .run_work = 512,
+            .large_bytes = 256 << 10,
+            .roomy_bytes = 64 << 20,
+            .most_temporaries = 4,
+            .short_gathered_row = 63,
+            .uncached_table_bytes = 1 << 20,
             .short_axis = 16,
             .tiny_axis = 4,
             .long_loop = 64,
@@ -32,6 +42,7 @@ const lz_tuning lz_default_tuning = {
             .large_result_bytes = 128 << 10,
             .least_gemm_depth = 5,
             .least_gemm_work = 4096,
+            .least_updated_size = 2048,
         },
     .cpu =
         {
@@ -76,6 +87,22 @@ const lz_tuning lz_default_tuning = {
             .longest_prefetched_row = 128 << 10,
             .narrowest_scan = 128,
             .scan_task_elements = 1 << 15,
+        },
+    .cpu_blocks =
+        {
+            .least_cut_bytes = 4 << 20,
+            .block_bytes = 256 << 10,
+            .traffic_per_pack = 2,
+            .row_multiple = 16,
+            .most_thread_bytes = 12 << 20,
+        },
+    .gpu_blocks =
+        {
+            .least_cut_bytes = 1 << 30,
+            .block_bytes = 256 << 20,
+            .traffic_per_pack = 8,
+            .row_multiple = 128,
+            .most_thread_bytes = 1,
         },
     .gemm =
         {

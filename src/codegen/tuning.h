@@ -30,8 +30,19 @@ typedef struct lz_scheduler_tuning {
     int64_t most_demands;  // a node that is demanded more often is stored, so planning is linear
     int64_t most_pieces;   // a concat of more pieces stores each, instead of selecting one
 
-    int64_t costly_work; // a cheaper element is always rematerialised, unless it reduces
+    int64_t costly_work; // a small array's cheaper elements are rematerialised, unless they reduce
     int64_t kernel_work; // saving less than this is not worth another kernel
+    int64_t cpu_store_work, gpu_store_work; // writing an element to memory and reading it back
+    int64_t select_work; // choosing between two elements by index, or packing a strided one
+    int64_t gather_work; // loading an element from an address of its own
+    int64_t run_work;    // on the CPU, setting up a run of elements whose index is linear
+
+    int64_t large_bytes;      // traffic counts from this size of array, and of saving
+    int64_t roomy_bytes;      // a larger temporary costs more, if no input or result is as large
+    int64_t most_temporaries; // an expression over more large ones is cut, so that some can go
+    // On the CPU, a reduction over gathered rows waits for each cache miss in turn. The rows are
+    // stored first if they have at most this many elements, and the table is at least this large.
+    int64_t short_gathered_row, uncached_table_bytes;
 
     int64_t short_axis;     // reductions up to this length may be unrolled
     int64_t tiny_axis;      // a result's last axis this short may unroll for one reduction
@@ -51,7 +62,18 @@ typedef struct lz_scheduler_tuning {
     // is faster when fused. The depth must be at least 2.
     int64_t least_gemm_depth;
     int64_t least_gemm_work;
+
+    int64_t least_updated_size; // of an array that a chain of updates changes in place
 } lz_scheduler_tuning;
+
+// Blocks around routines, in bytes of one temporary unless it says otherwise.
+typedef struct lz_block_tuning {
+    int64_t least_cut_bytes;  // a smaller array stays in cache whole, or on a GPU is no burden
+    int64_t block_bytes;      // that a block aims for
+    int64_t traffic_per_pack; // a block's temporaries for each byte of a matrix that it packs again
+    int64_t row_multiple;
+    int64_t most_thread_bytes; // of all of a block's temporaries, if each thread is to have a set
+} lz_block_tuning;
 
 typedef struct lz_cpu_tuning {
     lz_coin coin; // overrules the choice of the loop to vectorise
@@ -206,6 +228,7 @@ typedef struct lz_cuda_tuning {
 typedef struct lz_tuning {
     lz_scheduler_tuning scheduler;
     lz_cpu_tuning cpu;
+    lz_block_tuning cpu_blocks, gpu_blocks;
     lz_gemm_tuning gemm;
     lz_cuda_tuning cuda;
     int64_t verify; // 1 to run the verifiers, as tests and builds with assertions do; or else 0

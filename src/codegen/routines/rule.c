@@ -9,14 +9,23 @@ const lz_routine_rule *lz_rule_of(lz_routine routine) {
     case LZ_ROUTINE_GEMM: return &lz_gemm_rule;
     case LZ_ROUTINE_SCAN: return &lz_scan_rule;
     case LZ_ROUTINE_UNIFORM: return &lz_uniform_rule;
+    case LZ_ROUTINE_REPEAT: return &lz_repeat_rule;
     case LZ_ROUTINE_CUSTOM: return &lz_custom_rule;
     }
     __builtin_unreachable();
 }
 
+// The scheduler never meets a STORE. The node under it is flagged, so that a value which is stored
+// anyway, or has other readers too, is still computed only once.
+static lz_node *flag_barrier(const lz_rewriter *rewriter, const lz_node *store) {
+    lz_node *values = lz_stand_in(rewriter, store->operands[0]);
+    values->barrier = true;
+    return values;
+}
+
 static lz_node *ask_each_routine(lz_rewriter *rewriter, const lz_node *old, void *state) {
     (void)state;
-    lz_node *result = NULL;
+    lz_node *result = old->op == LZ_OP_STORE ? flag_barrier(rewriter, old) : NULL;
     for (int routine = 0; routine < LZ_ROUTINE_COUNT && !result; routine++)
         if (lz_rule_of((lz_routine)routine)->replace)
             result = lz_rule_of((lz_routine)routine)->replace(rewriter, old);

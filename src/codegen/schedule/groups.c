@@ -129,11 +129,11 @@ static void store_element(lz_planner *planner, const applicant *value, int kerne
     lz_draft *draft = &planner->draft;
     const lz_node *node = value->node;
     const lz_use use = {draft->loops.items[value->loop].trips, LZ_NOT_IN_A_PASS};
-    lz_store store = {.value = lz_demand_element(planner, node, kernel, index, use),
-                      .dtype = node->dtype,
-                      .loop = value->loop,
-                      .slot = to.slot,
-                      .update = to.update};
+    lz_planned_store store = {.value = lz_demand_element(planner, node, kernel, index, use),
+                              .dtype = node->dtype,
+                              .loop = value->loop,
+                              .slot = to.slot,
+                              .update = to.update};
     store.address = lz_index_sum(draft, to.offset, index, to.strides, node->rank);
     if (to.update) {
         const int axis = to.update->as.axis;
@@ -175,7 +175,7 @@ int lz_store_whole(lz_planner *planner, const lz_node *node, int level, lz_store
     return store_part(planner, node, node, level, to);
 }
 
-static bool has_equal_pieces(const lz_node *node) {
+bool lz_has_equal_pieces(const lz_node *node) {
     for (int i = 0; node->op == LZ_OP_CONCAT && i < node->operand_count; i++)
         if (node->operands[i]->size != node->operands[0]->size)
             return false;
@@ -188,7 +188,7 @@ static bool has_equal_pieces(const lz_node *node) {
 int lz_store_computed(lz_planner *planner, const lz_node *node, int level, lz_store_target to) {
     lz_node_plan *plan = lz_plan_of(planner, node);
     if (plan->reason != LZ_STORED_MANY_PIECES &&
-        !(planner->request->target.fuse && has_equal_pieces(node)))
+        !(planner->request->target.fuse && lz_has_equal_pieces(node)))
         return lz_store_whole(planner, node, level, to);
     const int axis = node->as.axis;
     for (int i = 0; i < node->operand_count; i++) {
@@ -214,9 +214,16 @@ static int earliest_demand(const lz_planner *planner, const lz_node_plan *plan) 
 // Whether a node is stored only for the sake of later readers. If it has none, it is stored to keep
 // it out of its reader's kernel.
 static bool is_stored_for_others(const lz_planner *planner, const lz_node_plan *plan) {
-    return plan->reason != LZ_STORED_MANY_PIECES && plan->reason != LZ_STORED_NESTED &&
-           (plan->first_output != LZ_NONE || plan->level_for_calls ||
-            planner->demands.items[plan->first_demand].next != LZ_NONE);
+    switch (plan->reason) {
+    case LZ_STORED_MANY_PIECES:
+    case LZ_STORED_NESTED:
+    case LZ_STORED_ON_REQUEST:
+    case LZ_STORED_SCATTERED_ROWS:
+    case LZ_STORED_SNAPSHOT: return false;
+    default:
+        return plan->first_output != LZ_NONE || plan->level_for_calls ||
+               planner->demands.items[plan->first_demand].next != LZ_NONE;
+    }
 }
 
 // In a kernel of its own, a reduction can be split among threads, and a read of a target comes
@@ -234,6 +241,8 @@ bool lz_store_from_reader(lz_planner *planner, const lz_node *node, lz_store_tar
     const int earliest = earliest_demand(planner, plan);
     // A stored leaf is a copy that outputs.c counts on being made before level 0.
     if (earliest == LZ_NONE || node->op == LZ_OP_LEAF || !is_stored_for_others(planner, plan))
+        return false;
+    if (plan->heir.slot == plan->slot) // the heir overwrites it at a level that is already fixed
         return false;
     const lz_demand demand = planner->demands.items[earliest];
     int index[LZ_MAX_RANK];

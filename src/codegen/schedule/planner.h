@@ -9,6 +9,7 @@
 #ifndef LZ_CODEGEN_SCHEDULE_PLANNER_H
 #define LZ_CODEGEN_SCHEDULE_PLANNER_H
 
+#include "base/numbers.h"
 #include "codegen/ir/draft.h"
 #include "codegen/schedule/scheduler.h"
 
@@ -52,6 +53,27 @@ typedef struct lz_footprint {
     bool reads_target; // it reads memory that an output may overwrite in place
 } lz_footprint;
 
+// What one element of an expression takes.
+typedef struct lz_work {
+    double total; // in additions
+    double loads;
+    double mapped_loads; // those whose index is not the element's own, as under a view or concat
+    int reductions;      // the longest chain of reductions that depend on each other
+    int64_t columns;     // the width of the widest matrix that one of them sums down its columns
+} lz_work;
+
+// Distinct large arrays in memory.
+typedef struct lz_arrays {
+    const lz_node *const *items;
+    int count;
+} lz_arrays;
+
+// A step of that level that overwrites a node's value in that slot. See updates.c.
+typedef struct lz_heir {
+    int slot; // LZ_NONE if there is no heir
+    int level;
+} lz_heir;
+
 // What has been learnt and decided about one node.
 typedef struct lz_node_plan {
     int first_demand, first_output; // linked lists, which LZ_NONE ends
@@ -62,14 +84,25 @@ typedef struct lz_node_plan {
     int level; // one more than its highest reader's, which is where it would be stored
     int group; // the first kernel or call that computes it, or LZ_NONE
 
+    int lowest_reader; // the level of the last step to read it, or INT_MAX
+    lz_heir heir;
+    const lz_node *original; // what lies under the small updates that it is the last of
+    bool is_updated;         // by a small update, which may become its heir
+
     int level_for_calls; // as `level`, but counting only the calls that read it; or 0
     lz_footprint footprint;
     LZ_ARRAY(int) kernels; // those with a value that has this node as a source
 
     // These describe the expression below the node, as if all of it were rematerialised.
-    double cost;     // of one element, in additions
-    int reductions;  // the longest chain of reductions that depend on each other
-    int64_t columns; // the width of the widest matrix that one of them sums down its columns
+    lz_work work;
+    lz_arrays arrays; // that it reads
+
+    // These are known before any demand is.
+    const lz_node *viewed; // what lies under its views and reshapes, down to any barrier
+    double viewed_size;    // how many elements its views have in all
+    bool in_memory;        // its readers will load it
+    bool frees_memory;     // it is stored so that the temporaries that it reads can go
+    bool part_of_op;       // it is not stored just because fusion is off
 } lz_node_plan;
 
 // Where a value goes: `offset` + the sum of its index times `strides`, in reals.
@@ -81,13 +114,13 @@ typedef struct lz_store_target {
 } lz_store_target;
 
 // A store that a kernel will make, before it is lowered.
-typedef struct lz_store {
+typedef struct lz_planned_store {
     lz_edge value;
     lz_dtype dtype;
     int loop, slot, address;
     const lz_node *update;
     int start, loaded; // the demand and the atom for that update's start
-} lz_store;
+} lz_planned_store;
 
 // A kernel or a call. Higher levels run first, and groups of one level are independent. Outputs are
 // written at level 0, or at level -1 if they must wait for every read.
@@ -96,7 +129,7 @@ typedef struct lz_group {
     int loop, outer_loop; // of its innermost and outermost stores
     int weight;
     lz_footprint footprint; // of all the values that it stores
-    LZ_ARRAY(lz_store) stores;
+    LZ_ARRAY(lz_planned_store) stores;
     LZ_ARRAY(int) instructions; // the stores, once lowered
     const lz_node *call;        // or NULL for a kernel
     lz_operand *operands;       // the call's, and then its results
@@ -122,6 +155,7 @@ typedef struct lz_slot {
     int64_t bytes; // of a temporary
     lz_dtype dtype;
     int alignment;
+    int first_write; // the highest level at which a stored node is written here, or 0
 } lz_slot;
 
 typedef struct lz_planner {
@@ -135,6 +169,7 @@ typedef struct lz_planner {
     int *input_slots;       // an input that is overwritten in place goes by its output's slot
     lz_output_plan *outputs;
     lz_delivery *deliveries;
+    int64_t roomy_bytes; // the tuning's, or the size of the largest array that must be in memory
     LZ_ARRAY(lz_demand) demands;
     LZ_ARRAY(lz_group) groups;
     LZ_ARRAY(lz_slot) slots;
@@ -144,6 +179,16 @@ typedef struct lz_planner {
 
 static inline lz_node_plan *lz_plan_of(const lz_planner *planner, const lz_node *node) {
     return &planner->nodes[node->position];
+}
+
+static inline void lz_note_reader(lz_node_plan *plan, int level) {
+    plan->level = (int)lz_larger(plan->level, level + 1);
+    plan->lowest_reader = (int)lz_lesser(plan->lowest_reader, level);
+}
+
+static inline void lz_note_write(lz_planner *planner, int slot, int level) {
+    int *first = &planner->slots.items[slot].first_write;
+    *first = (int)lz_larger(*first, level);
 }
 
 static inline int lz_reals_in(lz_dtype dtype) { return lz_is_kind(dtype, LZ_KIND_COMPLEX) ? 2 : 1; }
@@ -169,12 +214,12 @@ int64_t lz_last_start(const lz_node *update);
 // Asks a demand's operands for the elements that it is computed from.
 void lz_demand_operands(lz_planner *planner, const lz_node *node, int demand);
 
-// policy.c
+// measure.c and policy.c
 
-// Fills in every node's cost, reductions and columns.
+// Fills in what is known of every node before any demand is.
 void lz_measure_nodes(lz_planner *planner);
 
-lz_reason lz_reason_to_store(const lz_planner *planner, const lz_node *node);
+lz_reason lz_reason_to_store(lz_planner *planner, const lz_node *node);
 
 // How many elements a reduction or matrix product combines into each of its own, and otherwise 0.
 int64_t lz_reduced_length(const lz_node *node);
@@ -183,7 +228,33 @@ int64_t lz_reduced_length(const lz_node *node);
 bool lz_unrolls_reduction(const lz_planner *planner, const lz_node *node, const lz_demand *demand);
 bool lz_unrolls_result(const lz_planner *planner, const lz_node *node, int64_t length);
 
+// updates.c
+
+// Fills in every node's original and is_updated.
+void lz_trace_updates(lz_planner *planner);
+
+// Whether a view may have to be stored before what it views is overwritten.
+bool lz_may_be_snapshot(const lz_planner *planner, const lz_node *view);
+
+// Has a node's value put in the heir's slot, row-major, before the heir's level.
+void lz_bequeath(lz_planner *planner, const lz_node *node, lz_heir heir);
+
+// Once a node's readers are known: gives it its heir's slot, or else has it copied there.
+void lz_serve_heir(lz_planner *planner, const lz_node *node);
+
+// Why updates need a node stored, if they do. This may raise its level.
+lz_reason lz_reason_from_updates(lz_planner *planner, const lz_node *node);
+
+// If a stored node is a small update, has it written over its operand and returns true.
+bool lz_update_in_place(lz_planner *planner, const lz_node *node);
+
+// Turns the layout and target of a whole update into those of its new values.
+void lz_narrow_to_update(const lz_node *update, lz_layout *layout, lz_store_target *to);
+
 // outputs.c
+
+// What lies under the reshapes and views of a node that keep all elements in row-major order.
+const lz_node *lz_under_reshapes(const lz_node *node);
 
 // Decides what each output writes where, given its delivery.
 void lz_plan_outputs(lz_planner *planner);
@@ -218,7 +289,10 @@ lz_footprint lz_join_footprints(lz_footprint a, const lz_footprint *b);
 // Has some kernel of that level write the whole of a node, and returns the kernel.
 int lz_store_whole(lz_planner *planner, const lz_node *node, int level, lz_store_target to);
 
-// The same, for the stores that compute a node. It may write a concat piece by piece.
+// Whether a node is a concat whose pieces have one shape.
+bool lz_has_equal_pieces(const lz_node *node);
+
+// As lz_store_whole, for the stores that compute a node. It may write a concat piece by piece.
 int lz_store_computed(lz_planner *planner, const lz_node *node, int level, lz_store_target to);
 
 // Has a stored node written by its earliest reader, if that kernel needs each of its elements once
@@ -235,7 +309,14 @@ void lz_lower(lz_planner *planner);
 // The address of an element of a leaf, as the caller has it.
 int lz_input_address(lz_planner *planner, const lz_node *leaf, const int *index);
 
-// extract.c and temporaries.c
+// scheduler.c
+
+// Schedules a request without cutting it into blocks. `decisions` gets an entry for each of `count`
+// positions in its walk.
+const lz_schedule *lz_schedule_whole(lz_arena *arena, lz_arena *scratch, const lz_request *request,
+                                     lz_decision *decisions, int *positions, int count);
+
+// extract.c, order.c and temporaries.c
 
 // Tables by instruction, loop and slot of the draft, all zero between kernels.
 typedef struct lz_numbering {
@@ -245,6 +326,9 @@ typedef struct lz_numbering {
 // A lowered group as a kernel that stands alone, in `arena`.
 const lz_kernel *lz_extract_kernel(lz_arena *arena, const lz_planner *planner,
                                    const lz_group *group, lz_numbering numbering);
+
+// Takes steps in an order that can be run, and lists their numbers in one that needs less memory.
+const int *lz_order_steps(const lz_planner *planner, const lz_step *steps, int count);
 
 // Sets the schedule's temporary offsets and bytes.
 void lz_allocate_temporaries(lz_arena *arena, const lz_planner *planner, lz_schedule *schedule);

@@ -31,12 +31,19 @@ static inline lz_node *lz_stand_in(const lz_rewriter *rewriter, const lz_node *o
 // Adds a copy of a node, whose operands are in the new walk, and copies its list of them.
 lz_node *lz_add_node(lz_rewriter *rewriter, lz_node node);
 
+// The same for a node whose operands are in the old walk.
+lz_node *lz_add_over_stand_ins(lz_rewriter *rewriter, const lz_node *old);
+
 // Adds a call that has one result, and gives that.
 lz_node *lz_add_call(lz_rewriter *rewriter, const lz_call_request *request);
 
 // By position: how many outputs, and operands of nodes that are needed, each node is. A rewrite may
 // leave nodes behind that have none.
 const int *lz_count_readers(lz_arena *arena, const lz_request *request);
+
+// concats.c: makes nested concats along one axis into one.
+const lz_request *lz_flatten_concats(lz_arena *arena, const lz_request *request, int *positions,
+                                     int count);
 
 // twins.c: makes products that differ only by a transpose or a conjugate share one.
 const lz_request *lz_share_twins(lz_arena *arena, const lz_request *request, int *positions,
