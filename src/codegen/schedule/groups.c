@@ -236,25 +236,37 @@ static bool needs_own_kernel(const lz_planner *planner, const applicant *value, 
            !(value->footprint->rows == trips && has_enough_rows(planner, trips, use.trips));
 }
 
-bool lz_store_from_reader(lz_planner *planner, const lz_node *node, lz_store_target to) {
+static applicant as_stored_by_reader(lz_planner *planner, const lz_node *node, int *index) {
+    const lz_node_plan *plan = lz_plan_of(planner, node);
+    return (applicant){node, &plan->footprint, plan->level - 1,
+                       lz_loop_over(&planner->draft, 0, node->shape, node->rank, index)};
+}
+
+bool lz_reader_can_store(lz_planner *planner, const lz_node *node) {
     const lz_node_plan *plan = lz_plan_of(planner, node);
     const int earliest = earliest_demand(planner, plan);
-    // A stored leaf is a copy that outputs.c counts on being made before level 0.
-    if (earliest == LZ_NONE || node->op == LZ_OP_LEAF || !is_stored_for_others(planner, plan))
+    // A stored leaf must be copied before level 0, and a node in its heir's slot before the heir.
+    if (earliest == LZ_NONE || node->op == LZ_OP_LEAF || !is_stored_for_others(planner, plan) ||
+        (plan->slot != LZ_NONE && plan->slot == plan->heir.slot))
         return false;
-    if (plan->heir.slot == plan->slot) // the heir overwrites it at a level that is already fixed
-        return false;
-    const lz_demand demand = planner->demands.items[earliest];
+    const lz_demand *demand = &planner->demands.items[earliest];
     int index[LZ_MAX_RANK];
-    const applicant value = {node, &plan->footprint, plan->level - 1,
-                             lz_loop_over(&planner->draft, 0, node->shape, node->rank, index)};
-    if (memcmp(index, demand.index, (size_t)node->rank * sizeof *index) != 0 ||
-        !can_take(planner, &planner->groups.items[demand.kernel], &value) ||
-        needs_own_kernel(planner, &value, demand.use) !=
-            lz_overrules(planner->tuning->coin, COIN_FOR_READER, node->position))
+    const applicant value = as_stored_by_reader(planner, node, index);
+    return memcmp(index, demand->index, (size_t)node->rank * sizeof *index) == 0 &&
+           can_take(planner, &planner->groups.items[demand->kernel], &value) &&
+           needs_own_kernel(planner, &value, demand->use) ==
+               lz_overrules(planner->tuning->coin, COIN_FOR_READER, node->position);
+}
+
+bool lz_store_from_reader(lz_planner *planner, const lz_node *node, lz_store_target to) {
+    if (!lz_reader_can_store(planner, node))
         return false;
-    admit(planner, demand.kernel, &value);
-    store_element(planner, &value, demand.kernel, index, to);
+    const int earliest = earliest_demand(planner, lz_plan_of(planner, node));
+    const int kernel = planner->demands.items[earliest].kernel;
+    int index[LZ_MAX_RANK];
+    const applicant value = as_stored_by_reader(planner, node, index);
+    admit(planner, kernel, &value);
+    store_element(planner, &value, kernel, index, to);
     planner->demands.items[earliest].defines = true;
     return true;
 }

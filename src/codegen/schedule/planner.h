@@ -290,8 +290,10 @@ bool lz_has_equal_pieces(const lz_node *node);
 // As lz_store_whole, for the stores that compute a node. It may write a concat piece by piece.
 int lz_store_computed(lz_planner *planner, const lz_node *node, int level, lz_store_target to);
 
-// Has a stored node written by its earliest reader, if that kernel needs each of its elements once
-// anyway, and tells whether it could. No other step may write the node's slot.
+// Whether a node's earliest reader needs each of its elements once anyway, and so could write it.
+bool lz_reader_can_store(lz_planner *planner, const lz_node *node);
+
+// Has that reader write a stored node, and tells whether it could.
 bool lz_store_from_reader(lz_planner *planner, const lz_node *node, lz_store_target to);
 
 // assign.c and lower.c

@@ -38,7 +38,7 @@ bool lz_waits_for_rows(const lz_planner *planner, const lz_node *node);
 void lz_measure_reads(lz_planner *planner, const lz_node *node);
 
 // Whether storing a node moves fewer bytes than evaluating it in each kernel that reads it.
-bool lz_saves_reads(const lz_planner *planner, const lz_node *node);
+bool lz_saves_reads(lz_planner *planner, const lz_node *node);
 
 // unfused.c
 

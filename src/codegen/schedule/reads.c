@@ -125,8 +125,9 @@ static double count_passes(const lz_planner *planner, const lz_node *node) {
 }
 
 // Rematerialised, each pass reads all the arrays. Stored, they are read once, and the node is
-// written once and then read by each pass. A tie goes to storing, if that frees memory.
-bool lz_saves_reads(const lz_planner *planner, const lz_node *node) {
+// written once and then read by each pass but the one that writes it. A tie goes to storing, if
+// that frees memory.
+bool lz_saves_reads(lz_planner *planner, const lz_node *node) {
     const lz_arrays arrays = lz_plan_of(planner, node)->arrays;
     if (!arrays.count)
         return false;
@@ -135,7 +136,8 @@ bool lz_saves_reads(const lz_planner *planner, const lz_node *node) {
         read += (double)lz_lesser(arrays.items[i]->size, node->size) *
                 lz_dtypes[arrays.items[i]->dtype].size;
     const double passes = count_passes(planner, node), own = (double)lz_bytes_in(node);
-    const double saved = passes * read - (read + own + passes * own);
+    const double loads = passes - (passes > 1 && lz_reader_can_store(planner, node));
+    const double saved = passes * read - (read + own + loads * own);
     const bool frees = saved >= 0 && count_temporaries(planner, arrays) > 1;
     return (frees ? own : saved) >= (double)planner->tuning->large_bytes;
 }
