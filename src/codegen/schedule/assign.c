@@ -11,7 +11,7 @@ static void define(lz_planner *planner, const lz_node *node) {
     lz_note_write(planner, plan->slot, plan->level);
     if (node->op == LZ_OP_RESULT) {
         lz_claim_result(planner, node);
-    } else if (!lz_update_in_place(planner, node)) {
+    } else if (!lz_update_in_place(planner, node) && !lz_store_from_reader(planner, node, to)) {
         const int last_reader = plan->first_demand;
         lz_store_computed(planner, node, plan->level, to);
         for (int w = plan->first_demand; w != last_reader; w = planner->demands.items[w].next)

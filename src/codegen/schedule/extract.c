@@ -112,7 +112,8 @@ static bool fills_parent(const extraction *x, int loop) {
 }
 
 // Whether the two counters appear in every index only as slow * (fast's extent) + fast, times a
-// factor. One counter can then replace both.
+// factor. One counter can then replace both. An outer store's index has only one of them, and so
+// keeps its loop apart from the one inside.
 static bool can_share_counter(const extraction *x, int slow, int fast) {
     for (int i = 0; i < x->old_instructions.count; i++) {
         const lz_instruction *in = &x->instructions[i];

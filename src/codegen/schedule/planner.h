@@ -13,7 +13,7 @@
 #include "codegen/ir/draft.h"
 #include "codegen/schedule/scheduler.h"
 
-enum { LZ_NOT_IN_A_PASS = LZ_MAX_LOOP_DEPTH + 1 };
+enum { LZ_NOT_IN_A_PASS = LZ_MAX_LOOP_DEPTH + 1, LZ_MOST_SOURCES = 4 };
 
 // An edge from a demand to the demand that it makes of one operand.
 typedef struct lz_edge {
@@ -42,6 +42,16 @@ typedef struct lz_demand {
     int loaded;              // the atom for a position that is read from a tensor
     lz_pair value;
 } lz_demand;
+
+// What a value reads, as if all of the expression below it were rematerialised.
+typedef struct lz_footprint {
+    // The largest of the arrays whose rows it goes through in its own order. NULL ends the list.
+    const lz_node *sources[LZ_MOST_SOURCES];
+    int64_t rows; // the most that one of its reductions has, or INT64_MAX if it goes across rows
+    int result;   // the position of the newest large result of a routine, or 0
+    bool costly;  // it has an elementwise op of at least `costly_work`
+    bool reads_target; // it reads memory that an output may overwrite in place
+} lz_footprint;
 
 // What one element of an expression takes.
 typedef struct lz_work {
@@ -79,6 +89,10 @@ typedef struct lz_node_plan {
     const lz_node *original; // what lies under the small updates that it is the last of
     bool is_updated;         // by a small update, which may become its heir
 
+    int level_for_calls; // as `level`, but counting only the calls that read it; or 0
+    lz_footprint footprint;
+    LZ_ARRAY(int) kernels; // those with a value that has this node as a source
+
     // These describe the expression below the node, as if all of it were rematerialised.
     lz_work work;
     lz_arrays arrays; // that it reads
@@ -103,7 +117,7 @@ typedef struct lz_store_target {
 typedef struct lz_planned_store {
     lz_edge value;
     lz_dtype dtype;
-    int slot, address;
+    int loop, slot, address;
     const lz_node *update;
     int start, loaded; // the demand and the atom for that update's start
 } lz_planned_store;
@@ -112,7 +126,9 @@ typedef struct lz_planned_store {
 // written at level 0, or at level -1 if they must wait for every read.
 typedef struct lz_group {
     int level;
-    int loop, weight;
+    int loop, outer_loop; // of its innermost and outermost stores
+    int weight;
+    lz_footprint footprint; // of all the values that it stores
     LZ_ARRAY(lz_planned_store) stores;
     LZ_ARRAY(int) instructions; // the stores, once lowered
     const lz_node *call;        // or NULL for a kernel
@@ -256,6 +272,13 @@ void lz_plan_call(lz_planner *planner, const lz_node *call);
 // A call's group as a step that stands alone, in `arena`.
 const lz_call *lz_extract_call(lz_arena *arena, const lz_planner *planner, const lz_group *group);
 
+// footprints.c
+
+void lz_trace_footprints(lz_planner *planner);
+
+// The footprint of two values together.
+lz_footprint lz_join_footprints(lz_footprint a, const lz_footprint *b);
+
 // groups.c
 
 // Has some kernel of that level write the whole of a node, and returns the kernel.
@@ -266,6 +289,12 @@ bool lz_has_equal_pieces(const lz_node *node);
 
 // As lz_store_whole, for the stores that compute a node. It may write a concat piece by piece.
 int lz_store_computed(lz_planner *planner, const lz_node *node, int level, lz_store_target to);
+
+// Whether a node's earliest reader needs each of its elements once anyway, and so could write it.
+bool lz_reader_can_store(lz_planner *planner, const lz_node *node);
+
+// Has that reader write a stored node, and tells whether it could.
+bool lz_store_from_reader(lz_planner *planner, const lz_node *node, lz_store_target to);
 
 // assign.c and lower.c
 
