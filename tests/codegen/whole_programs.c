@@ -85,6 +85,23 @@ CPU_TEST(order, lets_a_backward_pass_free_each_layer) {
                      (LAYERS + 3) * 4 * MIB);
 }
 
+CPU_TEST(order, keeps_a_chain_of_small_steps_from_running_ahead) {
+    lz_tensor *x = F32(4096, 256), *w = F32(256, 256), *total = x;
+    for (int i = 0; i < 1000; i++) {
+        w = FORMULA("x + 1", w);
+        total = FORMULA("x + y @ z", total, x, w);
+    }
+    cr_expect_lt(ON_GPU(total).summary.temporary_bytes, 8 * 4 * MIB);
+}
+
+CPU_TEST(blocks, may_compute_a_mask_that_another_subgraph_gives_as_its_result) {
+    lz_tensor *x = F32(4096, 64), *w = F32(64, 4096);
+    lz_tensor *peaks = FORMULA("max(x @ y, 1, keepdims=True)", x, w);
+    lz_tensor *mask = FORMULA("x < y[0]", peaks, w);
+    cr_expect_not_null(
+        first_body(ON_CPU(mask, FORMULA("sum(where(z, (2 * x) @ y, 0), 0)", x, w, mask))));
+}
+
 CPU_TEST(updates, in_a_chain_cost_what_they_change) {
     enum { ROWS = 400, COLUMNS = 1000 };
     lz_tensor *p = F32(ROWS, COLUMNS), *total = F32(COLUMNS);

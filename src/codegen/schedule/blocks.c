@@ -19,6 +19,7 @@ typedef struct candidate {
     int last_root;    // a position; the call will stand there
     int first_reader; // the position of the first node outside it to read a root
     lz_node_list members, roots;
+    const lz_node *call; // that replaces it, if it is worth cutting
 
     double temporaries, largest; // that lie between its steps, and so shrink to a block
     double stored;               // for its sake, that would otherwise have been fused
@@ -257,7 +258,7 @@ static lz_node *replace_at_last_root(lz_rewriter *rewriter, const lz_node *old, 
         return NULL;
     const int number = (int)(c - f->candidates.items);
     f->subgraphs[number].cut = c->cut;
-    lz_replace_subgraph(rewriter, &f->subgraphs[number], number, c->members, c->roots);
+    c->call = lz_replace_subgraph(rewriter, &f->subgraphs[number], number, c->members, c->roots);
     return lz_stand_in(rewriter, old);
 }
 
@@ -285,5 +286,12 @@ const lz_request *lz_cut_into_blocks(lz_arena *arena, const lz_request *request,
         return request;
     lz_request with_subgraphs = *request;
     with_subgraphs.subgraphs = f.subgraphs = LZ_NEW(arena, lz_subgraph, f.candidates.count);
-    return lz_rewrite(arena, &with_subgraphs, replace_at_last_root, &f, positions, count);
+    const int *before = lz_arena_copy(arena, positions, sizeof(int) * (size_t)count);
+    request = lz_rewrite(arena, &with_subgraphs, replace_at_last_root, &f, positions, count);
+    for (int i = 0; i < count; i++) { // so that lz_explain shows members in their call's step
+        const candidate *c = candidate_of(&f, walk->items[before[i]]);
+        if (c && c->call && !f.nodes[before[i]].is_root)
+            positions[i] = c->call->position;
+    }
+    return request;
 }

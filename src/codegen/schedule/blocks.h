@@ -63,11 +63,11 @@ const lz_request *lz_cut_into_blocks(lz_arena *arena, const lz_request *request,
 // Each block computes its own part of such a node, whoever else reads it.
 bool lz_is_pattern(const lz_node *node, const lz_block_tuning *tuning);
 
-// Fills in a subgraph whose cut is set, from its members in the order of the old walk. Adds the
-// call that runs it, whose parameter is `number`, and makes that call's results stand for the
-// roots.
-void lz_replace_subgraph(lz_rewriter *rewriter, lz_subgraph *subgraph, int number,
-                         lz_node_list members, lz_node_list roots);
+// Fills in a subgraph whose cut is set, from its members in the order of the old walk. Adds and
+// gives the call that runs it, whose parameter is `number`, and makes that call's results stand for
+// the roots.
+const lz_node *lz_replace_subgraph(lz_rewriter *rewriter, lz_subgraph *subgraph, int number,
+                                   lz_node_list members, lz_node_list roots);
 
 // body.c
 

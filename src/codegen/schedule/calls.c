@@ -124,6 +124,7 @@ void lz_plan_call(lz_planner *planner, const lz_node *call) {
         return;
     const lz_group group = {
         .level = plan->level,
+        .position = call->position,
         .call = call,
         .operands = LZ_NEW(planner->arena, lz_operand, call->operand_count + call->as.result_count),
         .stored = LZ_NEW(planner->arena, const lz_node *, call->operand_count)};

@@ -108,7 +108,10 @@ static int kernel_for(lz_planner *planner, const applicant *value, kernel_key ke
     if (*open != LZ_NONE && can_take(planner, &planner->groups.items[*open], value))
         return *open;
     LZ_PUSH(planner->arena, planner->groups,
-            (lz_group){.level = value->level, .loop = value->loop, .outer_loop = value->loop});
+            (lz_group){.level = value->level,
+                       .position = value->node->position,
+                       .loop = value->loop,
+                       .outer_loop = value->loop});
     return *open = planner->groups.count - 1;
 }
 

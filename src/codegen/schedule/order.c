@@ -4,14 +4,18 @@
 //
 // This is list scheduling. The dependences are the hazards between the steps' slots. A step runs as
 // soon as it is ready if its share of the temporaries that it reads is at least what it allocates.
+// The others follow the order of levels or that of the program, whichever has the lower peak.
+// Levels alone can let a long chain of small steps run far ahead of the steps that use its values.
 #include "codegen/schedule/planner.h"
+
+#include <stdlib.h>
 
 typedef LZ_ARRAY(int) numbers;
 
 typedef struct task {
     numbers successors;
-    int waits_for; // this many predecessors that have not run
-    bool is_eager, has_run;
+    int predecessors;
+    bool is_eager;
 } task;
 
 typedef struct slot_history {
@@ -33,7 +37,7 @@ static void add_dependence(const orderer *o, int before, int after) {
     if (before == after)
         return;
     LZ_PUSH(o->planner->arena, o->tasks[before].successors, after);
-    o->tasks[after].waits_for++;
+    o->tasks[after].predecessors++;
 }
 
 static void add_hazards(const orderer *o, int step, lz_slot_use use) {
@@ -114,37 +118,69 @@ static double peak_bytes(const orderer *o, const int *order) {
     return peak;
 }
 
-static const int *run_eagerly(const orderer *o) {
+// Follows a valid order, so the next step in it that has not run is always ready.
+static const int *run_eagerly(const orderer *o, const int *given) {
     int *order = LZ_NEW(o->planner->arena, int, o->count), done = 0;
+    int *finished = LZ_NEW(o->planner->arena, int, o->count); // of each step's predecessors
     numbers ready = {0};
-    // The first step that has not run is always ready, since the given order is a valid one.
-    for (int next = 0; next < o->count; next++) {
-        if (!o->tasks[next].has_run)
-            LZ_PUSH(o->planner->arena, ready, next);
+    for (int at = 0; at < o->count; at++) {
+        if (!o->tasks[given[at]].is_eager || !o->tasks[given[at]].predecessors)
+            LZ_PUSH(o->planner->arena, ready, given[at]);
         while (ready.count) {
-            task *t = &o->tasks[order[done++] = ready.items[--ready.count]];
-            t->has_run = true;
+            const task *t = &o->tasks[order[done++] = ready.items[--ready.count]];
             for (int i = t->successors.count - 1; i >= 0; i--) {
-                task *successor = &o->tasks[t->successors.items[i]];
-                if (!--successor->waits_for && successor->is_eager)
-                    LZ_PUSH(o->planner->arena, ready, t->successors.items[i]);
+                const int next = t->successors.items[i];
+                if (++finished[next] == o->tasks[next].predecessors && o->tasks[next].is_eager)
+                    LZ_PUSH(o->planner->arena, ready, next);
             }
         }
     }
     return order;
 }
 
-const int *lz_order_steps(const lz_planner *planner, const lz_step *steps, int count) {
-    int *given = LZ_NEW(planner->arena, int, count);
+typedef struct turn {
+    int position, step;
+} turn;
+
+static int by_position(const void *a, const void *b) {
+    const turn *first = a, *second = b;
+    return first->position != second->position ? first->position - second->position
+                                               : first->step - second->step;
+}
+
+// Sorts the steps by their nodes' positions, each put off until its predecessors have run.
+static const int *in_program_order(const orderer *o, const lz_group *const *groups) {
+    turn *turns = LZ_NEW(o->planner->arena, turn, o->count);
+    for (int step = 0; step < o->count; step++) {
+        turns[step] = (turn){(int)lz_larger(turns[step].position, groups[step]->position), step};
+        for (int i = 0; i < o->tasks[step].successors.count; i++) {
+            turn *next = &turns[o->tasks[step].successors.items[i]];
+            next->position = (int)lz_larger(next->position, turns[step].position);
+        }
+    }
+    qsort(turns, (size_t)o->count, sizeof *turns, by_position);
+    int *order = LZ_NEW(o->planner->arena, int, o->count);
+    for (int at = 0; at < o->count; at++)
+        order[at] = turns[at].step;
+    return order;
+}
+
+static const int *leaner(const orderer *o, const int *a, const int *b) {
+    return peak_bytes(o, b) < peak_bytes(o, a) ? b : a;
+}
+
+const int *lz_order_steps(const lz_planner *planner, const lz_group *const *groups,
+                          const lz_step *steps, int count) {
+    int *by_levels = LZ_NEW(planner->arena, int, count);
     for (int step = 0; step < count; step++)
-        given[step] = step;
+        by_levels[step] = step;
     if (count < 3)
-        return given;
+        return by_levels;
     const orderer o = {planner, steps, count, LZ_NEW(planner->arena, task, count),
                        LZ_NEW(planner->arena, slot_history, planner->slots.count)};
     find_dependences(&o);
     for (int step = 0; step < count; step++)
         o.tasks[step].is_eager = lets_memory_go(&o, step);
-    const int *eager = run_eagerly(&o);
-    return peak_bytes(&o, eager) < peak_bytes(&o, given) ? eager : given;
+    return leaner(&o, leaner(&o, by_levels, run_eagerly(&o, by_levels)),
+                  run_eagerly(&o, in_program_order(&o, groups)));
 }

@@ -126,6 +126,7 @@ typedef struct lz_planned_store {
 // written at level 0, or at level -1 if they must wait for every read.
 typedef struct lz_group {
     int level;
+    int position;         // of the first node that it was given
     int loop, outer_loop; // of its innermost and outermost stores
     int weight;
     lz_footprint footprint; // of all the values that it stores
@@ -324,8 +325,10 @@ typedef struct lz_numbering {
 const lz_kernel *lz_extract_kernel(lz_arena *arena, const lz_planner *planner,
                                    const lz_group *group, lz_numbering numbering);
 
-// Takes steps in an order that can be run, and lists their numbers in one that needs less memory.
-const int *lz_order_steps(const lz_planner *planner, const lz_step *steps, int count);
+// Takes groups and their steps by level, and lists their numbers in an order that needs less
+// memory.
+const int *lz_order_steps(const lz_planner *planner, const lz_group *const *groups,
+                          const lz_step *steps, int count);
 
 // Sets the schedule's temporary offsets and bytes.
 void lz_allocate_temporaries(lz_arena *arena, const lz_planner *planner, lz_schedule *schedule);

@@ -75,7 +75,7 @@ static const int *make_steps(lz_arena *arena, const lz_planner *planner, lz_sche
             by_levels[i].kernel = lz_extract_kernel(arena, planner, groups[i], numbering);
     }
 
-    const int *order = lz_order_steps(planner, by_levels, count);
+    const int *order = lz_order_steps(planner, groups, by_levels, count);
     int *step_of = LZ_NEW(scratch, int, count);
     lz_step *steps = LZ_NEW(arena, lz_step, count);
     for (int i = 0; i < count; i++) {

@@ -129,8 +129,8 @@ static lz_node *add_result(lz_rewriter *rewriter, lz_node *call, int number, con
     return lz_add_node(rewriter, total);
 }
 
-void lz_replace_subgraph(lz_rewriter *rewriter, lz_subgraph *subgraph, int number,
-                         lz_node_list members, lz_node_list roots) {
+const lz_node *lz_replace_subgraph(lz_rewriter *rewriter, lz_subgraph *subgraph, int number,
+                                   lz_node_list members, lz_node_list roots) {
     lz_arena *arena = rewriter->arena;
     copier c = {rewriter, {.arena = arena}, subgraph, .keys.arena = arena};
     for (int i = 0; i < members.count; i++)
@@ -151,9 +151,8 @@ void lz_replace_subgraph(lz_rewriter *rewriter, lz_subgraph *subgraph, int numbe
                                      .parameters = &(int64_t){number},
                                      .parameter_count = 1};
     lz_node *call = lz_add_node(rewriter, lz_describe_call(arena, &request));
-    for (int i = 0; i < members.count; i++) // so that lz_explain shows them in this step
-        rewriter->stand_ins[members.items[i]->position] = call;
     for (int i = 0; i < roots.count; i++)
         rewriter->stand_ins[roots.items[i]->position] =
             add_result(rewriter, call, i, roots.items[i]);
+    return call;
 }
