@@ -13,6 +13,13 @@ lz_target lz_target_of(const lz_context *ctx) {
                        .tuning = ctx->tuning};
 }
 
+// What is cached would still run, but has room for only the old number of blocks at once.
+static void set_threads(lz_context *ctx, int threads) {
+    if (threads != ctx->host.threads && ctx->device->is_host)
+        lz_cache_clear(ctx);
+    ctx->host.threads = threads;
+}
+
 static void set_memory_limit(lz_context *ctx, size_t limit) {
     lz_heap *heap = &ctx->graph.heap;
     heap->limit = limit;
@@ -33,7 +40,7 @@ lz_status lz_set_option(lz_context *ctx, lz_option option, int64_t value) {
     switch (option) {
     case LZ_OPTION_FUSION: ctx->fuse = value; break;
     case LZ_OPTION_FAST_MATH: ctx->fast_math = value; break;
-    case LZ_OPTION_THREADS: ctx->host.threads = (int)value; break;
+    case LZ_OPTION_THREADS: set_threads(ctx, (int)value); break;
     case LZ_OPTION_MEMORY_LIMIT: set_memory_limit(ctx, (size_t)value); break;
     }
     return LZ_OK;

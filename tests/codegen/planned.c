@@ -1,5 +1,7 @@
 #include "codegen/planned.h"
 
+#include "base/numbers.h"
+#include "codegen/routines/repeat.h"
 #include "runtime/job.h"
 
 static lz_heap heap;
@@ -14,7 +16,11 @@ planned plan_for(bool gpu, lz_tensor *const *tensors, int count) {
     lz_describe_job(&arena, values, NULL, count, &request);
     lz_decision *decisions = LZ_NEW(&arena, lz_decision, request.walk.count);
     const lz_schedule *schedule = lz_make_schedule(&arena, &arena, &request, decisions);
-    return (planned){schedule, lz_summarize(schedule, 0), decisions, request.walk.count};
+    int64_t block_bytes = 0;
+    for (int i = 0; i < schedule->step_count; i++)
+        if (schedule->steps[i].call && schedule->steps[i].call->body)
+            block_bytes = lz_larger(block_bytes, schedule->steps[i].call->body->temporary_bytes);
+    return (planned){schedule, lz_summarize(schedule, block_bytes), decisions, request.walk.count};
 }
 
 bool stores_for(planned p, lz_reason reason) {

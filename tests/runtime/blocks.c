@@ -51,6 +51,21 @@ DEVICE_TEST(blocks, report_a_fault_inside_them) {
                   "index 40 is out of range for an axis of length 40");
 }
 
+CPU_TEST(blocks, keep_their_bits_when_a_plan_gets_other_threads) {
+    lz_tensor *x = noise(ctx, 1, LZ_SHAPE(150, 8)), *w = noise(ctx, 2, LZ_SHAPE(8, 40));
+    lz_tensor *t = FORMULA("sum(exp(x @ y), 1)", x, w), *target = lz_variable(t);
+    cut_small(ctx, t);
+    EXPECT_OK(ctx, lz_set_option(ctx, LZ_OPTION_THREADS, 3));
+    lz_tensor *expected = lz_snapshot(t);
+    lz_plan *plan = lz_compile(&target, &t, 1);
+    for (int threads = 1; threads < 20; threads++) {
+        EXPECT_OK(ctx, lz_assign(&target, &(lz_tensor *){lz_int(ctx, 0)}, 1));
+        EXPECT_OK(ctx, lz_set_option(ctx, LZ_OPTION_THREADS, threads));
+        EXPECT_OK(ctx, lz_run(plan));
+        EXPECT_SAME(target, expected, 0);
+    }
+}
+
 // With each allocation failing in turn, including those for the body's own kernels.
 static void run_out_of_memory(const char *device) {
     for (int64_t failing = 1;; failing++) {

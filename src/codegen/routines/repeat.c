@@ -36,7 +36,7 @@ static lz_step_report report(lz_arena *arena, const lz_call *call, lz_target tar
     const lz_body *body = call->body;
     return (lz_step_report){.form = lz_string(arena, "in %lld blocks of %lld rows",
                                               (long long)body->block_count, (long long)body->rows),
-                            .workspace_bytes = body->concurrent ? 0 : body->temporary_bytes};
+                            .workspace_bytes = body->temporary_bytes};
 }
 
 const lz_routine_rule lz_repeat_rule = {.accepts = accepts, .report = report};

@@ -27,7 +27,7 @@ struct lz_body {
     int64_t temporary_bytes;
 
     // Whether each thread has its own temporaries, and so can take whole blocks. If not, there is
-    // one set in the workspace, and the threads share each step of a block.
+    // one set, and the threads share each step of a block.
     bool concurrent;
 };
 

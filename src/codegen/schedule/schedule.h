@@ -86,7 +86,7 @@ typedef struct lz_summary {
     int64_t temporary_bytes, bytes_moved;
 } lz_summary;
 
-// The steps of a body count once, and so do its temporaries, though each thread may have a set.
+// The steps of a body count once. Its temporaries are part of the workspace.
 lz_summary lz_summarize(const lz_schedule *schedule, int64_t workspace_bytes);
 
 // One of the schedule's kernels as indented loops, for people.

@@ -65,16 +65,11 @@ static void count_steps(lz_summary *summary, const lz_schedule *schedule) {
 }
 
 lz_summary lz_summarize(const lz_schedule *schedule, int64_t workspace_bytes) {
-    lz_summary summary = {0};
+    lz_summary summary = {.temporary_bytes =
+                              lz_capped_sum(schedule->temporary_bytes, workspace_bytes)};
     count_steps(&summary, schedule);
-    int64_t thread_bytes = 0;
-    for (int i = 0; i < schedule->step_count; i++) {
-        const lz_step *step = &schedule->steps[i];
-        summary.bytes_moved = lz_capped_sum(summary.bytes_moved, lz_bytes_moved(step));
-        if (step->call && step->call->body && step->call->body->concurrent)
-            thread_bytes = lz_larger(thread_bytes, step->call->body->temporary_bytes);
-    }
-    summary.temporary_bytes =
-        lz_capped_sum(schedule->temporary_bytes, lz_capped_sum(workspace_bytes, thread_bytes));
+    for (int i = 0; i < schedule->step_count; i++)
+        summary.bytes_moved =
+            lz_capped_sum(summary.bytes_moved, lz_bytes_moved(&schedule->steps[i]));
     return summary;
 }

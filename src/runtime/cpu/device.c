@@ -101,9 +101,10 @@ static lz_status prepare(lz_device *self, const lz_schedule *schedule, lz_execut
                          size_t *workspace_bytes) {
     cpu_device *cpu = cpu_of(self);
     lz_host *host = cpu->host;
-    loading l = {schedule,
-                 {&l.built.arena, {.heap = host->heap}, cpu->isa, host->error},
-                 .built.arena.heap = host->heap};
+    loading l = {
+        schedule,
+        {&l.built.arena, {.heap = host->heap}, cpu->isa, requested_threads(cpu), host->error},
+        .built.arena.heap = host->heap};
     if (!lz_try(host->heap, load, &l))
         l.status =
             lz_fail(host->error, LZ_ERROR_MEMORY, "out of memory while compiling for the CPU");

@@ -20,7 +20,7 @@ static lz_status load_step(lz_cpu_step *loaded, const lz_step *step, const lz_tu
         return LZ_OK;
     }
     loaded->routine = lz_cpu_routine_for(step->call->routine);
-    loaded->call = (lz_cpu_call){step->call, tuning, loader->isa, NULL};
+    loaded->call = (lz_cpu_call){step->call, tuning, loader->isa, loader->threads, NULL};
     return loaded->routine->prepare(&loaded->call, loader->arena, needs, loader->error);
 }
 

@@ -19,6 +19,7 @@ typedef struct lz_cpu_loader {
     lz_arena *arena;  // for the steps
     lz_arena scratch; // which the caller clears
     lz_isa isa;
+    int threads;
     lz_error *error;
 } lz_cpu_loader;
 

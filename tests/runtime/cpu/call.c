@@ -18,7 +18,7 @@ void run_call(const lz_call *call, const lz_tuning *tuning, lz_isa isa, int thre
     lz_error error = {0};
     lz_cpu_needs needs = {0};
     const lz_cpu_routine *routine = lz_cpu_routine_for(call->routine);
-    lz_cpu_call loaded = {call, tuning, isa, NULL};
+    lz_cpu_call loaded = {call, tuning, isa, thread_count, NULL};
     cr_assert_eq(routine->prepare(&loaded, &arena, &needs, &error), LZ_OK);
     const atomic_bool never = false;
     lz_cpu_runner runner = {.threads = lz_threads_new(&heap, thread_count),

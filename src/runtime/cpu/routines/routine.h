@@ -12,6 +12,7 @@ typedef struct lz_cpu_call {
     const lz_call *call;
     const lz_tuning *tuning;
     lz_isa isa;
+    int threads; // when it was prepared; it must also run on any other number
     void *state; // what `prepare` left
 } lz_cpu_call;
 
