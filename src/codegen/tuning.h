@@ -75,6 +75,7 @@ typedef struct lz_block_tuning {
     int64_t block_bytes;      // that a block aims for
     int64_t traffic_per_pack; // its temporaries for each byte that it packs again; may be 0
     int64_t row_multiple;
+    int64_t least_blocks; // fewer would all be in memory at once, one for each thread; at least 2
     int64_t most_thread_bytes;  // of all of a block's temporaries, if each thread is to have a set
     int64_t most_pattern_nodes; // of a mask that each block computes for itself
     int64_t pattern_expansion;  // how many times smaller than such a mask its own arrays are

@@ -243,7 +243,8 @@ static bool is_worth_cutting(const finder *f, candidate *c, const bool *is_outpu
         all_rows *= (double)cut->shape[axis];
     cut->rows = choose_rows(f, c, all_rows);
     // Small operands, such as a bias, should not tip the balance.
-    return 2 * (double)cut->rows <= all_rows && c->stored < c->temporaries + c->largest / 2;
+    return (double)f->tuning->least_blocks * (double)cut->rows <= all_rows &&
+           c->stored < c->temporaries + c->largest / 2;
 }
 
 static lz_node *replace_at_last_root(lz_rewriter *rewriter, const lz_node *old, void *state) {
