@@ -74,7 +74,7 @@ static effort append_rows(lz_context *ctx, int rows) {
     return effort_since(ctx, start);
 }
 
-// Updates the rows or the columns of the host's matrix, each of which is lent separately.
+// Adds to each row or column of the host's matrix the one before it. Each is lent separately.
 static effort update_loans(lz_context *ctx, int count, bool columns) {
     float *matrix = allocate((size_t)count * SHORT_LENGTH, sizeof *matrix);
     lz_tensor **targets = allocate((size_t)count, sizeof(lz_tensor *)),
@@ -85,7 +85,7 @@ static effort update_loans(lz_context *ctx, int count, bool columns) {
     for (int i = 0; i < count; i++) {
         float *first = matrix + (ptrdiff_t)i * (columns ? 1 : SHORT_LENGTH);
         targets[i] = lz_borrow_with(ctx, first, LZ_FLOAT32, LZ_SHAPE(SHORT_LENGTH), &loan);
-        values[i] = lz_add(targets[i], lz_int(ctx, 1));
+        values[i] = lz_add(targets[i], i ? targets[i - 1] : lz_int(ctx, 1));
     }
     check(lz_assign(targets, values, count));
     return effort_since(ctx, start);

@@ -43,7 +43,7 @@ const lz_tuning lz_default_tuning = {
             .least_gemm_depth = 5,
             .least_gemm_work = 4096,
             .least_updated_size = 2048,
-            .most_pieces_seen = 64,
+            .most_tries = 3,
             .most_parameters = 256,
         },
     .cpu =

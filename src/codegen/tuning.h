@@ -64,7 +64,7 @@ typedef struct lz_scheduler_tuning {
     int64_t least_gemm_work;
 
     int64_t least_updated_size; // of an array that a chain of updates changes in place
-    int64_t most_pieces_seen;   // by a view that looks for its own among nested concats
+    int64_t most_tries; // at writing outputs over their inputs, before giving up on all of them
     // A kernel's further parameters become constants, so that they all fit in a GPU's arguments.
     int64_t most_parameters;
 } lz_scheduler_tuning;

@@ -66,6 +66,7 @@ CPU_TEST(blocks, are_not_used_where_they_save_nothing) {
     lz_tensor *x = F32(16384, 64), *w = F32(64, 512);
     cr_expect_null(first_body(ON_CPU(FORMULA("2 * (x @ y)", x, w))));
     cr_expect_null(first_body(ON_CPU(FORMULA("tanh(x[:512] @ y)", x, w))));
+    cr_expect_null(first_body(ON_CPU(FORMULA("sum(tanh(x @ y), 0)", F32(64, 512, 64), w))));
     cr_expect_null(first_body(ON_CPU(FORMULA("p = x @ y; p - p.mean(0)", x, w))));
 }
 
@@ -132,12 +133,31 @@ CPU_TEST(updates, of_a_variable_touch_only_what_they_change) {
     }
 }
 
-CPU_TEST(concats, that_append_write_each_row_once) {
-    enum { ROWS = 1000, COLUMNS = 256 };
-    lz_tensor *rows = F32(1, COLUMNS);
-    for (int k = 1; k < ROWS; k++)
-        rows = FORMULA("concat([x, sin(x[-1:])])", rows);
-    const int64_t bytes = (int64_t)sizeof(float) * ROWS * COLUMNS;
-    cr_expect_lt(ON_CPU(rows).summary.bytes_moved, 4 * bytes);
-    cr_expect_lt(ON_GPU(rows).summary.bytes_moved, 4 * bytes);
+CPU_TEST(updates, of_a_variable_are_read_from_it_by_a_product) {
+    lz_tensor *cache = lz_variable(lz_zeros(ctx, LZ_FLOAT32, LZ_SHAPE(4096, 64))), *q = F32(32, 64);
+    lz_tensor *scores = lz_variable(lz_zeros(ctx, LZ_FLOAT32, LZ_SHAPE(32, 4096)));
+    lz_tensor *keys =
+        FORMULA("x.at[z:z + 32].set(y)", cache, q, TENSOR(ctx, LZ_INT64, LZ_SCALAR_SHAPE, 1));
+    lz_plan *plan = lz_compile((lz_tensor *[]){cache, scores},
+                               (lz_tensor *[]){keys, FORMULA("x @ y.T", q, keys)}, 2);
+    cr_expect_eq(lz_plan_cost(plan, LZ_COST_TEMPORARY_BYTES), 0);
+}
+
+CPU_TEST(concats, in_a_chain_write_each_row_a_few_times_at_most) {
+    enum { ROWS = 1000, COLUMNS = 2048 };
+    const char *const links[] = {
+        "concat([x, sin(x[-1:])])",
+        "concat([sin(x[:1]), x])",
+        "concat([x, 2 * x[-1:] - x[:1]])",
+        "concat([x, mean(x[-2:], 0, keepdims=True)])",
+        "concat([x[1:], x[-2:-1] + x[-1:], x[-1:]])",
+    };
+    for (int n = 0; n < LZ_COUNT_OF(links); n++) {
+        lz_tensor *rows = F32(2, COLUMNS);
+        for (int k = 2; k < ROWS; k++)
+            rows = FORMULA(links[n], rows);
+        const int64_t bytes = (int64_t)sizeof(float) * ROWS * COLUMNS;
+        for (int gpu = 0; gpu < 2; gpu++)
+            cr_expect_lt(plan_for(gpu, &rows, 1).summary.bytes_moved, 8 * bytes, "%s", links[n]);
+    }
 }

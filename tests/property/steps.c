@@ -228,6 +228,34 @@ static bool concat(const operands *in, array *out) {
     return splice(in, length, out);
 }
 
+// Several times over, drops some of x from one end, and adds some of its own elements at either.
+static bool concat_chain(const operands *in, array *out) {
+    static int64_t before[sizeof sources / sizeof *sources];
+    int64_t n = in->x->shape[in->axis];
+    for (int64_t i = 0; i < n; i++)
+        sources[i] = i;
+    lz_tensor *t = in->x->tensor;
+    for (int links = pick(in->dice, 2, 6); links && n <= MOST_ELEMENTS; links--) {
+        const int64_t dropped = one_in(in->dice, 3) ? pick(in->dice, 0, (n - 1) / 2) : 0;
+        const int64_t kept_from = one_in(in->dice, 2) ? dropped : 0, kept = n - dropped;
+        const int64_t added_from = pick(in->dice, 0, n - 1);
+        const int64_t added = pick(in->dice, 1, n - added_from < 4 ? n - added_from : 4);
+        const bool appends = !one_in(in->dice, 3);
+        lz_tensor *pieces[2];
+        pieces[!appends] = lz_slice(t, in->axis, kept_from, kept_from + kept, 1);
+        pieces[appends] =
+            lz_flip(lz_slice(t, in->axis, added_from, added_from + added, 1), &in->axis, 1);
+        t = lz_concat(pieces, 2, in->axis);
+        memcpy(before, sources, (size_t)n * sizeof *sources);
+        memcpy(sources + (appends ? 0 : added), before + kept_from, (size_t)kept * sizeof *sources);
+        for (int64_t i = 0; i < added; i++)
+            sources[(appends ? kept : 0) + i] = before[added_from + added - 1 - i];
+        n = kept + added;
+    }
+    out->tensor = t;
+    return splice(in, n, out);
+}
+
 // The start is fixed, or held in a tensor.
 static bool update(const operands *in, array *out) {
     const int axis = in->axis;
@@ -673,6 +701,7 @@ static const step STEPS[] = {
     {"update", update, true, SHAPE_KEEPING},
     {"update_chain", update_chain, false, SHAPE_KEEPING},
     {"update_chain", update_chain, false, SHAPE_KEEPING},
+    {"concat_chain", concat_chain, false, ANY_STEP},
     {"flat_update_chain", flat_update_chain, false, SHAPE_KEEPING},
     {"transpose", transpose, false, REDUCING | IN_NETWORKS},
     {"transpose", transpose, false, ANY_STEP},

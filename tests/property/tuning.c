@@ -45,7 +45,7 @@ static const range RANGES[] = {
     {FIELD(scheduler.least_gemm_depth), 2, 16, false},
     {FIELD(scheduler.least_gemm_work), 1, 1 << 16, false},
     {FIELD(scheduler.least_updated_size), 1, 64, false},
-    {FIELD(scheduler.most_pieces_seen), 1, 32, false},
+    {FIELD(scheduler.most_tries), 1, 2, false},
     {FIELD(scheduler.most_parameters), 0, 8, false},
 
     {FIELD(cpu_blocks.least_cut_bytes), 1, 128, false},

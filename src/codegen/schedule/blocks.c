@@ -242,6 +242,10 @@ static bool is_worth_cutting(const finder *f, candidate *c, const bool *is_outpu
     for (int axis = 0; axis < cut->axes; axis++)
         all_rows *= (double)cut->shape[axis];
     cut->rows = choose_rows(f, c, all_rows);
+    for (int i = 0; i < c->roots.count; i++) {
+        const double partial = bytes_from(lz_type_of_result(f->arena, c->roots.items[i], *cut), 0);
+        c->stored += 2 * (partial - bytes_of(c->roots.items[i])); // since they are reduced again
+    }
     // Small operands, such as a bias, should not tip the balance.
     return (double)f->tuning->least_blocks * (double)cut->rows <= all_rows &&
            c->stored < c->temporaries + c->largest / 2;

@@ -63,6 +63,9 @@ const lz_request *lz_cut_into_blocks(lz_arena *arena, const lz_request *request,
 // Each block computes its own part of such a node, whoever else reads it.
 bool lz_is_pattern(const lz_node *node, const lz_block_tuning *tuning);
 
+// Where a root reduces an axis that is cut, the call's result has an entry for each block.
+lz_type lz_type_of_result(lz_arena *arena, const lz_node *root, lz_cut cut);
+
 // Fills in a subgraph whose cut is set, from its members in the order of the old walk. Adds and
 // gives the call that runs it, whose parameter is `number`, and makes that call's results stand for
 // the roots.

@@ -21,7 +21,6 @@ typedef struct task {
 typedef struct slot_history {
     int writer;      // the latest, counted from 1
     numbers readers; // since then
-    numbers aliases; // of an input: the slots of the outputs that overlap it
     int first_user, read_count;
 } slot_history;
 
@@ -56,21 +55,20 @@ static void add_hazards(const orderer *o, int step, lz_slot_use use) {
     slot->writer = step + 1;
 }
 
+// Writing an output counts as writing every input that it overlaps.
 static void find_dependences(const orderer *o) {
     const lz_request *request = o->planner->request;
-    for (int n = 0; n < request->output_count; n++)
-        for (int i = 0; i < request->outputs[n].aliases.count; i++)
-            LZ_PUSH(o->planner->arena, o->slots[request->outputs[n].aliases.items[i].input].aliases,
-                    request->input_count + n);
     for (int step = 0; step < o->count; step++)
         for (int n = 0; n < lz_use_count(&o->steps[step]); n++) {
             const lz_slot_use use = lz_use_of(&o->steps[step], n);
-            if (use.slot == LZ_NONE)
+            if (use.slot != LZ_NONE)
+                add_hazards(o, step, use);
+            const int number = use.slot - request->input_count;
+            if (!use.writes || number < 0 || number >= request->output_count)
                 continue;
-            add_hazards(o, step, use);
-            const numbers *aliases = &o->slots[use.slot].aliases;
-            for (int i = 0; i < aliases->count; i++)
-                add_hazards(o, step, (lz_slot_use){aliases->items[i], false});
+            const lz_output *output = &request->outputs[number];
+            for (int i = 0; i < output->aliases.count; i++)
+                add_hazards(o, step, (lz_slot_use){output->aliases.items[i].input, true});
         }
 }
 

@@ -26,7 +26,12 @@ static void plan_output(lz_planner *planner, int number) {
         plan->layout = lz_packed_layout(plan->value);
     }
     const lz_node *base = plan->value->op == LZ_OP_UPDATE ? plan->value->operands[0] : NULL;
-    if (base && (packed ? lz_under_reshapes(base) : base) == leaf) {
+    plan->updates_target = base && (packed ? lz_under_reshapes(base) : base) == leaf;
+    if (plan->updates_target && packed && planner->deliveries[number] == LZ_DIRECT &&
+        planner->readers[plan->value->position] > 1 && lz_is_small_update(planner, plan->value)) {
+        // Its other readers, such as attention over a cache, then find it in the target.
+        lz_plan_of(planner, plan->value)->reason = LZ_STORED_IN_PLACE;
+    } else if (plan->updates_target) {
         lz_narrow_to_update(plan->value, &plan->layout, &plan->destination);
         plan->value = plan->value->operands[1];
     }
@@ -63,10 +68,9 @@ bool lz_can_live_in(const lz_planner *planner, int output) {
     const lz_output *asked = &planner->request->outputs[output];
     const lz_output_plan *plan = &planner->outputs[output];
     const lz_node *original = lz_plan_of(planner, plan->value)->original;
-    const bool updates_target = planner->deliveries[output] == LZ_DIRECT &&
-                                original != plan->value && asked->leaf != LZ_NONE &&
-                                original == planner->leaves[asked->leaf];
-    return (!asked->aliases.count || planner->deliveries[output] == LZ_SWAPPED || updates_target) &&
+    const bool is_chain = planner->deliveries[output] == LZ_DIRECT && original != plan->value &&
+                          asked->leaf != LZ_NONE && original == planner->leaves[asked->leaf];
+    return (!asked->aliases.count || planner->deliveries[output] == LZ_SWAPPED || is_chain) &&
            is_whole(planner, output) &&
            asked->layout.alignment >= lz_dtypes[plan->value->dtype].size;
 }
@@ -102,18 +106,32 @@ static bool may_overwrite(lz_planner *planner, const lz_output_plan *output, lz_
     return true;
 }
 
-bool lz_defer_unsafe_outputs(lz_planner *planner) {
+static bool is_unsafe(lz_planner *planner, int number) {
+    const lz_output *output = &planner->request->outputs[number];
+    for (int i = 0; planner->deliveries[number] == LZ_DIRECT && i < output->aliases.count; i++)
+        if (!may_overwrite(planner, &planner->outputs[number], output->aliases.items[i]))
+            return true;
+    return false;
+}
+
+// Delaying a single update copies only its new values.
+static void defer(lz_planner *planner, int number) {
+    const bool swaps = planner->request->outputs[number].swappable && is_whole(planner, number) &&
+                       !planner->outputs[number].updates_target;
+    planner->deliveries[number] = swaps ? LZ_SWAPPED : LZ_DELAYED;
+}
+
+bool lz_defer_unsafe_outputs(lz_planner *planner, bool wholesale) {
+    const lz_request *request = planner->request;
     bool changed = false;
-    for (int number = 0; number < planner->request->output_count; number++) {
-        const lz_output *output = &planner->request->outputs[number];
-        const lz_output_plan *plan = &planner->outputs[number];
-        lz_delivery *delivery = &planner->deliveries[number];
-        for (int i = 0; i < output->aliases.count; i++)
-            if (*delivery == LZ_DIRECT && !may_overwrite(planner, plan, output->aliases.items[i])) {
-                *delivery =
-                    output->swappable && is_whole(planner, number) ? LZ_SWAPPED : LZ_DELAYED;
-                changed = true;
-            }
-    }
+    for (int number = 0; number < request->output_count; number++)
+        if (is_unsafe(planner, number)) {
+            defer(planner, number);
+            changed = true;
+        }
+    for (int number = 0; changed && wholesale && number < request->output_count; number++)
+        if (planner->deliveries[number] == LZ_DIRECT && request->outputs[number].aliases.count &&
+            planner->outputs[number].group != LZ_NONE)
+            defer(planner, number);
     return changed;
 }

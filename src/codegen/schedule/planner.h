@@ -148,8 +148,9 @@ typedef struct lz_output_plan {
     const lz_node *value; // for an update in place, only the new values
     lz_layout layout;
     lz_store_target destination;
-    int next;  // output of the same node
-    int group; // that writes it
+    bool updates_target; // its value is one update of the target's own
+    int next;            // output of the same node
+    int group;           // that writes it
 } lz_output_plan;
 
 typedef struct lz_slot {
@@ -232,6 +233,9 @@ bool lz_unrolls_result(const lz_planner *planner, const lz_node *node, int64_t l
 // Fills in every node's original and is_updated.
 void lz_trace_updates(lz_planner *planner);
 
+// Whether a node is an update that is large enough, and changes little enough, to be done in place.
+bool lz_is_small_update(const lz_planner *planner, const lz_node *node);
+
 // Whether a view may have to be stored before what it views is overwritten.
 bool lz_may_be_snapshot(const lz_planner *planner, const lz_node *view);
 
@@ -259,8 +263,9 @@ void lz_plan_outputs(lz_planner *planner);
 bool lz_can_live_in(const lz_planner *planner, int output);
 
 // After lz_assign_kernels: changes the delivery of outputs that would overwrite what is still to be
-// read, and tells whether there were any.
-bool lz_defer_unsafe_outputs(lz_planner *planner);
+// read, and tells whether there were any. If so, `wholesale` changes that of every output with an
+// alias.
+bool lz_defer_unsafe_outputs(lz_planner *planner, bool wholesale);
 
 // calls.c
 

@@ -45,7 +45,7 @@ lz_node *lz_add_call(lz_rewriter *rewriter, const lz_call_request *request);
 // leave nodes behind that have none.
 const int *lz_count_readers(lz_arena *arena, const lz_request *request);
 
-// concats.c: makes nested concats along one axis into one.
+// concats.c: makes a chain of concats along one axis into one.
 const lz_request *lz_flatten_concats(lz_arena *arena, const lz_request *request, int *positions,
                                      int count);
 

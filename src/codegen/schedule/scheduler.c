@@ -118,8 +118,10 @@ const lz_schedule *lz_schedule_whole(lz_arena *arena, lz_arena *scratch, const l
     request = lz_sink_updates(scratch, request, positions, count);
 
     // Every output is first tried in place. Each new try has more of them out of harm's way.
+    // Moving one can endanger another, so after a few tries all are moved.
     lz_delivery *deliveries = LZ_NEW(scratch, lz_delivery, request->output_count);
     lz_planner planner;
+    int64_t tries = request->target.tuning->scheduler.most_tries;
     do {
         start(&planner, scratch, request, deliveries);
         lz_measure_nodes(&planner);
@@ -127,7 +129,7 @@ const lz_schedule *lz_schedule_whole(lz_arena *arena, lz_arena *scratch, const l
         lz_trace_footprints(&planner);
         lz_plan_outputs(&planner);
         lz_assign_kernels(&planner);
-    } while (lz_defer_unsafe_outputs(&planner));
+    } while (lz_defer_unsafe_outputs(&planner, --tries <= 0));
     lz_lower(&planner);
 
     bool *swapped = LZ_NEW(arena, bool, request->output_count);

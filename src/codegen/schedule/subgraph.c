@@ -111,8 +111,7 @@ static void copy_member(copier *c, const lz_node *old) {
     LZ_PUSH(c->outer->arena, c->copies, added);
 }
 
-// Where a root reduces an axis that is cut, the call's result has an entry for each block.
-static lz_type result_type(lz_arena *arena, const lz_node *root, lz_cut cut) {
+lz_type lz_type_of_result(lz_arena *arena, const lz_node *root, lz_cut cut) {
     int64_t *shape = lz_arena_copy(arena, root->shape, sizeof(int64_t) * (size_t)root->rank);
     for (int axis = 0; axis < cut.axes; axis++)
         if (shape[axis] != cut.shape[axis])
@@ -140,7 +139,7 @@ const lz_node *lz_replace_subgraph(lz_rewriter *rewriter, lz_subgraph *subgraph,
     for (int i = 0; i < roots.count; i++) {
         LZ_PUSH(arena, subgraph->roots,
                 copy_operand(&c, roots.items[i], lz_all_cut_axes(subgraph->cut)));
-        types[i] = result_type(arena, roots.items[i], subgraph->cut);
+        types[i] = lz_type_of_result(arena, roots.items[i], subgraph->cut);
     }
 
     const lz_call_request request = {.routine = LZ_ROUTINE_REPEAT,

@@ -25,19 +25,6 @@ typedef struct block {
     int64_t range; // of the root: a power of two, in units of ALIGNMENT
 } block;
 
-static int slots_in(const lz_step *step) {
-    return step->kernel ? step->kernel->buffer_count
-                        : step->call->operand_count + step->call->result_count;
-}
-
-// The nth slot that a step touches, which is LZ_NONE for an array with no elements.
-static int slot_of(const lz_step *step, int n) {
-    if (step->kernel)
-        return step->kernel->buffers[n].slot;
-    const int operands = step->call->operand_count;
-    return n < operands ? step->call->operands[n].slot : step->call->results[n - operands].slot;
-}
-
 // Never a whole number of pages, so that neighbours read side by side use different cache sets.
 static int64_t room_for(int64_t bytes) {
     const int64_t room = lz_capped_product(lz_divide_up(bytes, ALIGNMENT), ALIGNMENT);
@@ -98,16 +85,16 @@ void lz_allocate_temporaries(lz_arena *arena, const lz_planner *planner, lz_sche
     schedule->temporary_offsets = offsets;
     int *last_steps = LZ_NEW(planner->arena, int, schedule->slot_count);
     for (int step = 0; step < schedule->step_count; step++)
-        for (int n = 0; n < slots_in(&schedule->steps[step]); n++)
-            if (slot_of(&schedule->steps[step], n) != LZ_NONE)
-                last_steps[slot_of(&schedule->steps[step], n)] = step;
+        for (int n = 0; n < lz_use_count(&schedule->steps[step]); n++)
+            if (lz_use_of(&schedule->steps[step], n).slot != LZ_NONE)
+                last_steps[lz_use_of(&schedule->steps[step], n).slot] = step;
 
     region **live = LZ_NEW(planner->arena, region *, schedule->slot_count); // by slot
     block b = {.arena = planner->arena, .range = 1};
     measure_gap(&b, LZ_NEW(planner->arena, region, 1)); // an empty region owns the first gap
     for (int step = 0; step < schedule->step_count; step++) {
-        for (int n = 0; n < slots_in(&schedule->steps[step]); n++) {
-            const int slot = slot_of(&schedule->steps[step], n);
+        for (int n = 0; n < lz_use_count(&schedule->steps[step]); n++) {
+            const int slot = lz_use_of(&schedule->steps[step], n).slot;
             const int64_t bytes = slot == LZ_NONE ? 0 : planner->slots.items[slot].bytes;
             if (!bytes || live[slot])
                 continue;
@@ -119,8 +106,8 @@ void lz_allocate_temporaries(lz_arena *arena, const lz_planner *planner, lz_sche
             offsets[slot] = live[slot]->start;
             schedule->temporary_bytes = lz_larger(schedule->temporary_bytes, offsets[slot] + bytes);
         }
-        for (int n = 0; n < slots_in(&schedule->steps[step]); n++) {
-            const int slot = slot_of(&schedule->steps[step], n);
+        for (int n = 0; n < lz_use_count(&schedule->steps[step]); n++) {
+            const int slot = lz_use_of(&schedule->steps[step], n).slot;
             if (slot != LZ_NONE && live[slot] && last_steps[slot] == step) {
                 retire(&b, live[slot]);
                 live[slot] = NULL;

@@ -17,7 +17,7 @@ static bool is_small_part(const lz_node *part, const lz_node *whole) {
     return part->size <= whole->size / 2;
 }
 
-static bool is_small_update(const lz_planner *planner, const lz_node *node) {
+bool lz_is_small_update(const lz_planner *planner, const lz_node *node) {
     return node->op == LZ_OP_UPDATE && is_small_part(node->operands[1], node) &&
            node->size >= planner->tuning->least_updated_size;
 }
@@ -32,7 +32,7 @@ void lz_trace_updates(lz_planner *planner) {
         const lz_node *node = walk->items[position];
         lz_node_plan *plan = &planner->nodes[position];
         plan->original = node;
-        if (is_small_update(planner, node)) {
+        if (lz_is_small_update(planner, node)) {
             lz_node_plan *base = lz_plan_of(planner, base_of(node));
             base->is_updated = true;
             plan->original = base->original;
@@ -108,8 +108,8 @@ lz_reason lz_reason_from_updates(lz_planner *planner, const lz_node *node) {
     if (lz_plan_of(planner, node)->slot != LZ_NONE)
         return LZ_STORED_FOR_HEIR;
     // A single update of something that is not in memory yet is quicker as a fused selection.
-    if (is_small_update(planner, node) && is_mostly_read(planner, node) &&
-        (is_small_update(planner, base_of(node)) || base_of(node)->op == LZ_OP_RESULT))
+    if (lz_is_small_update(planner, node) && is_mostly_read(planner, node) &&
+        (lz_is_small_update(planner, base_of(node)) || base_of(node)->op == LZ_OP_RESULT))
         return LZ_STORED_IN_PLACE;
     return LZ_FUSED;
 }
@@ -123,7 +123,7 @@ void lz_narrow_to_update(const lz_node *update, lz_layout *layout, lz_store_targ
 }
 
 bool lz_update_in_place(lz_planner *planner, const lz_node *node) {
-    if (!is_small_update(planner, node))
+    if (!lz_is_small_update(planner, node))
         return false;
     lz_node_plan *plan = lz_plan_of(planner, node);
     lz_layout layout = lz_packed_layout(node);

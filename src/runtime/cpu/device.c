@@ -3,7 +3,7 @@
 #include "runtime/device.h"
 
 #include "base/numbers.h"
-#include "runtime/cpu/blocks.h"
+#include "runtime/cpu/pool.h"
 #include "runtime/cpu/steps.h"
 
 #include <string.h>
@@ -13,7 +13,7 @@ typedef struct cpu_device {
     lz_device device;
     lz_host *host;
     lz_isa isa;
-    lz_blocks blocks;
+    lz_host_pool pool;
     int default_threads; // 0 until it is needed
 
     // The pool and its scratch, which is large enough for every executable prepared so far.
@@ -172,7 +172,7 @@ static lz_status take_fault(lz_device *self, lz_fault *fault) {
 
 static lz_status allocate(lz_device *self, size_t bytes, void **memory) {
     cpu_device *cpu = cpu_of(self);
-    *memory = lz_take_block(&cpu->blocks, bytes);
+    *memory = lz_host_pool_take(&cpu->pool, bytes);
     if (*memory)
         return LZ_OK;
     const size_t limit = cpu->host->heap->limit;
@@ -184,14 +184,14 @@ static lz_status allocate(lz_device *self, size_t bytes, void **memory) {
 }
 
 static void release(lz_device *self, void *memory, size_t bytes) {
-    lz_return_block(&cpu_of(self)->blocks, memory, bytes);
+    lz_host_pool_return(&cpu_of(self)->pool, memory, bytes);
 }
 
 static void release_for_good(lz_device *self, void *memory, size_t bytes) {
-    lz_free_block(&cpu_of(self)->blocks, memory, bytes);
+    lz_host_pool_free(&cpu_of(self)->pool, memory, bytes);
 }
 
-static void trim(lz_device *self) { lz_trim_blocks(&cpu_of(self)->blocks); }
+static void trim(lz_device *self) { lz_host_pool_trim(&cpu_of(self)->pool); }
 
 static lz_status copy(lz_device *self, void *to, const void *from, size_t bytes) {
     (void)self;
@@ -237,7 +237,7 @@ static void stop(lz_device *self) {
 
 static void close_cpu(lz_device *self) {
     cpu_device *cpu = cpu_of(self);
-    lz_trim_blocks(&cpu->blocks);
+    lz_host_pool_trim(&cpu->pool);
     stop(self);
     lz_free(cpu->host->heap, cpu, sizeof *cpu);
 }
@@ -250,7 +250,7 @@ lz_status lz_cpu_open(lz_host *host, lz_device **device) {
     cpu_device *cpu = lz_allocate(host->heap, sizeof *cpu);
     if (!cpu)
         return lz_fail(host->error, LZ_ERROR_MEMORY, "out of memory while opening the CPU");
-    *cpu = (cpu_device){.host = host, .isa = isa, .blocks = {.heap = host->heap}};
+    *cpu = (cpu_device){.host = host, .isa = isa, .pool = {.heap = host->heap}};
     cpu->device = (lz_device){
         .name = "cpu",
         .is_host = true,
