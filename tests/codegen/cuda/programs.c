@@ -66,7 +66,9 @@ lz_cuda_program emit_with(lz_context *ctx, const char *program, const char *inpu
     lz_node *values[LZ_COUNT_OF(built.items)];
     for (int i = 0; i < built.count; i++)
         values[i] = built.items[i]->node;
-    lz_request request = {.target = {.gpu = true, .fuse = true, .tuning = &lz_default_tuning}};
+    lz_tuning uncut = lz_default_tuning; // so that launches meet the whole of a huge shape
+    uncut.gpu_blocks.least_cut_bytes = INT64_MAX;
+    lz_request request = {.target = {.gpu = true, .fuse = true, .tuning = &uncut}};
     lz_describe_job(&arena, values, NULL, built.count, &request);
     const lz_schedule *schedule = lz_make_schedule(&arena, &arena, &request, NULL);
     cr_assert_gt(schedule->step_count, 0, "%s", program);
