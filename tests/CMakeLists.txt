@@ -39,6 +39,8 @@ foreach(source IN LISTS test_sources)
     add_executable(${program})
     target_link_libraries(${program} PRIVATE test_support)
     add_test(NAME ${folder} COMMAND ${program} "--filter=!(slow_*)")
+    # A test that waits at a pipe would hang if the command died before opening it.
+    set_tests_properties(${folder} PROPERTIES TIMEOUT 600)
     add_test(NAME ${folder}:slow COMMAND ${program} "--filter=slow_*")
     set_tests_properties(${folder}:slow PROPERTIES LABELS slow)
   endif()

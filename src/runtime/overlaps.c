@@ -87,7 +87,8 @@ static bool sweep(lz_occupant *all, int count, lz_overlap_visitor *visit, void *
 }
 
 bool lz_visit_overlaps(lz_occupant *occupants, int count, lz_overlap_visitor *visit, void *state) {
-    for (lz_occupant *x = occupants; x < occupants + count; x++) {
+    for (int i = 0; i < count; i++) {
+        lz_occupant *x = &occupants[i];
         x->low = (uintptr_t)x->region->start + (uint64_t)x->region->low;
         x->high = (uintptr_t)x->region->start + (uint64_t)x->region->high;
     }
