@@ -73,3 +73,15 @@ static bool same_real(double a, double b) { return a == b || (isnan(a) && isnan(
 bool same_number(number a, number b) {
     return same_real(creal(a), creal(b)) && same_real(cimag(a), cimag(b));
 }
+
+// A sum of MOST_ELEMENTS such numbers, or the product of two, is exact in float32.
+enum { LARGEST_NUMBER = 4000 };
+
+bool is_small(const array *x) {
+    for (int64_t i = 0, size = size_of(x); i < size; i++) {
+        const double re = fabs(creal(x->elements[i])), im = fabs(cimag(x->elements[i]));
+        if ((isfinite(re) && re > LARGEST_NUMBER) || (isfinite(im) && im > LARGEST_NUMBER))
+            return false;
+    }
+    return true;
+}

@@ -72,6 +72,9 @@ void store_number(void *address, lz_dtype dtype, number value);
 // Whether every element survives a cast to that dtype.
 bool is_exact_in(const array *x, lz_dtype dtype);
 
+// Whether any further step on these numbers is still exact.
+bool is_small(const array *x);
+
 // NaN equals NaN, and the two zeros are equal, since a maximum of both may give either.
 bool same_number(number a, number b);
 

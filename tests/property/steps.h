@@ -6,9 +6,6 @@
 #include "array.h"
 #include "dice.h"
 
-// Whether any further step on these numbers is still exact.
-bool is_small(const array *x);
-
 typedef struct operands {
     lz_context *ctx;
     dice *dice;
