@@ -163,7 +163,9 @@ static void set_environment(int threads) {
     setenv("BLIS_NUM_THREADS", number, 1);
     setenv("OMP_NUM_THREADS", number, 1);
     setenv("OPENBLAS_THREAD_TIMEOUT", "21", 1); // idle workers spin for 2^21 cycles, not 2^28
-    unsetenv("OPENBLAS_CORETYPE");              // it may name an older processor
+    // Each library names the kernels that it picks, which are slow on a processor it does not know.
+    setenv("OPENBLAS_VERBOSE", "2", 1);
+    setenv("BLIS_ARCH_DEBUG", "1", 1);
 }
 
 int main(int argc, char **argv) {
