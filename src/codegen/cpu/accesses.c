@@ -48,10 +48,10 @@ static void measure_buffers(lz_lowering *l) {
 
 static int pitch_of(const lz_lowering *l, const lz_tile *tile) {
     const lz_instruction *in = &l->kernel->instructions[tile->first];
-    // An odd number of lines, so that the rows fall in different sets of the cache.
-    return (int)lz_round_up((int64_t)l->layout->strips[l->layout->lanes[in->loop]] * size_of(l, in),
-                            64) |
-           64;
+    const int64_t bytes = (int64_t)l->layout->strips[l->layout->lanes[in->loop]] * size_of(l, in);
+    // Whole blocks and an odd number of lines, so that the rows fall in different sets of the
+    // cache.
+    return (int)lz_round_up(bytes, lz_block_lanes(l->as.vector_bytes, 1)) | 64;
 }
 
 void lz_prepare_accesses(lz_lowering *l) {
@@ -177,10 +177,13 @@ static lz_location bind(lz_lowering *l, const lz_instruction *load) {
 
 static lz_location gather(lz_lowering *l, const lz_instruction *load) {
     const lz_location elements = lz_new_array(&l->as, size_of(l, load));
+    lz_affine origin;
+    const lz_location indices =
+        lz_varying_part(l, load->operands[0], load->buffer, elements.width, &origin);
     lz_close_chain(&l->as);
     lz_operation *op = lz_add_operation(&l->as, LZ_DO_GATHER, elements.cell);
-    op->a = load->buffer;
-    op->b = l->lowered[load->operands[0]].location.cell;
+    op->at = origin;
+    op->b = indices.cell;
     op->size = elements.width;
     return elements;
 }
@@ -207,7 +210,12 @@ lz_location lz_lower_load(lz_lowering *l, int instruction) {
         return scalar;
     }
     const lz_location elements = elements_of(l, instruction);
-    if (elements.width >= 4)
+    if (in->dtype == LZ_BOOL) { // any byte but 0 is true
+        const int width = lz_holding_of(l, instruction)->width;
+        return lz_apply_constant(&l->as, LZ_OP_NOT_EQUAL, lz_integer_of(width, true),
+                                 lz_resize(&l->as, elements, width, false), 0);
+    }
+    if (in->dtype != LZ_FLOAT32 || elements.width == 4)
         return elements;
     const int row = lz_read_row(dtype_of(l, in), in->dtype);
     return lz_produce(&l->as, 4, lz_stage_of(LZ_STAGE_READ, row, elements.cell));
@@ -220,15 +228,15 @@ lz_location lz_lower_random(lz_lowering *l, int instruction) {
     const bool scalar = l->layout->spreads[instruction].variation == LZ_UNIFORM;
     const bool scattered = !scalar && !lz_is_contiguous(l->layout, in->operands[0]);
     const lz_location words = scalar ? lz_scalar_result(as, width) : lz_new_array(as, width);
+    const int positions = scattered ? lz_form_of(l, in->operands[0], 8).cell : LZ_NONE;
     if (scattered)
         lz_close_chain(as);
     lz_operation *draw =
         lz_add_operation(as, LZ_DO_DRAW, scalar ? lz_pointer_cell(as, words.cell) : words.cell);
     draw->a = l->lowered[in->operands[1]].cell;
     draw->size = width;
-    if (scattered)
-        draw->b = l->lowered[in->operands[0]].location.cell;
-    else
+    draw->b = positions;
+    if (!scattered)
         draw->at = lz_affine_of(l, lz_index_of(l->kernel, in), LZ_NONE, 1);
     return words;
 }
@@ -244,10 +252,9 @@ static bool writes_long_runs(const lz_lowering *l, const lz_instruction *store) 
 }
 
 static bool should_stream(lz_lowering *l, const lz_instruction *store) {
-    const bool streams =
-        l->large && l->extents[store->buffer] >= l->layout->tuning->least_streamed_bytes &&
-        !l->kernel->buffers[store->buffer].read && size_of(l, store) >= 4 &&
-        l->kernel->buffers[store->buffer].alignment >= 4 && writes_long_runs(l, store);
+    const bool streams = l->large &&
+                         l->extents[store->buffer] >= l->layout->tuning->least_streamed_bytes &&
+                         !l->kernel->buffers[store->buffer].read && writes_long_runs(l, store);
     l->streams |= streams;
     return streams;
 }
@@ -260,11 +267,12 @@ static void scatter(lz_lowering *l, int store, lz_location elements) {
         const lz_location bools = lz_location_of(l, in->operands[2]);
         condition = bools.scalar ? lz_pointer_cell(&l->as, bools.cell) : bools.cell;
     }
+    const int indices = linear ? LZ_NONE : lz_form_of(l, in->operands[0], 8).cell;
     lz_close_chain(&l->as);
     lz_operation *op = lz_add_operation(&l->as, LZ_DO_SCATTER, LZ_NONE);
     op->at = linear ? address_of(l, in) : (lz_affine){.base = in->buffer};
     op->a = elements.cell;
-    op->b = linear ? LZ_NONE : l->lowered[in->operands[0]].location.cell;
+    op->b = indices;
     op->c = condition;
     op->size = elements.width;
 }
@@ -273,19 +281,20 @@ void lz_lower_store(lz_lowering *l, int instruction) {
     lz_assembler *as = &l->as;
     const lz_instruction *in = &l->kernel->instructions[instruction];
     const lz_spread *how = &l->layout->spreads[instruction];
-    lz_location value = lz_location_of(l, in->operands[1]);
-    if (dtype_of(l, in) == LZ_BOOL)
-        value = lz_resize_bool(as, value, 4);
-    lz_stage write = lz_stage_of(LZ_STAGE_WRITE, lz_write_row(dtype_of(l, in)), LZ_NONE);
+    const lz_location found = lz_location_of(l, in->operands[1]);
+    const int size = size_of(l, in);
+    // A float keeps its lanes, since the write rounds it.
+    const bool resizes = found.width < size || (found.scalar && in->dtype != LZ_FLOAT32);
+    const lz_location value = resizes ? lz_form_of(l, in->operands[1], size) : found;
+    lz_stage write =
+        lz_stage_of(LZ_STAGE_WRITE, lz_write_row(dtype_of(l, in), value.width), LZ_NONE);
     const bool contiguous = lz_is_contiguous(l->layout, instruction);
     if (how->tile != LZ_NONE) {
         write.cells[0] = tile_row(l, instruction, l->tiles[how->tile].memory);
-        if (size_of(l, in) >= 4)
-            write = lz_stage_of(LZ_STAGE_SAVE, value.width == 8, write.cells[0]);
-        lz_consume(as, value, write, true);
+        lz_consume(as, value, value.width == size ? lz_save_to(write.cells[0]) : write, true);
     } else if ((contiguous || how->variation == LZ_UNIFORM) && in->operands[2] == LZ_NONE) {
-        if (contiguous && should_stream(l, in))
-            write = lz_stage_of(LZ_STAGE_STREAM, value.width == 8, LZ_NONE);
+        if (contiguous && value.width == size && should_stream(l, in))
+            write = lz_stage_of(LZ_STAGE_STREAM, size, LZ_NONE);
         write.cells[0] = lz_sum_cell(l, address_of(l, in));
         lz_consume(as, value, write, !l->kernel->buffers[in->buffer].read);
     } else {

@@ -111,6 +111,8 @@ lz_stage lz_stage_of(lz_role role, int row, int first_cell) {
     return (lz_stage){role, row, 0, {first_cell, LZ_NONE, LZ_NONE, LZ_NONE, LZ_NONE}};
 }
 
+lz_stage lz_save_to(int cell) { return lz_stage_of(LZ_STAGE_SAVE, 0, cell); }
+
 void lz_add_stage(lz_assembler *as, int width, lz_stage stage) {
     use_width(as, width);
     LZ_PUSH(as->arena, as->stages, stage);
@@ -119,7 +121,7 @@ void lz_add_stage(lz_assembler *as, int width, lz_stage stage) {
 lz_location lz_produce(lz_assembler *as, int width, lz_stage stage) {
     const lz_location result = lz_new_array(as, width);
     lz_add_stage(as, width, stage);
-    lz_add_stage(as, width, lz_stage_of(LZ_STAGE_SAVE, width == 8, result.cell));
+    lz_add_stage(as, width, lz_save_to(result.cell));
     as->held = result.cell;
     return result;
 }
@@ -133,7 +135,7 @@ static void hold(lz_assembler *as, lz_location value) {
     use_width(as, value.width);
     if (as->held == value.cell)
         return;
-    const int row = lz_arithmetic_row(LZ_COPY, value.width == 8 ? LZ_UINT64 : LZ_UINT32);
+    const int row = lz_arithmetic_row(LZ_COPY, lz_integer_of(value.width, false));
     lz_stage stage = lz_stage_of(LZ_STAGE_ARITHMETIC, row, value.cell);
     stage.mode = lz_arithmetic_mode(row, (lz_source[3]){source_in_memory(value)});
     lz_add_stage(as, value.width, stage);
@@ -173,7 +175,7 @@ void lz_consume(lz_assembler *as, lz_location value, lz_stage stage, bool early)
 
 lz_location lz_copy_value(lz_assembler *as, lz_location value) {
     const lz_location copy = lz_new_array(as, value.width);
-    lz_consume(as, value, lz_stage_of(LZ_STAGE_SAVE, value.width == 8, copy.cell), false);
+    lz_consume(as, value, lz_save_to(copy.cell), false);
     as->held = copy.cell;
     return copy;
 }
@@ -215,11 +217,14 @@ static bool find_best_mode(const lz_assembler *as, int row, const lz_location *o
 
 lz_location lz_arithmetic(lz_assembler *as, int row, const lz_location *operands, int count) {
     lz_stage stage;
-    use_width(as, operands[0].width);
+    int width = operands[0].width;
+    for (int k = 1; k < count; k++)
+        width = operands[k].scalar ? width : operands[k].width;
+    use_width(as, width);
     if (!find_best_mode(as, row, operands, count, &stage)) {
-        hold(as, operands[0]);
+        hold(as, (lz_location){operands[0].cell, width, operands[0].scalar});
         find_best_mode(as, row, operands, count, &stage);
     }
     assert(stage.mode >= 0);
-    return lz_produce(as, operands[0].width, stage);
+    return lz_produce(as, width, stage);
 }

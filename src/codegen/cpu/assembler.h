@@ -62,6 +62,9 @@ void lz_add_stage(lz_assembler *as, int width, lz_stage stage);
 // Appends a stage that computes a new value, and gives that value's location.
 lz_location lz_produce(lz_assembler *as, int width, lz_stage stage);
 
+// A stage that spills the held block to that cell's array.
+lz_stage lz_save_to(int cell);
+
 // Inserts a stage at the start of the open chain. It must not use the held block.
 void lz_prepend_stage(lz_assembler *as, lz_stage stage);
 
@@ -69,21 +72,27 @@ void lz_prepend_stage(lz_assembler *as, lz_stage stage);
 // be inserted earlier in the open chain, where the value is still held, to save reloading it.
 void lz_consume(lz_assembler *as, lz_location value, lz_stage stage, bool early);
 
-// Emits a row of LZ_ARITHMETIC_STAGES. The operands must have one width.
+// Emits a row of LZ_ARITHMETIC_STAGES. Those operands that are arrays must have one width.
 lz_location lz_arithmetic(lz_assembler *as, int row, const lz_location *operands, int count);
 
 // Copies an array, or broadcasts a scalar, to a new array.
 lz_location lz_copy_value(lz_assembler *as, lz_location value);
 
-// Converts a bool to lanes of that width.
-lz_location lz_resize_bool(lz_assembler *as, lz_location value, int width);
+// Converts an integer or a bool to lanes of that width, by extending or truncating them.
+lz_location lz_resize(lz_assembler *as, lz_location value, int width, bool is_signed);
 
-// Emits any primitive, on scalars or arrays. Operands beyond its arity are not read.
+// Emits any primitive, on scalars or arrays. Operands beyond its arity are not read. If one is an
+// array and there is a stage for it, the primitive may also be on integers of one or two bytes.
 lz_location lz_apply_primitive(lz_assembler *as, lz_primitive primitive,
                                const lz_location operands[3]);
 lz_location lz_apply_binary(lz_assembler *as, lz_op op, lz_dtype dtype, lz_location a,
                             lz_location b);
 lz_location lz_apply_cast(lz_assembler *as, lz_dtype from, lz_dtype to, lz_location a);
+
+// Emits a binary op on an array of integers and a constant, which for a division is positive and
+// for a shift is less than the lanes' bits. It strength-reduces multiplication and division.
+lz_location lz_apply_constant(lz_assembler *as, lz_op op, lz_dtype dtype, lz_location a,
+                              int64_t constant);
 
 // Eliminates common subexpressions among addresses: one that differs from an earlier one only in
 // its offset is computed from that. It also gives each bind and fetch its cell c.

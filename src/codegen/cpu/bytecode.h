@@ -82,12 +82,12 @@ typedef enum lz_opcode {
     // operations, runs for each piece and leaves that piece's address in a.
     LZ_DO_PIECES,
 
-    LZ_DO_GATHER,  // out = the elements of a at indices b
+    LZ_DO_GATHER,  // out = the elements at indices b, counting from `at`
     LZ_DO_SCATTER, // stores array a to `at`; indices b and a mask of bools c are optional
     LZ_DO_TILE,    // out = the row of tile a that has the elements at `at`; see lz_tiling
     LZ_DO_UNTILE,  // transposes tile a back to memory at `at`
     LZ_DO_DRAW,    // out = random words of seed a, from position `at` or at positions b
-    LZ_DO_CHECK,   // raises `fault` if a lane of a is false; b, if given, has its position
+    LZ_DO_CHECK,   // raises `fault` if a byte of a is 0; b may have its position, in `size` bytes
 
     LZ_DO_CHAIN,  // runs the stages of `chain` on each block of the strip
     LZ_DO_CARRY,  // increments c; after each run, moves sums a to cascade b (reductions.c)

@@ -33,12 +33,13 @@ static void keep(lz_lowering *l, int instruction) {
     const bool columns = lanes && lanes != loop;
     const lz_location value = lz_location_of(l, instruction);
     const int64_t count = l->kernel->loops[loop].extent * (columns ? l->layout->strips[lanes] : 1);
-    const int64_t padded = count + lz_block_lanes(l->as.vector_bytes, 4);
+    const int64_t padded =
+        count + lz_block_lanes(l->as.vector_bytes, (int)lz_lesser(value.width, 4));
     lz_lowered *kept = &l->lowered[instruction];
     kept->kept_width = value.width;
     kept->kept = lz_scratch_cell(&l->as, padded * value.width, columns ? value.width : 0);
     const int address = lz_sum_cell(l, kept_address(l, instruction));
-    lz_consume(&l->as, value, lz_stage_of(LZ_STAGE_SAVE, value.width == 8, address), true);
+    lz_consume(&l->as, value, lz_save_to(address), true);
 }
 
 static lz_location recall(lz_lowering *l, int instruction) {
@@ -69,9 +70,9 @@ static void copy_aliased_values(lz_lowering *l, const lz_block *block) {
         const lz_instruction *in = &l->kernel->instructions[statement->instruction];
         if (in->code != LZ_IR_STORE)
             continue;
-        lz_location *value = &l->lowered[in->operands[1]].location;
-        if (l->as.arrays.items[value->cell].backing != LZ_NONE)
-            *value = lz_copy_value(&l->as, *value);
+        const lz_location value = l->lowered[in->operands[1]].location;
+        if (l->as.arrays.items[value.cell].backing != LZ_NONE)
+            lz_set_location(l, in->operands[1], lz_copy_value(&l->as, value));
     }
 }
 

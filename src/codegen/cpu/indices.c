@@ -1,9 +1,9 @@
 // Lowers atoms, indices, positions and masks. A uniform one becomes a scalar operation, and a
 // linear index stays an lz_affine in the operation that uses it. Any other that is needed as a
-// value is computed by stages in 8-byte lanes, with multiplication and division strength-reduced.
+// value is computed by stages.
 #include "codegen/cpu/lowering.h"
 
-#include "base/numbers.h"
+#include <stdlib.h>
 
 int lz_cell_of(const lz_lowering *l, int atom) {
     const lz_instruction *in = &l->kernel->instructions[atom];
@@ -53,86 +53,86 @@ int lz_evaluate_integer(lz_lowering *l, const lz_instruction *in) {
     return cell;
 }
 
-static lz_location with_number(lz_lowering *l, lz_op op, lz_location a, int64_t number) {
-    return lz_apply_binary(&l->as, op, LZ_INT64, a, lz_integer_scalar(&l->as, number));
-}
-
-static bool is_power_of_two(int64_t number) { return number > 0 && (number & (number - 1)) == 0; }
-
-// Most instruction sets take several steps to multiply lanes of 8 bytes.
-static lz_location product_lanes(lz_lowering *l, lz_location x, int64_t factor) {
-    if (factor == 1)
-        return x;
-    if (is_power_of_two(factor))
-        return with_number(l, LZ_OP_BITWISE_LEFT_SHIFT, x, __builtin_ctzll((uint64_t)factor));
-    return with_number(l, LZ_OP_MULTIPLY, x, factor);
-}
-
-// Computes an index in every lane, as a ramp for its linear terms plus each of the others.
-static lz_location index_lanes(lz_lowering *l, const lz_instruction *index) {
+// Computes an index in every lane, as a ramp for its linear terms plus each of the others. A
+// partial sum may wrap, since the lanes hold the whole one.
+static lz_location index_lanes(lz_lowering *l, const lz_instruction *index, lz_dtype dtype) {
+    const int width = lz_dtypes[dtype].size;
     const lz_affine linear = affine_of(l, index, LZ_NONE, 1, true);
-    lz_location sum = {LZ_NONE, 8, false};
+    lz_location sum = {LZ_NONE, width, false};
     if (linear.term_count || linear.offset)
-        sum = lz_produce(&l->as, 8, lz_stage_of(LZ_STAGE_RAMP, 1, lz_sum_cell(l, linear)));
+        sum = lz_produce(&l->as, width, lz_stage_of(LZ_STAGE_RAMP, width, lz_sum_cell(l, linear)));
     for (int i = 0; i < index->term_count; i++) {
         if (lz_variation_of(l, index->terms[i].atom) <= LZ_LINEAR)
             continue;
-        const lz_location term = product_lanes(l, l->lowered[index->terms[i].atom].location,
-                                               index->terms[i].coefficient);
-        sum = sum.cell == LZ_NONE ? term : lz_apply_binary(&l->as, LZ_OP_ADD, LZ_INT64, term, sum);
+        const lz_location term = lz_apply_constant(&l->as, LZ_OP_MULTIPLY, dtype,
+                                                   lz_form_of(l, index->terms[i].atom, width),
+                                                   index->terms[i].coefficient);
+        sum = sum.cell == LZ_NONE ? term : lz_apply_binary(&l->as, LZ_OP_ADD, dtype, term, sum);
     }
     return sum;
 }
 
-// Divides by a constant. For x below 2^31, it is exact to multiply by the reciprocal, rounded up to
-// 32 bits, and shift.
-static lz_location quotient_lanes(lz_lowering *l, lz_location x, int64_t highest, int64_t divisor) {
-    const int bits = 64 - __builtin_clzll((uint64_t)(divisor - 1) | 1);
-    if (divisor == (int64_t)((uint64_t)1 << bits)) {
-        return lz_apply_binary(&l->as, LZ_OP_BITWISE_RIGHT_SHIFT, LZ_UINT64, x,
-                               lz_integer_scalar(&l->as, bits));
+lz_location lz_varying_part(lz_lowering *l, int index, int base, int64_t scale,
+                            lz_affine *uniform) {
+    const lz_instruction *whole = &l->kernel->instructions[index];
+    lz_term *terms = LZ_NEW(l->as.arena, lz_term, 2 * whole->term_count);
+    lz_instruction shared = {.offset = whole->offset, .terms = terms};
+    lz_instruction rest = {.terms = terms + whole->term_count};
+    for (int i = 0; i < whole->term_count; i++) {
+        if (lz_variation_of(l, whole->terms[i].atom) == LZ_UNIFORM)
+            terms[shared.term_count++] = whole->terms[i];
+        else
+            terms[whole->term_count + rest.term_count++] = whole->terms[i];
     }
-    if (lz_larger(highest, divisor) > l->layout->tuning->narrow_limit)
-        return with_number(l, LZ_OP_FLOOR_DIVIDE, x, divisor);
-    const lz_location scaled =
-        with_number(l, LZ_OP_MULTIPLY, x, ((int64_t)1 << (31 + bits)) / divisor + 1);
-    return lz_apply_binary(&l->as, LZ_OP_BITWISE_RIGHT_SHIFT, LZ_UINT64, scaled,
-                           lz_integer_scalar(&l->as, 31 + bits));
+    *uniform = lz_affine_of(l, &shared, base, scale);
+    lz_wide reach = 0; // atoms are never negative
+    for (int i = 0; i < rest.term_count; i++)
+        reach += (lz_wide)llabs(rest.terms[i].coefficient) *
+                 l->kernel->instructions[rest.terms[i].atom].high;
+    const bool is_short = reach <= l->layout->tuning->narrow_limit;
+    const int atom = rest.terms->atom;
+    if (rest.term_count == 1 && rest.terms->coefficient == 1 && is_short &&
+        lz_variation_of(l, atom) > LZ_LINEAR)
+        return lz_location_of(l, atom);
+    return index_lanes(l, &rest, is_short ? LZ_INT32 : LZ_INT64);
 }
 
-static lz_location integer_lanes(lz_lowering *l, const lz_instruction *in) {
+// Leaves out a bound that the operand cannot cross.
+static lz_location clamp_lanes(lz_lowering *l, int instruction, lz_location x) {
+    const lz_instruction *in = &l->kernel->instructions[instruction];
+    const lz_dtype dtype = lz_holding_of(l, instruction)->working;
+    const lz_range range = lz_holding_of(l, in->operands[0])->range;
+    if (range.low < in->low)
+        x = lz_apply_constant(&l->as, LZ_OP_MAXIMUM, dtype, x, in->low);
+    return range.high > in->high ? lz_apply_constant(&l->as, LZ_OP_MINIMUM, dtype, x, in->high) : x;
+}
+
+static lz_location integer_lanes(lz_lowering *l, int instruction) {
+    const lz_instruction *in = &l->kernel->instructions[instruction];
     if (in->code == LZ_IR_INDEX)
-        return index_lanes(l, in);
-    const lz_location x = lz_location_of(l, in->operands[0]);
-    switch (in->code) {
-    case LZ_IR_POSITION: return x;
-    case LZ_IR_MASK:
-        return lz_apply_binary(&l->as, LZ_OP_LESS_EQUAL, LZ_INT64, lz_integer_scalar(&l->as, 0), x);
-    case LZ_IR_CLAMP:
-    case LZ_IR_LOADED:
-        return with_number(l, LZ_OP_MINIMUM, with_number(l, LZ_OP_MAXIMUM, x, in->low), in->high);
-    default: break;
-    }
-    if (in->code == LZ_IR_REMAINDER && is_power_of_two(in->divisor))
-        return with_number(l, LZ_OP_BITWISE_AND, x, in->divisor - 1);
-    const lz_location quotient =
-        quotient_lanes(l, x, lz_index_of(l->kernel, in)->high, in->divisor);
-    if (in->code == LZ_IR_QUOTIENT)
-        return quotient;
-    return lz_apply_binary(&l->as, LZ_OP_SUBTRACT, LZ_INT64, x,
-                           with_number(l, LZ_OP_MULTIPLY, quotient, in->divisor));
+        return index_lanes(l, in, lz_holding_of(l, instruction)->working);
+    if (in->code == LZ_IR_POSITION)
+        return lz_location_of(l, in->operands[0]);
+    if (in->code == LZ_IR_MASK)
+        return lz_apply_binary(&l->as, LZ_OP_LESS_EQUAL, lz_holding_of(l, in->operands[0])->working,
+                               lz_integer_scalar(&l->as, 0), lz_location_of(l, in->operands[0]));
+    const lz_location x = lz_operand_of(l, instruction, 0);
+    if (in->code == LZ_IR_CLAMP || in->code == LZ_IR_LOADED)
+        return clamp_lanes(l, instruction, x);
+    return lz_apply_constant(&l->as,
+                             in->code == LZ_IR_QUOTIENT ? LZ_OP_FLOOR_DIVIDE : LZ_OP_REMAINDER,
+                             lz_integer_of(x.width, false), x, in->divisor);
 }
 
 void lz_lower_integer(lz_lowering *l, int instruction) {
     const lz_instruction *in = &l->kernel->instructions[instruction];
-    lz_lowered *lowered = &l->lowered[instruction];
     if (in->code == LZ_IR_VARIABLE)
         return;
     if (lz_variation_of(l, instruction) != LZ_UNIFORM) {
-        lowered->location = integer_lanes(l, in);
+        lz_set_location(l, instruction, integer_lanes(l, instruction));
     } else if (in->code != LZ_IR_INDEX) {
-        lowered->cell = lz_evaluate_integer(l, in);
-        lowered->location = (lz_location){lowered->cell, in->code == LZ_IR_MASK ? 4 : 8, true};
+        const int cell = lz_evaluate_integer(l, in);
+        lz_set_location(l, instruction, (lz_location){cell, lz_width(in->dtype), true});
     }
 }
 

@@ -50,7 +50,7 @@ static double moving_cycles(const lz_lane_layout *layout, int access, int lanes)
 static double lane_cycles(const lz_lane_layout *layout, int instruction, int lanes) {
     const lz_instruction *in = &layout->kernel->instructions[instruction];
     const double stage = (double)layout->tuning->stage_cycles /
-                         lz_block_lanes(layout->vector_bytes, lz_width(in->dtype));
+                         lz_block_lanes(layout->vector_bytes, layout->holdings[instruction].width);
     if (in->code == LZ_IR_LOAD || in->code == LZ_IR_STORE)
         return moving_cycles(layout, instruction, lanes) + element_size(layout->kernel, in) / 32.0;
     if (layout->spreads[instruction].variation != LZ_VARYING)
@@ -86,24 +86,40 @@ static int64_t hot_bytes(const lz_lane_layout *layout, int instruction) {
         const lz_tile *tile = &layout->tiles.items[how->tile];
         return tile->first == instruction ? tile->span * element_size(kernel, in) : 0;
     }
+    const int width = layout->holdings[instruction].width;
     switch (in->code) {
     case LZ_IR_LOAD:
-    case LZ_IR_STORE: return how->variation == LZ_LINEAR && how->slope == 1 ? 0 : 8;
-    case LZ_IR_APPLY: return lz_width(in->primitive.from) == lz_width(in->dtype) ? 0 : 8;
+    case LZ_IR_STORE:
+        return lz_is_contiguous(layout, instruction) ? 0 : 2 * element_size(kernel, in);
+    case LZ_IR_APPLY: {
+        const int taken = layout->holdings[in->operands[0]].width;
+        return taken > width ? taken : 0;
+    }
     case LZ_IR_RANDOM:
-    case LZ_IR_REDUCE: return lz_width(in->dtype);
+    case LZ_IR_REDUCE: return width;
     case LZ_IR_ARG_REDUCE: return 12;
     default: return 0;
     }
 }
 
+// The lanes in the longest block of the chains inside a loop.
+static int64_t block_within(const lz_lane_layout *layout, int loop) {
+    const lz_kernel *kernel = layout->kernel;
+    int64_t narrowest = 4;
+    for (int i = 0; i < kernel->instruction_count; i++)
+        if (kernel->instructions[i].code >= LZ_IR_LOAD && layout->spreads[i].variation &&
+            lz_loop_within(kernel->loops, kernel->instructions[i].loop, loop))
+            narrowest = lz_lesser(narrowest, layout->holdings[i].width);
+    return lz_block_lanes(layout->vector_bytes, (int)narrowest);
+}
+
 // Long strips amortise the operations, but their arrays must stay in the L1 cache.
 static int choose_strip(const lz_lane_layout *layout, int loop) {
     const lz_kernel *kernel = layout->kernel;
-    const int64_t extent = kernel->loops[loop].extent,
-                  block = lz_block_lanes(layout->vector_bytes, 4);
-    int64_t longest = lz_lesser(layout->tuning->longest_strip,
-                                layout->tuning->most_scratch_bytes / 8 / kernel->instruction_count);
+    const int64_t extent = kernel->loops[loop].extent, block = block_within(layout, loop);
+    int64_t longest =
+        lz_lesser(layout->tuning->longest_strip * block / lz_block_lanes(layout->vector_bytes, 4),
+                  layout->tuning->most_scratch_bytes / 8 / kernel->instruction_count);
     int64_t bytes = 1;
     for (int i = 0; i < kernel->instruction_count; i++) {
         if (!lz_loop_within(kernel->loops, kernel->instructions[i].loop, loop))
@@ -198,6 +214,7 @@ const lz_lane_layout *lz_lay_out(lz_arena *arena, const lz_kernel *kernel, int v
                                .kernel = kernel,
                                .tuning = tuning,
                                .vector_bytes = vector_bytes,
+                               .holdings = lz_choose_widths(arena, kernel, tuning->narrow_limit),
                                .lanes = LZ_NEW(arena, int, kernel->loop_count),
                                .strips = LZ_NEW(arena, int, kernel->loop_count),
                                .cycles = LZ_NEW(arena, double, kernel->loop_count),

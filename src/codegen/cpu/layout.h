@@ -5,6 +5,7 @@
 #define LZ_CODEGEN_CPU_LAYOUT_H
 
 #include "codegen/cpu/bytecode.h"
+#include "codegen/cpu/widths.h"
 
 // How a value changes from lane to lane; the examples have lanes along i. A load or store varies as
 // its address does. The order matters: an index varies as the greatest of its atoms.
@@ -42,15 +43,13 @@ typedef struct lz_lane_layout {
     const lz_kernel *kernel;
     const lz_cpu_tuning *tuning;
     int vector_bytes;
-    int *lanes;         // by loop: the strip-mined loop that it is or lies in, or 0
-    int *strips;        // by strip-mined loop: the lanes in a strip
+    const lz_holding *holdings; // by instruction
+    int *lanes;                 // by loop: the strip-mined loop that it is or lies in, or 0
+    int *strips;                // by strip-mined loop: the lanes in a strip
     double *cycles;     // by loop: an estimate for it and all inside it, over the whole kernel
     lz_spread *spreads; // by instruction
     LZ_ARRAY(lz_tile) tiles;
 } lz_lane_layout;
-
-// The bytes in a lane that holds this machine dtype.
-static inline int lz_width(lz_dtype machine) { return lz_dtypes[machine].size == 8 ? 8 : 4; }
 
 static inline int lz_block_lanes(int vector_bytes, int width) {
     return LZ_BLOCK_VECTORS * vector_bytes / width;

@@ -12,10 +12,10 @@ typedef struct lz_lowered {
     lz_location location;
     int cell; // its scalar or index; inside an assembly, its value or address in the current piece
     int uses;
-    bool needed;       // it must be computed, rather than only appear as a term of an address
-    bool wide;         // it has an 8-byte user, so a stepped bool is best made with 8-byte lanes
-    bool paired;       // it is deferred to its only use, so that the two can share a stage
-    lz_dtype narrowed; // the dtype that all its uses narrow it to, if they agree
+    bool needed;  // it must be computed, rather than only appear as a term of an address
+    bool paired;  // it is deferred to its only use, so that the two can share a stage
+    bool rounded; // all its uses are stores that round it, as it would itself
+    LZ_ARRAY(lz_location) forms; // its conversions to other widths, since it was last computed
 
     // For pieces.c.
     int visit;  // the number of the last assembly that it was a member of
@@ -59,9 +59,13 @@ static inline lz_variation lz_variation_of(const lz_lowering *l, int instruction
     return l->layout->spreads[instruction].variation;
 }
 
+static inline const lz_holding *lz_holding_of(const lz_lowering *l, int instruction) {
+    return &l->layout->holdings[instruction];
+}
+
 // values.c
 
-// Fills in `uses`, `needed`, `wide`, `paired` and `narrowed` for every instruction.
+// Fills in `uses`, `needed`, `paired` and `rounded` for every instruction.
 void lz_find_uses(lz_lowering *l);
 
 // Lowers any instruction but a store or a reduction.
@@ -69,6 +73,10 @@ void lz_lower_value(lz_lowering *l, int instruction);
 void lz_set_location(lz_lowering *l, int instruction, lz_location value);
 // Gives where a value is, first emitting it if it was deferred.
 lz_location lz_location_of(lz_lowering *l, int instruction);
+// The same, in lanes of that width.
+lz_location lz_form_of(lz_lowering *l, int instruction, int width);
+// The same for an instruction's operand k, in the lanes that the instruction works in.
+lz_location lz_operand_of(lz_lowering *l, int instruction, int k);
 
 // indices.c
 
@@ -77,6 +85,10 @@ lz_affine lz_affine_of(lz_lowering *l, const lz_instruction *index, int base, in
 
 // Emits an operation that evaluates `at`, and gives the cell of its result.
 int lz_sum_cell(lz_lowering *l, lz_affine at);
+
+// Splits an index that is not linear in two. Gives an array of integers that are never negative if
+// they have one or two bytes, and sets *uniform to base + scale * the rest, which all lanes share.
+lz_location lz_varying_part(lz_lowering *l, int index, int base, int64_t scale, lz_affine *uniform);
 
 // Lowers an atom, index, position or mask.
 void lz_lower_integer(lz_lowering *l, int instruction);

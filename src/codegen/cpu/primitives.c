@@ -11,8 +11,6 @@ static int arity(lz_op op) {
 
 static int width_of(lz_dtype dtype) { return lz_width(lz_dtypes[dtype].machine); }
 
-static lz_dtype integer_of(int width) { return width == 8 ? LZ_INT64 : LZ_INT32; }
-
 // A scalar must get the same bits as a lane would, so an approximation uses the vectorised loop.
 static lz_location apply_to_scalars(lz_assembler *as, lz_primitive primitive,
                                     const lz_location *in) {
@@ -38,69 +36,56 @@ static lz_location call(lz_assembler *as, lz_primitive primitive, const lz_locat
     const lz_location result = lz_new_array(as, width_of(primitive.to));
     stage.cells[0] = result.cell;
     stage.cells[1] = lz_function_cell(as, LZ_CELL_FUNCTION, primitive);
-    lz_add_stage(as, as->width ? as->width : result.width, stage);
+    lz_add_stage(as, as->width >= 4 ? as->width : result.width, stage);
     as->held = as->width == result.width ? result.cell : LZ_NONE;
     return result;
 }
 
 static lz_location read_as(lz_assembler *as, lz_dtype from, lz_dtype to, lz_location value) {
-    return lz_produce(as, lz_width(to),
+    return lz_produce(as, lz_dtypes[to].size,
                       lz_stage_of(LZ_STAGE_READ, lz_read_row(from, to), value.cell));
 }
 
-lz_location lz_resize_bool(lz_assembler *as, lz_location value, int width) {
+// The conversion belongs to the wider chain, so no chain reads more lanes of an array than a chain
+// of the array's own width would.
+lz_location lz_resize(lz_assembler *as, lz_location value, int width, bool is_signed) {
     if (value.scalar || value.width == width)
         return (lz_location){value.cell, width, value.scalar};
-    return read_as(as, integer_of(value.width), integer_of(width), value);
+    if (value.width < width)
+        return read_as(as, lz_integer_of(value.width, is_signed), lz_integer_of(width, true),
+                       value);
+    const lz_location narrow = lz_new_array(as, width);
+    const int row = lz_write_row(lz_integer_of(width, true), value.width);
+    lz_consume(as, value, lz_stage_of(LZ_STAGE_WRITE, row, narrow.cell), true);
+    return narrow;
 }
 
 static lz_location choose(lz_assembler *as, lz_location condition, lz_location yes,
                           lz_location no) {
-    const lz_location operands[3] = {lz_resize_bool(as, condition, yes.width), yes, no};
-    return lz_arithmetic(as, lz_arithmetic_row(LZ_OP_WHERE, integer_of(yes.width)), operands, 3);
+    const lz_location operands[3] = {lz_resize(as, condition, yes.width, false), yes, no};
+    return lz_arithmetic(as, lz_arithmetic_row(LZ_OP_WHERE, lz_integer_of(yes.width, true)),
+                         operands, 3);
 }
 
 static lz_location cast(lz_assembler *as, lz_primitive primitive, lz_location value) {
     const lz_dtype from = primitive.from, to = primitive.to;
-    const bool to_machine = lz_dtypes[to].machine == to;
-    if (from == LZ_BOOL && lz_is_kind(to, LZ_INTEGERS))
-        return lz_resize_bool(as, value, width_of(to));
     if (from == LZ_BOOL)
         return choose(as, value, lz_constant_scalar(as, to, lz_identity(LZ_COMBINE_MULTIPLY, to)),
                       lz_constant_scalar(as, to, (lz_word){0}));
-    if (to_machine && lz_is_kind(from, LZ_INTEGERS) && lz_is_kind(to, LZ_INTEGERS)) {
-        if (value.width == width_of(to))
-            return value;
-        return read_as(as, from == LZ_UINT64 ? LZ_INT64 : from, integer_of(width_of(to)), value);
-    }
     if (lz_read_row(from, to) >= 0)
         return read_as(as, from, to, value);
     const int row = lz_arithmetic_row(LZ_CAST_TO + (int)to, from);
     return row >= 0 ? lz_arithmetic(as, row, &value, 1) : call(as, primitive, &value);
 }
 
-// Treats the bools as integers, with the width of the first array among them.
+// Treats the bools as integers, with the width of the first.
 static lz_location apply_to_bools(lz_assembler *as, lz_op op, const lz_location *operands) {
-    const int count = arity(op);
-    int width = 0;
-    lz_location in[3];
-    for (int k = 0; k < count && !width; k++)
-        width = operands[k].scalar ? 0 : operands[k].width;
-    for (int k = 0; k < count; k++)
-        in[k] = lz_resize_bool(as, operands[k], width);
     const lz_op bitwise = op == LZ_OP_LOGICAL_AND   ? LZ_OP_BITWISE_AND
                           : op == LZ_OP_LOGICAL_OR  ? LZ_OP_BITWISE_OR
                           : op == LZ_OP_LOGICAL_XOR ? LZ_OP_BITWISE_XOR
                                                     : op;
-    return lz_arithmetic(as, lz_arithmetic_row(bitwise, integer_of(width)), in, count);
-}
-
-// The stages shift only by a constant that is less than the width.
-static bool suits_stage(const lz_assembler *as, lz_op op, const lz_location *in) {
-    if (op != LZ_OP_BITWISE_LEFT_SHIFT && op != LZ_OP_BITWISE_RIGHT_SHIFT)
-        return true;
-    const lz_cell_origin *count = &as->cells.items[in[1].cell];
-    return count->kind == LZ_CELL_CONSTANT && count->initial.word.u64 < 8U * (unsigned)in[0].width;
+    return lz_arithmetic(as, lz_arithmetic_row(bitwise, lz_integer_of(operands[0].width, true)),
+                         operands, arity(op));
 }
 
 lz_location lz_apply_primitive(lz_assembler *as, lz_primitive primitive,
@@ -113,16 +98,17 @@ lz_location lz_apply_primitive(lz_assembler *as, lz_primitive primitive,
         return apply_to_scalars(as, primitive, operands);
     if (op == LZ_OP_CAST)
         return cast(as, primitive, operands[0]);
-    if (op == LZ_OP_BITCAST && lz_dtypes[primitive.to].size >= 4)
+    if ((op == LZ_OP_BITCAST && lz_dtypes[primitive.to].size >= 4) ||
+        (op == LZ_OP_ABS && lz_is_kind(primitive.from, LZ_KIND_UNSIGNED)))
         return operands[0];
     if (primitive.from == LZ_BOOL)
         return apply_to_bools(as, op, operands);
     if (op == LZ_OP_WHERE)
         return choose(as, operands[0], operands[1], operands[2]);
-    const int row = lz_arithmetic_row(op, primitive.from);
-    if (row >= 0 && suits_stage(as, op, operands))
-        return lz_arithmetic(as, row, operands, arity(op));
-    return call(as, primitive, operands);
+    // The stages shift only by a constant; see lz_apply_constant.
+    const bool shifts = op == LZ_OP_BITWISE_LEFT_SHIFT || op == LZ_OP_BITWISE_RIGHT_SHIFT;
+    const int row = shifts ? -1 : lz_arithmetic_row(op, primitive.from);
+    return row >= 0 ? lz_arithmetic(as, row, operands, arity(op)) : call(as, primitive, operands);
 }
 
 lz_location lz_apply_binary(lz_assembler *as, lz_op op, lz_dtype dtype, lz_location a,
@@ -135,4 +121,50 @@ lz_location lz_apply_cast(lz_assembler *as, lz_dtype from, lz_dtype to, lz_locat
     if (from == to)
         return a;
     return lz_apply_primitive(as, (lz_primitive){LZ_OP_CAST, from, to}, (lz_location[3]){a});
+}
+
+static lz_location with_number(lz_assembler *as, lz_op op, lz_dtype dtype, lz_location a,
+                               int64_t number) {
+    const lz_location operands[] = {a, lz_integer_scalar(as, number)};
+    return lz_arithmetic(as, lz_arithmetic_row(op, dtype), operands, 2);
+}
+
+// The divisor is no power of two. With n bits in a lane and 2^bits just above the divisor, its
+// reciprocal is scaled to n + 1 bits and rounded up, which is exact for every lane. A negative x is
+// first complemented, since floor(x / d) is ~(~x / d).
+static lz_location quotient(lz_assembler *as, lz_dtype dtype, lz_location x, int64_t divisor) {
+    const int bits = 64 - __builtin_clzll((uint64_t)divisor), n = 8 * x.width;
+    const lz_wide multiplier = ((((lz_wide)1 << bits) - divisor) << n) / divisor + 1;
+    const bool is_signed = lz_is_kind(dtype, LZ_KIND_SIGNED);
+    const lz_location sign =
+        is_signed ? with_number(as, LZ_OP_BITWISE_RIGHT_SHIFT, dtype, x, n - 1) : x;
+    const lz_location operands[] = {
+        is_signed ? lz_apply_binary(as, LZ_OP_BITWISE_XOR, dtype, sign, x) : x,
+        lz_integer_scalar(as, (int64_t)(uint64_t)multiplier), lz_integer_scalar(as, bits - 1)};
+    const int row = lz_arithmetic_row(LZ_QUOTIENT, lz_integer_of(x.width, false));
+    const lz_location whole = lz_arithmetic(as, row, operands, 3);
+    return is_signed ? lz_apply_binary(as, LZ_OP_BITWISE_XOR, dtype, whole, sign) : whole;
+}
+
+lz_location lz_apply_constant(lz_assembler *as, lz_op op, lz_dtype dtype, lz_location a,
+                              int64_t constant) {
+    const int power =
+        constant > 0 && (constant & (constant - 1)) == 0 ? __builtin_ctzll((uint64_t)constant) : -1;
+    switch (op) {
+    case LZ_OP_MULTIPLY:
+        if (power < 0 || power >= 8 * a.width)
+            break;
+        return power ? with_number(as, LZ_OP_BITWISE_LEFT_SHIFT, dtype, a, power) : a;
+    case LZ_OP_FLOOR_DIVIDE:
+        return power < 0 ? quotient(as, dtype, a, constant)
+                         : with_number(as, LZ_OP_BITWISE_RIGHT_SHIFT, dtype, a, power);
+    case LZ_OP_REMAINDER:
+        if (power >= 0)
+            return with_number(as, LZ_OP_BITWISE_AND, dtype, a, constant - 1);
+        return lz_apply_binary(
+            as, LZ_OP_SUBTRACT, dtype, a,
+            with_number(as, LZ_OP_MULTIPLY, dtype, quotient(as, dtype, a, constant), constant));
+    default: break;
+    }
+    return with_number(as, op, dtype, a, constant);
 }

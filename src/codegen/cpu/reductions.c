@@ -13,26 +13,25 @@ static bool runs_across(const lz_lowering *l, const lz_instruction *in) {
     return !l->layout->lanes[in->loop];
 }
 
-// The dtype of the accumulator. An arg reduction's positions have the same width as its values, so
-// a very long one widens both.
 static lz_dtype working_dtype(const lz_lowering *l, const lz_instruction *in) {
-    const lz_dtype dtype = l->kernel->instructions[in->operands[0]].dtype;
-    if (in->code == LZ_IR_ARG_REDUCE &&
-        l->kernel->loops[in->over].extent > l->layout->tuning->narrow_limit && lz_width(dtype) == 4)
-        return dtype == LZ_FLOAT32 ? LZ_FLOAT64 : LZ_INT64;
-    return dtype == LZ_BOOL ? LZ_INT32 : dtype;
+    return l->layout->holdings[in - l->kernel->instructions].working;
 }
 
+// For an extreme of integers, it is that of the lanes that hold them.
 static lz_location identity_of(lz_lowering *l, const lz_instruction *in) {
-    const lz_dtype dtype = in->dtype == LZ_BOOL ? LZ_BOOL : working_dtype(l, in);
-    return lz_constant_scalar(&l->as, dtype, lz_identity(in->combine, dtype));
+    const lz_dtype dtype = working_dtype(l, in);
+    const int width = lz_dtypes[dtype].size;
+    if (width >= 4)
+        return lz_constant_scalar(&l->as, dtype, lz_identity(in->combine, dtype));
+    const lz_wide last = in->combine == LZ_COMBINE_MAXIMUM ? lz_least(dtype) : lz_largest(dtype);
+    return lz_resize(&l->as, lz_integer_scalar(&l->as, (int64_t)last), width, true);
 }
 
 // A new accumulator with the scalar in every lane.
 static lz_location filled_with(lz_lowering *l, const lz_instruction *in, lz_location scalar) {
     const lz_location array = lz_new_array(&l->as, scalar.width);
     l->as.arrays.items[array.cell].one_block = runs_across(l, in);
-    lz_consume(&l->as, scalar, lz_stage_of(LZ_STAGE_SAVE, scalar.width == 8, array.cell), false);
+    lz_consume(&l->as, scalar, lz_save_to(array.cell), false);
     return array;
 }
 
@@ -92,7 +91,20 @@ void lz_start_reduction(lz_lowering *l, int instruction, int begin) {
 // Whether some task's range of the strip-mined loop ends in the middle of a block.
 static bool has_partial_blocks(const lz_lowering *l, const lz_instruction *in, int width) {
     const int lanes = l->layout->lanes[in->over], block = lz_block_lanes(l->as.vector_bytes, width);
-    return !lanes || l->kernel->loops[lanes].extent % block || l->loops[lanes].size % block;
+    return !lanes || l->kernel->loops[lanes].extent % block || l->loops[lanes].size % block ||
+           l->layout->strips[lanes] % block;
+}
+
+// A reduction's operand, in the accumulator's lanes.
+static lz_location term_of(lz_lowering *l, int instruction) {
+    const lz_instruction *in = &l->kernel->instructions[instruction];
+    const lz_dtype given = l->kernel->instructions[in->operands[0]].dtype;
+    const lz_dtype dtype = working_dtype(l, in);
+    const lz_location term = lz_location_of(l, in->operands[0]);
+    const bool widens = lz_width(given) < lz_dtypes[dtype].size;
+    if (widens && (term.scalar || given == LZ_FLOAT32))
+        return lz_apply_cast(&l->as, given, dtype, term);
+    return lz_operand_of(l, instruction, 0);
 }
 
 void lz_accumulate(lz_lowering *l, int instruction) {
@@ -100,10 +112,9 @@ void lz_accumulate(lz_lowering *l, int instruction) {
     const lz_instruction *in = &l->kernel->instructions[instruction];
     const lz_lowered *r = &l->lowered[instruction];
     const lz_dtype dtype = working_dtype(l, in);
-    const lz_location value = lz_apply_cast(as, l->kernel->instructions[in->operands[0]].dtype,
-                                            dtype, lz_location_of(l, in->operands[0]));
+    const lz_location value = term_of(l, instruction);
     if (runs_across(l, in) && has_partial_blocks(l, in, value.width))
-        lz_consume(as, value, lz_stage_of(LZ_STAGE_PAD, value.width == 8, identity_of(l, in).cell),
+        lz_consume(as, value, lz_stage_of(LZ_STAGE_PAD, value.width, identity_of(l, in).cell),
                    true);
     lz_stage stage = lz_stage_of(runs_across(l, in) ? LZ_STAGE_COLLAPSE : LZ_STAGE_MERGE,
                                  lz_combining_row(in->combine, dtype), r->total.cell);
@@ -174,16 +185,24 @@ static lz_location first_position(lz_lowering *l, const lz_instruction *in, cons
     return position;
 }
 
+// A scalar holds its whole dtype, but a total of narrower lanes has only 32 bits.
+static lz_location extended(lz_lowering *l, int instruction, lz_location total) {
+    const lz_dtype dtype = l->kernel->instructions[instruction].dtype;
+    if (lz_width(dtype) == 4 || total.width == 8)
+        return (lz_location){total.cell, lz_width(dtype), true};
+    const bool is_signed = lz_holding_of(l, instruction)->range.low < 0;
+    lz_close_chain(&l->as);
+    return lz_apply_cast(&l->as, lz_integer_of(4, is_signed), dtype, total);
+}
+
 lz_location lz_finish_reduction(lz_lowering *l, int instruction) {
     const lz_instruction *in = &l->kernel->instructions[instruction];
     const lz_lowered *r = &l->lowered[instruction];
     lz_carry(l, instruction, LZ_DO_SETTLE);
-    if (in->code == LZ_IR_ARG_REDUCE) {
-        const lz_location position = runs_across(l, in) ? first_position(l, in, r) : r->position;
-        return lz_apply_cast(&l->as, position.width == 8 ? LZ_INT64 : LZ_INT32, LZ_INT64, position);
-    }
-    return runs_across(l, in)
-               ? total_of(&l->as, r->total, lz_combining_row(in->combine, working_dtype(l, in)),
-                          identity_of(l, in))
-               : r->total;
+    if (!runs_across(l, in))
+        return in->code == LZ_IR_ARG_REDUCE ? r->position : r->total;
+    if (in->code == LZ_IR_ARG_REDUCE)
+        return extended(l, instruction, first_position(l, in, r));
+    const int row = lz_combining_row(in->combine, working_dtype(l, in));
+    return extended(l, instruction, total_of(&l->as, r->total, row, identity_of(l, in)));
 }

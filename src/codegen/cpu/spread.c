@@ -32,13 +32,15 @@ static lz_spread of_division(const lz_lane_layout *layout, const lz_instruction 
 }
 
 // Whether a `where` can select this value by selecting an address, rather than lane by lane.
-static bool is_addressable(const lz_lane_layout *layout, int value) {
+static bool is_addressable(const lz_lane_layout *layout, int value, int width) {
     const lz_instruction *in = &layout->kernel->instructions[value];
     const lz_spread *how = &layout->spreads[value];
     if (in->code != LZ_IR_LOAD || how->variation == LZ_UNIFORM)
-        return how->variation == LZ_UNIFORM || how->variation == LZ_PIECEWISE;
+        return how->variation == LZ_UNIFORM ||
+               (in->code == LZ_IR_APPLY && how->variation == LZ_PIECEWISE &&
+                layout->holdings[value].width == width);
     return how->variation != LZ_VARYING && llabs(how->slope) <= 2 &&
-           layout->kernel->buffers[in->buffer].dtype == in->dtype;
+           lz_dtypes[layout->kernel->buffers[in->buffer].dtype].size == width;
 }
 
 static bool is_steady(const lz_lane_layout *layout, int value) {
@@ -48,13 +50,15 @@ static bool is_steady(const lz_lane_layout *layout, int value) {
 
 static lz_variation of_application(const lz_lane_layout *layout, const lz_instruction *in) {
     const int *operands = in->operands;
+    const int width = layout->holdings[in - layout->kernel->instructions].width;
     if (in->dtype == LZ_BOOL)
         return is_steady(layout, operands[0]) && is_steady(layout, operands[1]) &&
                        is_steady(layout, operands[2])
                    ? LZ_STEPPED
                    : LZ_VARYING;
     return in->primitive.op == LZ_OP_WHERE && is_steady(layout, operands[0]) &&
-                   is_addressable(layout, operands[1]) && is_addressable(layout, operands[2])
+                   is_addressable(layout, operands[1], width) &&
+                   is_addressable(layout, operands[2], width)
                ? LZ_PIECEWISE
                : LZ_VARYING;
 }

@@ -6,7 +6,7 @@
 
 typedef struct row {
     const char *name;
-    int key;                           // an op, or the dtype that a read gives
+    int key;                           // an op, or the dtype that a read or a write gives
     int takes;                         // a bit for each dtype that it accepts
     unsigned char modes[LZ_MAX_MODES]; // two bits for the source of each operand
 } row;
@@ -16,7 +16,7 @@ typedef struct row {
 #define AS_ARITHMETIC(name, T, op, modes, expression) \
     {#name "." #T, op, LZ_TAKES_##T, {modes(AS_MODE, name)}},
 #define AS_READ(function, from, to, size, T) {#function, to, 1 << (from), {0}},
-#define AS_WRITE(function, dtypes, size, T) {#function, 0, dtypes, {0}},
+#define AS_WRITE(function, stored, held, size, T) {#function, stored, 1 << (held), {0}},
 #define AS_COMBINING(name, T, op) {#name "." #T, op, LZ_TAKES_##T, {0}},
 
 static const row arithmetic[] = {LZ_ARITHMETIC_STAGES(AS_ARITHMETIC)};
@@ -29,6 +29,15 @@ static int find(const row *rows, int count, int key, lz_dtype dtype) {
         if (rows[i].key == key && (rows[i].takes >> dtype & 1))
             return i;
     return -1;
+}
+
+lz_dtype lz_integer_of(int width, bool is_signed) {
+    switch (width) {
+    case 1: return is_signed ? LZ_INT8 : LZ_UINT8;
+    case 2: return is_signed ? LZ_INT16 : LZ_UINT16;
+    case 4: return is_signed ? LZ_INT32 : LZ_UINT32;
+    default: return is_signed ? LZ_INT64 : LZ_UINT64;
+    }
 }
 
 int lz_arithmetic_row(int op, lz_dtype dtype) {
@@ -44,7 +53,12 @@ int lz_arithmetic_mode(int row, const lz_source sources[3]) {
 
 int lz_read_row(lz_dtype from, lz_dtype to) { return find(reads, LZ_COUNT_OF(reads), to, from); }
 
-int lz_write_row(lz_dtype dtype) { return find(writes, LZ_COUNT_OF(writes), 0, dtype); }
+int lz_write_row(lz_dtype stored, int width) {
+    const bool converts = stored == LZ_FLOAT16 || stored == LZ_BFLOAT16;
+    return find(writes, LZ_COUNT_OF(writes),
+                converts ? stored : lz_integer_of(lz_dtypes[stored].size, true),
+                lz_integer_of(width, true));
+}
 
 int lz_combining_row(lz_combiner combine, lz_dtype dtype) {
     switch (combine) { // each needs rows of LZ_COMBINING_STAGES

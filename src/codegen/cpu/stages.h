@@ -48,6 +48,12 @@ typedef enum lz_role {
     LZ_STAGE_PREFETCH,
 } lz_role;
 
+// The bytes in a lane that holds every value of a machine dtype.
+static inline int lz_width(lz_dtype machine) { return lz_dtypes[machine].size == 8 ? 8 : 4; }
+
+// The integer dtype with that many bytes.
+lz_dtype lz_integer_of(int width, bool is_signed);
+
 // Whether a stage replaces the held block with a new value.
 static inline bool lz_gives_value(lz_role role) {
     return role <= LZ_STAGE_RAMP || role == LZ_STAGE_CALL;
@@ -55,7 +61,7 @@ static inline bool lz_gives_value(lz_role role) {
 
 typedef struct lz_stage {
     lz_role role;
-    int row;  // in the role's table; a role with no table has 1 for 8-byte lanes, and otherwise 0
+    int row;  // in the role's table; a ramp, a pad or a stream has the width of its lanes here
     int mode; // of an arithmetic stage: an index into its row's addressing modes
     int cells[LZ_STAGE_CELLS];
 } lz_stage;
@@ -67,7 +73,8 @@ typedef enum lz_source { LZ_SOURCE__, LZ_SOURCE_H, LZ_SOURCE_M, LZ_SOURCE_S } lz
 // An arithmetic row is looked up by an lz_op, or by one of the following pseudo-ops.
 enum {
     LZ_COPY = LZ_OP_COUNT,
-    LZ_CAST_TO, // plus the target dtype, whose lanes must be as wide as the operand's
+    LZ_QUOTIENT, // x divided by a constant, given as a multiplier y and a shift z
+    LZ_CAST_TO,  // plus the target dtype, whose lanes must be as wide as the operand's
 };
 
 // Superinstructions, which save a jump. A pair computes (x first y) second z, and a reversed pair z
@@ -75,15 +82,21 @@ enum {
 #define LZ_PAIR(first, second) (((first) + 1) << 16 | (second))
 #define LZ_REVERSED_PAIR(first, second) (LZ_PAIR(first, second) | 1 << 15)
 
-// The dtypes that each vector type accepts, as bit masks. n32 and n64 serve ops for which the sign
-// makes no difference. A bool is 0 or 1, in an integer of either width.
+// The dtypes that each vector type accepts, as bit masks. n8 to n64 serve ops for which the sign
+// makes no difference. A bool is 0 or 1, in an integer of any width.
 enum {
     LZ_TAKES_f32 = 1 << LZ_FLOAT32,
     LZ_TAKES_f64 = 1 << LZ_FLOAT64,
+    LZ_TAKES_i8 = 1 << LZ_INT8,
+    LZ_TAKES_i16 = 1 << LZ_INT16,
     LZ_TAKES_i32 = 1 << LZ_INT32,
     LZ_TAKES_i64 = 1 << LZ_INT64,
+    LZ_TAKES_u8 = 1 << LZ_UINT8,
+    LZ_TAKES_u16 = 1 << LZ_UINT16,
     LZ_TAKES_u32 = 1 << LZ_UINT32,
     LZ_TAKES_u64 = 1 << LZ_UINT64,
+    LZ_TAKES_n8 = LZ_TAKES_i8 | LZ_TAKES_u8,
+    LZ_TAKES_n16 = LZ_TAKES_i16 | LZ_TAKES_u16,
     LZ_TAKES_n32 = LZ_TAKES_i32 | LZ_TAKES_u32,
     LZ_TAKES_n64 = LZ_TAKES_i64 | LZ_TAKES_u64,
 };
@@ -96,6 +109,7 @@ enum { LZ_MAX_MODES = 12 };
 #define LZ_LOADING(F, s) F(s, M, _, _) F(s, S, _, _)
 #define LZ_UNARY(F, s) F(s, H, _, _)
 #define LZ_BY_SCALAR(F, s) F(s, H, S, _)
+#define LZ_BY_SCALARS(F, s) F(s, H, S, S)
 #define LZ_BINARY(F, s) F(s, H, M, _) F(s, H, S, _) F(s, M, S, _)
 #define LZ_ORDERED(F, s) LZ_BINARY(F, s) F(s, M, H, _) F(s, S, H, _)
 #define LZ_HOT_BINARY(F, s) LZ_BINARY(F, s) F(s, M, M, _) F(s, H, H, _)
@@ -124,6 +138,11 @@ enum { LZ_MAX_MODES = 12 };
     X(minimum, T, LZ_OP_MINIMUM, LZ_ORDERED, lesser_##T(x, y) | (lz_vector)(x != x)) \
     X(negative, T, LZ_OP_NEGATIVE, LZ_UNARY, -x) \
     X(abs, T, LZ_OP_ABS, LZ_UNARY, (lz_vector)x & ~(lz_vector)-(T){0}) \
+    X(copysign, T, LZ_OP_COPYSIGN, LZ_ORDERED, choose_bits((lz_vector)-(T){0}, (lz_vector)y, (lz_vector)x)) \
+    X(floor, T, LZ_OP_FLOOR, LZ_UNARY, floor_of_##T(x)) \
+    X(ceil, T, LZ_OP_CEIL, LZ_UNARY, ceil_of_##T(x)) \
+    X(trunc, T, LZ_OP_TRUNC, LZ_UNARY, trunc_of_##T(x)) \
+    X(round, T, LZ_OP_ROUND, LZ_UNARY, rint_of_##T(x)) \
     X(sqrt, T, LZ_OP_SQRT, LZ_UNARY, root_##T(x)) \
     X(equal, T, LZ_OP_EQUAL, LZ_BINARY, -(x == y)) \
     X(not_equal, T, LZ_OP_NOT_EQUAL, LZ_BINARY, -(x != y)) \
@@ -131,7 +150,7 @@ enum { LZ_MAX_MODES = 12 };
     X(less_equal, T, LZ_OP_LESS_EQUAL, LZ_HOT_ORDERED, -(x <= y))
 #define LZ_SIGNLESS_STAGES(X, T) \
     X(copy, T, LZ_COPY, LZ_LOADING, x) \
-    X(where, T, LZ_OP_WHERE, LZ_CHOOSING, choose((lz_vector)(x == 0), (lz_vector)z, (lz_vector)y)) \
+    X(where, T, LZ_OP_WHERE, LZ_CHOOSING, choose_bytes((lz_vector)(x == 0), (lz_vector)z, (lz_vector)y)) \
     X(add, T, LZ_OP_ADD, LZ_BINARY, x + y) \
     X(subtract, T, LZ_OP_SUBTRACT, LZ_ORDERED, x - y) \
     X(multiply, T, LZ_OP_MULTIPLY, LZ_BINARY, x * y) \
@@ -150,20 +169,23 @@ enum { LZ_MAX_MODES = 12 };
     X(minimum, T, LZ_OP_MINIMUM, LZ_BINARY, lesser_##T(x, y)) \
     X(less, T, LZ_OP_LESS, LZ_ORDERED, -(x < y)) \
     X(less_equal, T, LZ_OP_LESS_EQUAL, LZ_ORDERED, -(x <= y))
+#define LZ_UNSIGNED_STAGES(X, T) \
+    LZ_INTEGER_STAGES(X, T) \
+    X(quotient, T, LZ_QUOTIENT, LZ_BY_SCALARS, by_reciprocal_##T(x, y, z[0]))
+#define LZ_SIGNED_STAGES(X, T, U) \
+    LZ_INTEGER_STAGES(X, T) \
+    X(abs, T, LZ_OP_ABS, LZ_UNARY, larger_##T(x, (T)-(U)x))
 #define LZ_SIMPLE_STAGES(X) \
     LZ_FLOAT_STAGES(X, f32) LZ_FLOAT_STAGES(X, f64) \
-    LZ_SIGNLESS_STAGES(X, n32) LZ_SIGNLESS_STAGES(X, n64) \
-    LZ_INTEGER_STAGES(X, i32) LZ_INTEGER_STAGES(X, i64) \
-    LZ_INTEGER_STAGES(X, u32) LZ_INTEGER_STAGES(X, u64) \
+    LZ_SIGNLESS_STAGES(X, n8) LZ_SIGNED_STAGES(X, i8, u8) LZ_UNSIGNED_STAGES(X, u8) \
+    LZ_SIGNLESS_STAGES(X, n16) LZ_SIGNED_STAGES(X, i16, u16) LZ_UNSIGNED_STAGES(X, u16) \
+    LZ_SIGNLESS_STAGES(X, n32) LZ_SIGNED_STAGES(X, i32, u32) LZ_UNSIGNED_STAGES(X, u32) \
+    LZ_SIGNLESS_STAGES(X, n64) LZ_SIGNED_STAGES(X, i64, u64) LZ_UNSIGNED_STAGES(X, u64) \
     X(to_float32, i32, LZ_CAST_TO + LZ_FLOAT32, LZ_UNARY, __builtin_convertvector(x, f32)) \
     X(to_float32, u32, LZ_CAST_TO + LZ_FLOAT32, LZ_UNARY, __builtin_convertvector(x, f32)) \
     X(to_int32, f32, LZ_CAST_TO + LZ_INT32, LZ_UNARY, saturated(x)) \
     X(to_float16, f32, LZ_CAST_TO + LZ_FLOAT16, LZ_UNARY, from_halves(to_halves(x))) \
-    X(to_bfloat16, f32, LZ_CAST_TO + LZ_BFLOAT16, LZ_UNARY, to_upper_halves(x) & 0xffff0000) \
-    X(to_int8, n32, LZ_CAST_TO + LZ_INT8, LZ_UNARY, (i32)(x << 24) >> 24) \
-    X(to_int16, n32, LZ_CAST_TO + LZ_INT16, LZ_UNARY, (i32)(x << 16) >> 16) \
-    X(to_uint8, n32, LZ_CAST_TO + LZ_UINT8, LZ_UNARY, x & 0xff) \
-    X(to_uint16, n32, LZ_CAST_TO + LZ_UINT16, LZ_UNARY, x & 0xffff)
+    X(to_bfloat16, f32, LZ_CAST_TO + LZ_BFLOAT16, LZ_UNARY, to_upper_halves(x) & 0xffff0000)
 #define LZ_FUNCTION_STAGES(X) \
     X(exp, f32, LZ_OP_EXP, LZ_UNARY, exp_formula((u32)x, (u32)x).value) \
     X(tanh, f32, LZ_OP_TANH, LZ_UNARY, tanh_formula((u32)x, (u32)x).value) \
@@ -172,45 +194,58 @@ enum { LZ_MAX_MODES = 12 };
 
 // X(function, dtype in memory, dtype held, size in memory, type held)
 #define LZ_READ_STAGES(X) \
-    X(read_bool, LZ_BOOL, LZ_BOOL, 1, i32) \
-    X(read_int8, LZ_INT8, LZ_INT32, 1, i32) \
-    X(read_uint8, LZ_UINT8, LZ_INT32, 1, i32) \
-    X(read_int16, LZ_INT16, LZ_INT32, 2, i32) \
-    X(read_uint16, LZ_UINT16, LZ_INT32, 2, i32) \
+    X(read_int8_as_int16, LZ_INT8, LZ_INT16, 1, i16) \
+    X(read_int8_as_int32, LZ_INT8, LZ_INT32, 1, i32) \
+    X(read_int8_as_int64, LZ_INT8, LZ_INT64, 1, i64) \
+    X(read_int16_as_int32, LZ_INT16, LZ_INT32, 2, i32) \
+    X(read_int16_as_int64, LZ_INT16, LZ_INT64, 2, i64) \
+    X(read_int32_as_int64, LZ_INT32, LZ_INT64, 4, i64) \
+    X(read_uint8_as_int16, LZ_UINT8, LZ_INT16, 1, i16) \
+    X(read_uint8_as_int32, LZ_UINT8, LZ_INT32, 1, i32) \
+    X(read_uint8_as_int64, LZ_UINT8, LZ_INT64, 1, i64) \
+    X(read_uint16_as_int32, LZ_UINT16, LZ_INT32, 2, i32) \
+    X(read_uint16_as_int64, LZ_UINT16, LZ_INT64, 2, i64) \
+    X(read_uint32_as_int64, LZ_UINT32, LZ_INT64, 4, i64) \
     X(read_float16, LZ_FLOAT16, LZ_FLOAT32, 2, f32) \
     X(read_bfloat16, LZ_BFLOAT16, LZ_FLOAT32, 2, f32) \
-    X(read_int32_as_int64, LZ_INT32, LZ_INT64, 4, i64) \
-    X(read_uint32_as_int64, LZ_UINT32, LZ_INT64, 4, i64) \
-    X(read_int64_as_int32, LZ_INT64, LZ_INT32, 8, i32) \
     X(read_int32_as_float64, LZ_INT32, LZ_FLOAT64, 4, f64) \
     X(read_float32_as_float64, LZ_FLOAT32, LZ_FLOAT64, 4, f64) \
     X(read_float64_as_float32, LZ_FLOAT64, LZ_FLOAT32, 8, f32)
 
-// X(function, dtypes in memory, their size, type held)
+// X(function, dtype in memory, dtype held, size in memory, type held). A signed integer stands for
+// all dtypes of its size that need no conversion.
 #define LZ_WRITE_STAGES(X) \
-    X(write_8_bits, 1 << LZ_BOOL | 1 << LZ_INT8 | 1 << LZ_UINT8, 1, n32) \
-    X(write_16_bits, 1 << LZ_INT16 | 1 << LZ_UINT16, 2, n32) \
-    X(write_float16, 1 << LZ_FLOAT16, 2, f32) \
-    X(write_bfloat16, 1 << LZ_BFLOAT16, 2, f32) \
-    X(write_32_bits, LZ_TAKES_n32 | LZ_TAKES_f32, 4, n32) \
-    X(write_64_bits, LZ_TAKES_n64 | LZ_TAKES_f64, 8, n64)
+    X(write_8_bits, LZ_INT8, LZ_INT8, 1, n8) \
+    X(write_8_of_16_bits, LZ_INT8, LZ_INT16, 1, n16) \
+    X(write_8_of_32_bits, LZ_INT8, LZ_INT32, 1, n32) \
+    X(write_8_of_64_bits, LZ_INT8, LZ_INT64, 1, n64) \
+    X(write_16_bits, LZ_INT16, LZ_INT16, 2, n16) \
+    X(write_16_of_32_bits, LZ_INT16, LZ_INT32, 2, n32) \
+    X(write_16_of_64_bits, LZ_INT16, LZ_INT64, 2, n64) \
+    X(write_32_bits, LZ_INT32, LZ_INT32, 4, n32) \
+    X(write_32_of_64_bits, LZ_INT32, LZ_INT64, 4, n64) \
+    X(write_64_bits, LZ_INT64, LZ_INT64, 8, n64) \
+    X(write_float16, LZ_FLOAT16, LZ_INT32, 2, f32) \
+    X(write_bfloat16, LZ_BFLOAT16, LZ_INT32, 2, f32)
 
 // X(name of the arithmetic row, type, op). Each row has a merge, a collapse and a total stage. The
-// extremes also have a lead stage.
+// wide extremes also have a lead stage.
 #define LZ_EXTREMES_OF(X, T) X(maximum, T, LZ_OP_MAXIMUM) X(minimum, T, LZ_OP_MINIMUM)
 #define LZ_SUMS_OF(X, T) X(add, T, LZ_OP_ADD) X(multiply, T, LZ_OP_MULTIPLY)
-#define LZ_EXTREME_STAGES(X) \
+#define LZ_WIDE_EXTREME_STAGES(X) \
     LZ_EXTREMES_OF(X, f32) LZ_EXTREMES_OF(X, i32) LZ_EXTREMES_OF(X, u32) \
     LZ_EXTREMES_OF(X, f64) LZ_EXTREMES_OF(X, i64) LZ_EXTREMES_OF(X, u64)
 #define LZ_COMBINING_STAGES(X) \
-    LZ_EXTREME_STAGES(X) LZ_SUMS_OF(X, f32) LZ_SUMS_OF(X, f64) LZ_SUMS_OF(X, n32) LZ_SUMS_OF(X, n64)
+    LZ_WIDE_EXTREME_STAGES(X) \
+    LZ_EXTREMES_OF(X, i8) LZ_EXTREMES_OF(X, u8) LZ_EXTREMES_OF(X, i16) LZ_EXTREMES_OF(X, u16) \
+    LZ_SUMS_OF(X, f32) LZ_SUMS_OF(X, f64) LZ_SUMS_OF(X, n32) LZ_SUMS_OF(X, n64)
 // clang-format on
 
 // Each of these gives a row or a mode, or -1 if there is none.
 int lz_arithmetic_row(int op, lz_dtype dtype);
 int lz_arithmetic_mode(int row, const lz_source sources[3]);
 int lz_read_row(lz_dtype from, lz_dtype to);
-int lz_write_row(lz_dtype dtype);
+int lz_write_row(lz_dtype stored, int width);
 int lz_combining_row(lz_combiner combine, lz_dtype dtype);
 
 // Whether an arithmetic row's x and y may be swapped.

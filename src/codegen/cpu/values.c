@@ -1,26 +1,11 @@
 // Lowers the instructions that give values. A backward analysis first finds which values are
-// needed, which narrowing casts are redundant, and which ops can be fused with their only user into
+// needed, which roundings are redundant, and which ops can be fused with their only user into
 // one stage, such as multiply_add. The first op of such a pair is deferred: it emits nothing until
 // its user is lowered.
 #include "codegen/cpu/lowering.h"
 
-// Whether this casts a small, linear position to a 4-byte dtype, as a float32 arange does. That can
-// start from a 4-byte ramp, and needs no 8-byte lanes.
-static bool is_short_ramp(const lz_lowering *l, const lz_instruction *in) {
-    if (in->code != LZ_IR_APPLY || in->primitive.op != LZ_OP_CAST || lz_width(in->dtype) == 8)
-        return false;
-    const lz_instruction *position = &l->kernel->instructions[in->operands[0]];
-    return position->code == LZ_IR_POSITION &&
-           lz_variation_of(l, position->operands[0]) == LZ_LINEAR &&
-           lz_index_of(l->kernel, position)->low >= -l->layout->tuning->narrow_limit &&
-           lz_index_of(l->kernel, position)->high <= l->layout->tuning->narrow_limit;
-}
-
-static lz_location short_ramp(lz_lowering *l, const lz_instruction *in) {
-    const lz_instruction *index = lz_index_of(l->kernel, &l->kernel->instructions[in->operands[0]]);
-    const int first = lz_sum_cell(l, lz_affine_of(l, index, LZ_NONE, 1));
-    return lz_apply_cast(&l->as, LZ_INT32, in->primitive.to,
-                         lz_produce(&l->as, 4, lz_stage_of(LZ_STAGE_RAMP, 0, first)));
+static bool always_holds(const lz_lowering *l, int value) {
+    return lz_holding_of(l, value)->range.low == 1;
 }
 
 // Whether an instruction needs its input k computed as a value, rather than as part of an address.
@@ -28,8 +13,8 @@ static bool needs_input(const lz_lowering *l, int instruction, int k, int input)
     const lz_instruction *in = &l->kernel->instructions[instruction];
     if (in->code == LZ_IR_INDEX || (in->code == LZ_IR_STORE && k == 0))
         return lz_variation_of(l, input) > LZ_LINEAR;
-    if (is_short_ramp(l, in))
-        return false;
+    if (in->code == LZ_IR_GUARD && k == 1)
+        return !always_holds(l, input);
     if (in->code == LZ_IR_RANDOM)
         return !lz_is_contiguous(l->layout, input);
     return lz_is_atom(in->code) || in->code == LZ_IR_STORE || lz_is_reduction(in->code) ||
@@ -47,26 +32,19 @@ static int pair_row(const lz_kernel *kernel, const lz_instruction *in, int k) {
                              in->dtype);
 }
 
-static bool keeps_only_low_bits(const lz_instruction *in) {
-    const lz_op op = in->primitive.op;
-    return in->code == LZ_IR_APPLY && in->dtype == LZ_INT32 &&
-           (op == LZ_OP_ADD || op == LZ_OP_SUBTRACT || op == LZ_OP_MULTIPLY);
+// Whether a store rounds its value to a 16-bit float, which that value's own cast does too.
+static bool rounds_again(const lz_kernel *kernel, const lz_instruction *in, int input) {
+    const lz_instruction *value = &kernel->instructions[input];
+    return in->code == LZ_IR_STORE && value->code == LZ_IR_APPLY &&
+           value->primitive.op == LZ_OP_CAST && value->primitive.from == LZ_FLOAT32 &&
+           value->dtype == LZ_FLOAT32 && value->primitive.to == kernel->buffers[in->buffer].dtype;
 }
 
-static bool is_narrowing(const lz_instruction *in) {
-    return in->code == LZ_IR_APPLY && in->primitive.op == LZ_OP_CAST &&
-           in->primitive.from == in->dtype && lz_dtypes[in->primitive.to].size < 4;
-}
-
-// The dtype to which an instruction in effect narrows its operand k, so that narrowing the operand
-// first would change nothing. LZ_COMPLEX128, which no IR value has, means none.
-static lz_dtype narrows_to(const lz_lowering *l, int instruction, int k) {
-    const lz_instruction *in = &l->kernel->instructions[instruction];
-    if (in->code == LZ_IR_STORE && k == 1)
-        return l->kernel->buffers[in->buffer].dtype;
-    if (is_narrowing(in))
-        return in->primitive.to;
-    return keeps_only_low_bits(in) ? l->lowered[instruction].narrowed : LZ_COMPLEX128;
+// A gather computes its index itself, so as to leave out the terms that all lanes share.
+static void need_varying_atoms(lz_lowering *l, const lz_instruction *index) {
+    for (int k = 0; k < index->term_count; k++)
+        l->lowered[index->terms[k].atom].needed |=
+            lz_variation_of(l, index->terms[k].atom) > LZ_LINEAR;
 }
 
 void lz_find_uses(lz_lowering *l) {
@@ -74,12 +52,15 @@ void lz_find_uses(lz_lowering *l) {
     for (int i = l->kernel->instruction_count - 1; i >= 0; i--) {
         const lz_instruction *in = &all[i];
         l->lowered[i].needed |= lz_variation_of(l, i) == LZ_UNIFORM || in->code == LZ_IR_STORE;
+        if (in->code == LZ_IR_LOAD) {
+            if (l->lowered[i].needed && lz_variation_of(l, i) == LZ_VARYING)
+                need_varying_atoms(l, lz_index_of(l->kernel, in));
+            continue;
+        }
         for (int k = 0, input; (input = lz_input(in, k)) != LZ_NONE; k++) {
             lz_lowered *used = &l->lowered[input];
             used->needed |= l->lowered[i].needed && needs_input(l, i, k, input);
-            const lz_dtype narrowed = narrows_to(l, i, k);
-            used->narrowed = !used->uses || used->narrowed == narrowed ? narrowed : LZ_COMPLEX128;
-            used->wide |= in->code == LZ_IR_APPLY && lz_width(in->dtype) == 8;
+            used->rounded = (!used->uses || used->rounded) && rounds_again(l->kernel, in, input);
             used->paired = !used->uses++ && all[input].loop == in->loop &&
                            lz_variation_of(l, input) == LZ_VARYING &&
                            pair_row(l->kernel, in, k) >= 0;
@@ -93,17 +74,72 @@ static bool is_waiting(const lz_lowering *l, int instruction) {
            l->lowered[instruction].location.cell == LZ_NONE;
 }
 
-static lz_location apply_alone(lz_lowering *l, const lz_instruction *in) {
+// Casts between integers. Where the lanes are wider than a dtype that the value may overflow, and
+// its users can tell, it wraps within them.
+static lz_location cast_integer(lz_lowering *l, int instruction, lz_location x) {
+    const lz_instruction *in = &l->kernel->instructions[instruction];
+    const lz_holding *held = lz_holding_of(l, instruction);
+    const int size = lz_dtypes[in->primitive.to].size, spare_bits = 8 * (x.width - size);
+    if (spare_bits <= 0 || held->demanded <= size ||
+        lz_range_fits(lz_holding_of(l, in->operands[0])->range, in->primitive.to))
+        return x;
+    if (lz_is_kind(in->primitive.to, LZ_KIND_UNSIGNED))
+        return lz_apply_constant(&l->as, LZ_OP_BITWISE_AND, held->working, x,
+                                 (int64_t)lz_largest(in->primitive.to));
+    x = lz_apply_constant(&l->as, LZ_OP_BITWISE_LEFT_SHIFT, held->working, x, spare_bits);
+    return lz_apply_constant(&l->as, LZ_OP_BITWISE_RIGHT_SHIFT, held->working, x, spare_bits);
+}
+
+static lz_location apply_to_arrays(lz_lowering *l, int instruction, const lz_location *operands) {
+    const lz_instruction *in = &l->kernel->instructions[instruction];
+    const lz_op op = in->primitive.op;
+    lz_primitive primitive = in->primitive;
+    if (lz_is_integer_cast(in))
+        return cast_integer(l, instruction, operands[0]);
+    if (lz_is_kind(primitive.from, LZ_INTEGERS) && op != LZ_OP_BITCAST)
+        primitive.from = lz_holding_of(l, instruction)->working;
+    const int64_t constant = lz_staged_constant(l->kernel, in);
+    if (constant < 0)
+        return lz_apply_primitive(&l->as, primitive, operands);
+    if (lz_holding_of(l, in->operands[0])->range.low >= 0) // which divides more cheaply
+        primitive.from = lz_integer_of(operands[0].width, false);
+    return lz_apply_constant(&l->as, op, primitive.from, operands[0], constant);
+}
+
+static lz_location apply_alone(lz_lowering *l, int instruction) {
+    const lz_instruction *in = &l->kernel->instructions[instruction];
     lz_location operands[3] = {{0}};
-    for (int k = 0; k < 3 && in->operands[k] != LZ_NONE; k++)
-        operands[k] = l->lowered[in->operands[k]].location;
-    return lz_apply_primitive(&l->as, in->primitive, operands);
+    bool scalars = true;
+    for (int k = 0; k < 3 && in->operands[k] != LZ_NONE; k++) {
+        operands[k] = lz_operand_of(l, instruction, k);
+        scalars &= operands[k].scalar;
+    }
+    return scalars ? lz_apply_primitive(&l->as, in->primitive, operands)
+                   : apply_to_arrays(l, instruction, operands);
 }
 
 lz_location lz_location_of(lz_lowering *l, int instruction) {
     if (is_waiting(l, instruction))
-        l->lowered[instruction].location = apply_alone(l, &l->kernel->instructions[instruction]);
+        lz_set_location(l, instruction, apply_alone(l, instruction));
     return l->lowered[instruction].location;
+}
+
+lz_location lz_form_of(lz_lowering *l, int instruction, int width) {
+    const lz_location value = lz_location_of(l, instruction);
+    lz_lowered *lowered = &l->lowered[instruction];
+    for (int i = 0; i < lowered->forms.count; i++)
+        if (lowered->forms.items[i].width == width)
+            return lowered->forms.items[i];
+    const lz_location form =
+        lz_resize(&l->as, value, width, lz_holding_of(l, instruction)->range.low < 0);
+    if (form.cell != value.cell)
+        LZ_PUSH(l->as.arena, lowered->forms, form);
+    return form;
+}
+
+lz_location lz_operand_of(lz_lowering *l, int instruction, int k) {
+    return lz_form_of(l, l->kernel->instructions[instruction].operands[k],
+                      lz_dtypes[lz_holding_of(l, instruction)->working].size);
 }
 
 static bool has_held_operand(const lz_lowering *l, int instruction) {
@@ -128,33 +164,42 @@ static lz_location apply(lz_lowering *l, int instruction) {
     const lz_instruction *in = &l->kernel->instructions[instruction];
     if (is_waiting(l, in->operands[0]) || is_waiting(l, in->operands[1]))
         return apply_pair(l, in);
-    if (is_short_ramp(l, in))
-        return short_ramp(l, in);
-    if (is_narrowing(in) && in->primitive.to == l->lowered[instruction].narrowed)
+    if (l->lowered[instruction].rounded)
         return l->lowered[in->operands[0]].location;
-    return l->lowered[instruction].paired ? (lz_location){.cell = LZ_NONE} : apply_alone(l, in);
+    return l->lowered[instruction].paired ? (lz_location){.cell = LZ_NONE}
+                                          : apply_alone(l, instruction);
 }
 
-// A cell with the address of a value's lanes, which an operation may then read.
-static int address_for_operation(lz_lowering *l, int instruction) {
-    const lz_location value = lz_location_of(l, instruction);
-    if (value.scalar)
-        return lz_pointer_cell(&l->as, value.cell);
-    lz_close_chain(&l->as);
-    return value.cell;
+// A cell with the address of a value's lanes.
+static int address_of(lz_lowering *l, lz_location value) {
+    return value.scalar ? lz_pointer_cell(&l->as, value.cell) : value.cell;
 }
 
-static lz_location guard(lz_lowering *l, const lz_instruction *in) {
-    const lz_location ok = lz_location_of(l, in->operands[1]);
-    const int positions =
-        in->operands[2] == LZ_NONE ? LZ_NONE : address_for_operation(l, in->operands[2]);
-    const int bools = address_for_operation(l, in->operands[1]);
-    lz_operation *check = lz_add_operation(&l->as, LZ_DO_CHECK, LZ_NONE);
-    check->a = bools;
-    check->b = positions;
-    check->fault = in->fault;
+static void check(lz_lowering *l, const lz_instruction *guard) {
+    const int index = guard->operands[2];
+    const lz_location ok = lz_form_of(l, guard->operands[1], 1);
+    lz_location position = {.cell = LZ_NONE};
+    if (index != LZ_NONE) // the report reads it as a signed integer
+        position =
+            lz_form_of(l, index, lz_range_fits(lz_holding_of(l, index)->range, LZ_INT32) ? 4 : 8);
+    if (!ok.scalar)
+        lz_close_chain(&l->as);
+    const int bools = address_of(l, ok), positions = address_of(l, position);
+    lz_operation *op = lz_add_operation(&l->as, LZ_DO_CHECK, LZ_NONE);
+    op->a = bools;
+    op->b = positions;
+    op->size = position.width;
+    op->fault = guard->fault;
+}
+
+static lz_location guard(lz_lowering *l, int instruction) {
+    const lz_instruction *in = &l->kernel->instructions[instruction];
+    if (!always_holds(l, in->operands[1]))
+        check(l, in);
     const lz_location value = lz_location_of(l, in->operands[0]);
-    return value.scalar && !ok.scalar ? lz_copy_value(&l->as, value) : value;
+    return value.scalar && lz_variation_of(l, instruction) != LZ_UNIFORM
+               ? lz_copy_value(&l->as, value)
+               : value;
 }
 
 static lz_location parameter(lz_lowering *l, const lz_instruction *in) {
@@ -165,16 +210,15 @@ static lz_location parameter(lz_lowering *l, const lz_instruction *in) {
 void lz_set_location(lz_lowering *l, int instruction, lz_location value) {
     l->lowered[instruction].location = value;
     l->lowered[instruction].cell = value.cell;
+    l->lowered[instruction].forms.count = 0;
 }
 
 void lz_lower_value(lz_lowering *l, int instruction) {
     const lz_instruction *in = &l->kernel->instructions[instruction];
     const lz_variation variation = lz_variation_of(l, instruction);
-    if (variation == LZ_STEPPED)
+    if (variation == LZ_STEPPED || (variation == LZ_PIECEWISE && in->code == LZ_IR_APPLY))
         lz_set_location(l, instruction,
-                        lz_assemble_pieces(l, instruction, l->lowered[instruction].wide ? 8 : 4));
-    else if (in->code == LZ_IR_APPLY && variation == LZ_PIECEWISE)
-        lz_set_location(l, instruction, lz_assemble_pieces(l, instruction, lz_width(in->dtype)));
+                        lz_assemble_pieces(l, instruction, lz_holding_of(l, instruction)->width));
     else if (in->code == LZ_IR_APPLY)
         lz_set_location(l, instruction, apply(l, instruction));
     else if (in->code == LZ_IR_CONSTANT)
@@ -186,7 +230,7 @@ void lz_lower_value(lz_lowering *l, int instruction) {
     else if (in->code == LZ_IR_RANDOM)
         lz_set_location(l, instruction, lz_lower_random(l, instruction));
     else if (in->code == LZ_IR_GUARD)
-        lz_set_location(l, instruction, guard(l, in));
+        lz_set_location(l, instruction, guard(l, instruction));
     else
         lz_lower_integer(l, instruction);
 }

@@ -48,8 +48,9 @@ static const char *verify_shares(const lz_bytecode *code) {
 
 static bool is_store(const lz_bytecode *code, const lz_operation *op) {
     for (int i = 0; op->code == LZ_DO_CHAIN && i < op->chain.length; i++) {
-        const lz_role role = code->stages[op->chain.first + i].role;
-        if (role == LZ_STAGE_WRITE || role == LZ_STAGE_STREAM)
+        const lz_stage *stage = &code->stages[op->chain.first + i];
+        if ((stage->role == LZ_STAGE_WRITE || stage->role == LZ_STAGE_STREAM) &&
+            code->cells[stage->cells[0]].kind != LZ_CELL_SCRATCH)
             return true;
     }
     return op->code == LZ_DO_SCATTER || op->code == LZ_DO_UNTILE;

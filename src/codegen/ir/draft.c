@@ -62,7 +62,7 @@ static void make_key(lz_draft *draft, const lz_instruction *in) {
         }
         break;
     case LZ_IR_CONSTANT: add_to_key(draft, in->value.i64); break;
-    case LZ_IR_PARAMETER: add_to_key(draft, in->parameter); break;
+    case LZ_IR_PARAMETER: add_to_key(draft, pack(in->parameter, (int)in->given)); break;
     case LZ_IR_LOAD:
     case LZ_IR_STORE: add_to_key(draft, pack(in->operands[2], in->buffer)); break;
     case LZ_IR_APPLY:

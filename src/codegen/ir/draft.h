@@ -71,7 +71,7 @@ int lz_index_clamp(lz_draft *draft, int index, int64_t length);
 // value.c: instructions that give values, simplified where that changes no bit.
 
 int lz_value_constant(lz_draft *draft, lz_dtype dtype, lz_word value);
-int lz_value_parameter(lz_draft *draft, lz_dtype dtype, int number);
+int lz_value_parameter(lz_draft *draft, lz_dtype given, int number);
 int lz_value_apply(lz_draft *draft, lz_primitive primitive, int a, int b, int c);
 int lz_value_guard(lz_draft *draft, int value, int ok, int position, lz_fault fault);
 int lz_value_position(lz_draft *draft, int index);

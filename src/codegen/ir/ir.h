@@ -72,7 +72,10 @@ typedef struct lz_instruction {
             int term_count;
         };
         lz_word value;
-        int parameter;
+        struct {
+            int parameter;
+            lz_dtype given; // its values are this dtype's, which may be narrower than `dtype`
+        };
         int buffer; // an index into the kernel's `buffers`
         lz_primitive primitive;
         const lz_fault *fault;

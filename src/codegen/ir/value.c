@@ -9,8 +9,10 @@ int lz_value_constant(lz_draft *draft, lz_dtype dtype, lz_word value) {
     return lz_add_instruction(draft, constant);
 }
 
-int lz_value_parameter(lz_draft *draft, lz_dtype dtype, int number) {
-    lz_instruction parameter = lz_instruction_of(LZ_IR_PARAMETER, dtype, LZ_NONE);
+int lz_value_parameter(lz_draft *draft, lz_dtype given, int number) {
+    lz_instruction parameter =
+        lz_instruction_of(LZ_IR_PARAMETER, lz_dtypes[given].machine, LZ_NONE);
+    parameter.given = given;
     parameter.parameter = number;
     return lz_add_instruction(draft, parameter);
 }
@@ -78,7 +80,7 @@ static int compute_constants(lz_draft *draft, lz_primitive primitive, const int 
     if (!varies)
         return lz_value_constant(draft, dtype, lz_compute(primitive, known.constants));
     const int derived =
-        lz_value_parameter(draft, dtype, lz_derive_parameter(draft->parameters, known));
+        lz_value_parameter(draft, primitive.to, lz_derive_parameter(draft->parameters, known));
     return dtype == LZ_BOOL ? assumed(draft, derived) : derived;
 }
 

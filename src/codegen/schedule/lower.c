@@ -17,9 +17,9 @@ static lz_pair constant_pair(lz_draft *draft, lz_dtype dtype, lz_scalar value) {
 static lz_pair lower_constant(lz_draft *draft, const lz_node *node) {
     if (!lz_is_lifted(node))
         return constant_pair(draft, node->dtype, node->as.value);
-    const lz_dtype machine = lz_dtypes[node->dtype].machine;
-    const int re = lz_value_parameter(draft, machine, (int)node->numbers[0]);
-    return pair_of(re, lz_value_parameter(draft, machine, (int)node->numbers[0] + 1));
+    const lz_dtype part = lz_dtypes[node->dtype].part;
+    const int re = lz_value_parameter(draft, part, (int)node->numbers[0]);
+    return pair_of(re, lz_value_parameter(draft, part, (int)node->numbers[0] + 1));
 }
 
 static lz_pair apply(lz_draft *draft, lz_op op, lz_dtype dtype, lz_pair a, lz_pair b) {

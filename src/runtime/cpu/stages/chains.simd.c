@@ -6,6 +6,7 @@
 
 #include "base/numbers.h"
 #include "runtime/cpu/stages/conversions.h"
+#include "runtime/cpu/stages/rounding.h"
 #include "runtime/cpu/stages/stage.h"
 
 enum { BLOCK_BYTES = LZ_BLOCK_VECTORS * LZ_VECTOR_BYTES, STAGES_BETWEEN_RETURNS = 128 };
@@ -40,7 +41,7 @@ static inline void copy_part(char *to, const char *from, size_t bytes) {
 }
 
 #define WRITE(i, f, T, step) f(to + (i) * (step), (T)v##i)
-#define AS_WRITE(f, dtypes, size, T)                            \
+#define AS_WRITE(f, stored, held, size, T)                      \
     STAGE(f##_stage) {                                          \
         const bool whole = count == BLOCK_BYTES / WIDTH(T);     \
         char *const to = whole ? ARRAY(0) : spare;              \
@@ -52,37 +53,40 @@ static inline void copy_part(char *to, const char *from, size_t bytes) {
 LZ_WRITE_STAGES(AS_WRITE)
 
 #define STREAM(i, f, array) f(VECTOR(array, i), v##i)
+#define PAD(i, bytes) v##i = first_bytes((bytes) - (i)*LZ_VECTOR_BYTES, v##i, filler)
+#define BY_WIDTH(T)                                            \
+    STAGE(stream_##T) {                                        \
+        char *const to = ARRAY(0);                             \
+        const bool whole = count == BLOCK_BYTES / WIDTH(T);    \
+        if (whole && (uintptr_t)to % LZ_VECTOR_BYTES == 0) {   \
+            EACH(STREAM, stream, to);                          \
+        } else if (whole && (uintptr_t)to % 16 == 0) {         \
+            EACH(STREAM, stream_in_quads, to);                 \
+        } else {                                               \
+            EACH(STORE, spare);                                \
+            stream_bytes(to, spare, count *(int64_t)WIDTH(T)); \
+        }                                                      \
+        NEXT_OR_REPEAT;                                        \
+    }                                                          \
+    STAGE(pad_##T) {                                           \
+        if (count != BLOCK_BYTES / WIDTH(T)) {                 \
+            const lz_vector filler = splat(CELL(0), WIDTH(T)); \
+            EACH(PAD, count *(int64_t)WIDTH(T));               \
+        }                                                      \
+        NEXT;                                                  \
+    }
+BY_WIDTH(n8)
+BY_WIDTH(n16)
+BY_WIDTH(n32)
+BY_WIDTH(n64)
+
 #define RAMP(i, T) v##i = (lz_vector)(first + step * (i))
-#define PAD(i, T, I)                                                                              \
-    v##i = choose((lz_vector)((I)numbers_##T() < left - (i) * (LZ_VECTOR_BYTES / (int)WIDTH(T))), \
-                  v##i, filler)
-#define BY_WIDTH(T, I, type)                                                         \
-    STAGE(stream_##T) {                                                              \
-        char *const to = ARRAY(0);                                                   \
-        const bool whole = count == BLOCK_BYTES / WIDTH(T);                          \
-        if (whole && (uintptr_t)to % LZ_VECTOR_BYTES == 0) {                         \
-            EACH(STREAM, stream, to);                                                \
-        } else if (whole && (uintptr_t)to % 16 == 0) {                               \
-            EACH(STREAM, stream_in_quads, to);                                       \
-        } else {                                                                     \
-            EACH(STORE, spare);                                                      \
-            stream_bytes(to, spare, count *(int64_t)WIDTH(T));                       \
-        }                                                                            \
-        NEXT_OR_REPEAT;                                                              \
-    }                                                                                \
+#define AS_RAMP(T, type)                                                             \
     STAGE(ramp_##T) {                                                                \
         const T first = lanes_##T(CELL(0), at);                                      \
         const type step = (type)CELL(0)->slope * (type)(LZ_VECTOR_BYTES / WIDTH(T)); \
         EACH(RAMP, T);                                                               \
         SAVE_AND_NEXT;                                                               \
-    }                                                                                \
-    STAGE(pad_##T) {                                                                 \
-        if (count != BLOCK_BYTES / WIDTH(T)) {                                       \
-            const lz_vector filler = splat(CELL(0), WIDTH(T));                       \
-            const int32_t left = (int32_t)count;                                     \
-            EACH(PAD, T, I);                                                         \
-        }                                                                            \
-        NEXT;                                                                        \
     }
 
 // The values of a linear index in the first vector of the block that starts at lane `at`.
@@ -94,8 +98,8 @@ static inline n64 lanes_n64(const lz_cell *index, int64_t at) {
     return (numbers_n64() + (uint64_t)at) * (uint64_t)index->slope + index->word.u64;
 }
 
-BY_WIDTH(n32, i32, uint32_t)
-BY_WIDTH(n64, i64, uint64_t)
+AS_RAMP(n32, uint32_t)
+AS_RAMP(n64, uint64_t)
 
 STAGE(save) {
     char *const to = ARRAY(0);
@@ -106,9 +110,6 @@ STAGE(save) {
 // Reductions.
 
 #define MERGE(i, f) store(VECTOR(to, i), f(load(VECTOR(to, i)), v##i, v##i))
-#define HALVE(f, bytes, T)                                \
-    if ((bytes) < LZ_VECTOR_BYTES && (bytes) >= WIDTH(T)) \
-    total = f(total, SWAPPED(total, bytes), total)
 #define AS_COMBINING(name, T, op) COMBINING(name##_##T, T)
 #define COMBINING(f, T)                                                                        \
     static inline lz_vector tree_##f(lz_vector v0, lz_vector v1, lz_vector v2, lz_vector v3,   \
@@ -133,11 +134,10 @@ STAGE(save) {
         const lz_vector identity = splat(CELL(2), WIDTH(T));                                   \
         lz_vector total = tree_##f(EACH(LOAD, totals));                                        \
         EACH(FILL, totals, identity);                                                          \
-        HALVE(f, 32, T);                                                                       \
-        HALVE(f, 16, T);                                                                       \
-        HALVE(f, 8, T);                                                                        \
-        HALVE(f, 4, T);                                                                        \
-        CELL(0)->word.u64 = WIDTH(T) == 8 ? ((u64)total)[0] : total[0];                        \
+        COMBINE_LANES(f, total, WIDTH(T));                                                     \
+        CELL(0)->word.u64 = WIDTH(T) == 8   ? ((u64)total)[0]                                  \
+                            : WIDTH(T) == 4 ? total[0]                                         \
+                                            : (uint32_t)((T)total)[0];                         \
         NEXT_OR_REPEAT;                                                                        \
     }
 LZ_COMBINING_STAGES(AS_COMBINING)
@@ -170,7 +170,7 @@ static inline lz_vector advance(lz_vector position, int64_t step, size_t width) 
         EACH(LEAD, note_##name##_##T);                                               \
         NEXT_OR_REPEAT;                                                              \
     }
-LZ_EXTREME_STAGES(AS_LEAD)
+LZ_WIDE_EXTREME_STAGES(AS_LEAD)
 
 // Calls, prefetches and control.
 
@@ -215,7 +215,10 @@ static stage *stage_for(const lz_stage *described) {
     static stage *const reads[] = {LZ_READ_STAGES(AS_CONVERSION_ENTRY)};
     static stage *const writes[] = {LZ_WRITE_STAGES(AS_CONVERSION_ENTRY)};
     static stage *const combining[][3] = {LZ_COMBINING_STAGES(AS_COMBINING_ENTRY)};
-    static stage *const leads[] = {LZ_EXTREME_STAGES(AS_LEAD_ENTRY)};
+    static stage *const leads[] = {LZ_WIDE_EXTREME_STAGES(AS_LEAD_ENTRY)};
+    static stage *const pads[] = {[1] = pad_n8, [2] = pad_n16, [4] = pad_n32, [8] = pad_n64};
+    static stage *const streams[] = {
+        [1] = stream_n8, [2] = stream_n16, [4] = stream_n32, [8] = stream_n64};
     const int row = described->row;
     switch (described->role) {
     case LZ_STAGE_ARITHMETIC:
@@ -223,11 +226,11 @@ static stage *stage_for(const lz_stage *described) {
             return arithmetic[row][described->mode];
         return LZ_FOR_THIS_ISA(lz_function_stages_)[row - LZ_COUNT_OF(arithmetic)][described->mode];
     case LZ_STAGE_READ: return reads[row];
-    case LZ_STAGE_RAMP: return row ? ramp_n64 : ramp_n32;
-    case LZ_STAGE_PAD: return row ? pad_n64 : pad_n32;
+    case LZ_STAGE_RAMP: return row == 8 ? ramp_n64 : ramp_n32;
+    case LZ_STAGE_PAD: return pads[row];
     case LZ_STAGE_SAVE: return save;
     case LZ_STAGE_WRITE: return writes[row];
-    case LZ_STAGE_STREAM: return row ? stream_n64 : stream_n32;
+    case LZ_STAGE_STREAM: return streams[row];
     case LZ_STAGE_MERGE: return combining[row][0];
     case LZ_STAGE_COLLAPSE: return combining[row][1];
     case LZ_STAGE_TOTAL: return combining[row][2];

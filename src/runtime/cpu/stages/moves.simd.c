@@ -82,15 +82,32 @@ static void pack(char *to, lz_strided from, int64_t count, int size) {
         FOR_SIZE(pack_sized, to, from, count)
 }
 
-SPECIALIZED void gather_sized(char *to, const char *from, const int64_t *indices, int64_t count,
-                              int size) {
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < count; i++)
-        memcpy(to + i * size, from + indices[i] * size, (size_t)size);
+SPECIALIZED int64_t index_at(const char *address, int width) {
+    uint64_t bits = 0;
+    memcpy(&bits, address, (size_t)width);
+    return width == 4 ? (int32_t)bits : (int64_t)bits;
 }
 
-static void gather(char *to, const char *from, const int64_t *indices, int64_t count,
-                   int size){FOR_SIZE(gather_sized, to, from, indices, count)}
+SPECIALIZED void gather_each(char *to, const char *from, const char *indices, int64_t count,
+                             int width, int size) {
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < count; i++)
+        memcpy(to + i * size, from + index_at(indices + i * width, width) * size, (size_t)size);
+}
+
+SPECIALIZED void gather_sized(char *to, const char *from, lz_strided indices, int64_t count,
+                              int size) {
+    switch (indices.stride) {
+    case 1: gather_each(to, from, indices.address, count, 1, size); break;
+    case 2: gather_each(to, from, indices.address, count, 2, size); break;
+    case 4: gather_each(to, from, indices.address, count, 4, size); break;
+    default: gather_each(to, from, indices.address, count, 8, size); break;
+    }
+}
+
+static void gather(char *to, const char *from, lz_strided indices, int64_t count, int size) {
+    FOR_SIZE(gather_sized, to, from, indices, count);
+}
 
 SPECIALIZED void scatter_sized(lz_strided to, const int64_t *indices, lz_strided bools,
                                const char *from, int64_t count, int size) {

@@ -15,8 +15,8 @@ enum { LEAST_CALL_LANES = 16 };
 typedef struct task {
     const lz_linked *linked;
     lz_cell *cells;
-    int64_t lanes;   // in the current strip, or 1 outside the strips
-    int64_t block;   // the most lanes that a chain may read at once
+    int64_t lanes; // in the current strip, or 1 outside the strips
+    int block_bytes;
     lz_fault *fault; // the first that it has found
 } task;
 
@@ -97,18 +97,24 @@ static inline void run_scalar(const lz_operation *op, lz_cell *cells, int64_t *p
     }
 }
 
+// The most lanes that a chain reads at once from elements of that size. Only float64 is read by a
+// narrower chain, that of float32.
+static inline int64_t block_of(const task *t, int size) {
+    return size >= 4 ? t->block_bytes / 4 : t->block_bytes >> (size - 1);
+}
+
 // Copies elements to the operation's array a. If they are all the same, one block is enough.
 static lz_cell packed(const task *t, const lz_operation *op, lz_cell elements) {
     const lz_cell copy = {.address = t->cells[op->a].address,
                           .slope = elements.slope ? op->size : 0};
-    t->linked->moves->pack(copy.address, strided(elements), copy.slope ? t->lanes : t->block,
-                           op->size);
+    t->linked->moves->pack(copy.address, strided(elements),
+                           copy.slope ? t->lanes : block_of(t, op->size), op->size);
     return copy;
 }
 
 static inline lz_cell bind(const task *t, const lz_operation *op) {
     const lz_cell elements = t->cells[op->c] = evaluate(t->cells, &op->at);
-    const int64_t excess = -t->lanes & (t->block - 1);
+    const int64_t excess = -t->lanes & (block_of(t, op->size) - 1);
     const int64_t end = elements.index - t->cells[op->b].index + (t->lanes + excess) * op->size;
     return elements.slope == op->size && (!excess || end <= op->limit) ? elements
                                                                        : packed(t, op, elements);
@@ -136,7 +142,7 @@ static lz_cell assemble(const task *t, const lz_operation *op) {
         piece = lz_lesser(t->lanes - done, pieces->pieces.end - counter->index);
         const lz_cell elements = find_piece(pieces, cells, &piece);
         if (piece == t->lanes)
-            return elements.slope == op->size && (piece & (t->block - 1)) == 0
+            return elements.slope == op->size && (piece & (block_of(t, op->size) - 1)) == 0
                        ? elements
                        : packed(t, op, elements);
         char *const to = cells[op->a].address + done * op->size;
@@ -209,20 +215,16 @@ static void draw(const task *t, const lz_operation *op) {
 
 static void check(task *t, const lz_operation *op) {
     const lz_cell bools = t->cells[op->a];
-    const int32_t *words = (const int32_t *)bools.address;
-    // A true lane adds 1 to the sum of the 32-bit words, whether it has 4 bytes or 8.
-    const int64_t all = bools.slope ? t->lanes : 1;
-    int32_t sum = bools.slope ? 0 : *words;
-    for (int64_t i = 0; i < t->lanes * bools.slope / 4; i++)
-        sum += words[i];
-    if (sum == all || t->fault->kind)
+    const char *const failure = memchr(bools.address, 0, bools.slope ? (size_t)t->lanes : 1);
+    if (!failure || t->fault->kind)
         return;
     *t->fault = *op->fault;
-    int64_t lane = 0;
-    while (words[lane * bools.slope / 4])
-        lane++;
-    if (op->b != LZ_NONE) // perhaps in the caller's memory, and so unaligned
-        memcpy(&t->fault->position, t->cells[op->b].address + lane * t->cells[op->b].slope, 8);
+    if (op->b == LZ_NONE)
+        return;
+    const lz_cell positions = t->cells[op->b];
+    const lz_word position = fetch(positions.address + (failure - bools.address) * positions.slope,
+                                   lz_integer_of(op->size, true));
+    t->fault->position = op->size == 8 ? position.i64 : position.i32;
 }
 
 // Adds to the sums each level of the cascade that has a bit in `levels`.
@@ -266,8 +268,8 @@ static const lz_operation *run_uncommon(task *t, const lz_operation *op) {
     switch (op->code) {
     case LZ_DO_ASSEMBLE: cells[op->out] = assemble(t, op); return op + op->pieces.length;
     case LZ_DO_GATHER:
-        t->linked->moves->gather(cells[op->out].address, cells[op->a].address,
-                                 (const int64_t *)cells[op->b].address, t->lanes, op->size);
+        t->linked->moves->gather(cells[op->out].address, evaluate(cells, &op->at).address,
+                                 strided(cells[op->b]), t->lanes, op->size);
         break;
     case LZ_DO_SCATTER: scatter(t, op); break;
     case LZ_DO_TILE: cells[op->out] = tile_row(t, op); break;
@@ -286,7 +288,7 @@ bool lz_run_operations(const lz_linked *linked, lz_cell *cells, const atomic_boo
                        lz_fault *fault) {
     const lz_operation *const first = linked->code->operations;
     const lz_operation *const end = first + linked->code->operation_count;
-    task t = {linked, cells, 1, LZ_BLOCK_VECTORS * linked->chains->vector_bytes / 4, fault};
+    task t = {linked, cells, 1, LZ_BLOCK_VECTORS * linked->chains->vector_bytes, fault};
     for (const lz_operation *op = first; op < end; op++) {
         for (; op->code == LZ_DO_FETCH; op++) {
             cells[op->c] = evaluate(cells, &op->at);

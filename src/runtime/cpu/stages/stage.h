@@ -4,8 +4,8 @@
 #ifndef LZ_RUNTIME_CPU_STAGES_STAGE_H
 #define LZ_RUNTIME_CPU_STAGES_STAGE_H
 
+#include "runtime/cpu/stages/integers.h"
 #include "runtime/cpu/stages/table.h"
-#include "runtime/cpu/stages/vector.h"
 
 // `at` is the block's first lane, and `count` is how many of its lanes are in the strip. The last
 // stage jumps back to the first while there are blocks before `end`, and then returns NULL. A long
@@ -52,7 +52,12 @@ enum { SAVED = 3 };
 #define STORE(i, array) store(VECTOR(array, i), v##i)
 
 static inline lz_vector splat(const lz_cell *cell, size_t width) {
-    return width == 8 ? (lz_vector)((u64){0} + cell->word.u64) : (u32){0} + cell->word.u32;
+    switch (width) {
+    case 1: return (lz_vector)((u8){0} + (uint8_t)cell->word.u32);
+    case 2: return (lz_vector)((u16){0} + (uint16_t)cell->word.u32);
+    case 4: return (u32){0} + cell->word.u32;
+    default: return (lz_vector)((u64){0} + cell->word.u64);
+    }
 }
 
 // Arithmetic stages, one for each row and addressing mode. For each source, OPEN_ prepares operand

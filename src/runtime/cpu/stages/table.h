@@ -36,8 +36,9 @@ typedef struct lz_strided {
 // Each function moves elements of `size` bytes, and writes nothing else.
 typedef struct lz_moves {
     void (*pack)(char *to, lz_strided from, int64_t count, int size);
-    void (*gather)(char *to, const char *from, const int64_t *indices, int64_t count, int size);
-    // `indices` may be NULL, and so may the address of `bools`, which are int32.
+    // The indices are integers as wide as their stride, and are signed if that is 4 or 8.
+    void (*gather)(char *to, const char *from, lz_strided indices, int64_t count, int size);
+    // `indices` may be NULL, and so may the address of `bools`, whose first bytes count.
     void (*scatter)(lz_strided to, const int64_t *indices, lz_strided bools, const char *from,
                     int64_t count, int size);
     // These transpose memory, where each lane has `rows` consecutive elements, to a tile and back.

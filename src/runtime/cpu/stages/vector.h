@@ -139,13 +139,6 @@ static inline f64 root_f64(f64 x) { return (f64){sqrt(x[0]), sqrt(x[1])}; }
 
 static inline i32 nans_in(f32 x) { return x != x; } // NOLINT(misc-redundant-expression)
 
-// Converts as lz_f32_to_i32 does: it saturates, and NaN gives 0.
-static inline i32 saturated(f32 x) {
-    const i32 high = x >= 0x1p31F;
-    const f32 inside = (f32)(larger_f32(x, (f32){0} - 0x1p31F) & (u32) ~(nans_in(x) | high));
-    return __builtin_convertvector(inside, i32) | (i32)((u32)high >> 1);
-}
-
 static inline f32 from_halves(halves x) {
 #if defined(__x86_64__) && LZ_VECTOR_BYTES == 64
     return _mm512_cvtph_ps((__m256i)x);
@@ -190,7 +183,7 @@ static inline u32 to_upper_halves(f32 x) {
 #define PARTNER(lane, distance) (((lane) ^ (distance)) % LANES_32)
 #define SWAPPED(x, bytes) __builtin_shufflevector(x, x, EACH_LANE(PARTNER, (bytes) / 4))
 
-// The number of each lane of 4 or 8 bytes.
+// The number of each lane.
 #define OWN_NUMBER(lane, words) ((lane) % (words) ? 0 : (lane) / (words))
 static inline n32 numbers_n32(void) { return (u32){EACH_LANE(OWN_NUMBER, 1)}; }
 static inline n64 numbers_n64(void) { return (n64)(u32){EACH_LANE(OWN_NUMBER, 2)}; }
@@ -249,16 +242,20 @@ static inline void stream_word(char *to, const char *from) {
 #endif
 }
 
-// A line that is partly streamed and partly stored the usual way is very slow, so all is streamed.
-// The address and the count are multiples of 4.
+// A line that is partly streamed and partly stored the usual way is very slow, so all is streamed
+// but the bytes that do not fill a word.
 static inline void stream_bytes(char *to, const char *from, int64_t bytes) {
     int64_t done = 0;
-    for (; done < bytes && (uintptr_t)(to + done) % 16; done += 4)
+    for (; done < bytes && (uintptr_t)(to + done) % 4; done++)
+        to[done] = from[done];
+    for (; done + 4 <= bytes && (uintptr_t)(to + done) % 16; done += 4)
         stream_word(to + done, from + done);
     for (; done + 16 <= bytes; done += 16)
         stream_quad(to + done, load_quad(from + done));
-    for (; done < bytes; done += 4)
+    for (; done + 4 <= bytes; done += 4)
         stream_word(to + done, from + done);
+    for (; done < bytes; done++)
+        to[done] = from[done];
 }
 
 static inline void finish_streams(void) {

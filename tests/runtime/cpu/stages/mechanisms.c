@@ -54,8 +54,8 @@ CPU_TEST(stages, cast_between_any_dtypes) {
 
 CPU_TEST(stages, take_any_byte_but_zero_as_true) {
     EXACT("bool[150] bool[150] float64[150]", "x & y, x ^ ~y, where(x | (z > 0), z, 1), sum(x)",
-          "read_bool");
-    EXACT("bool[9,150]", "any(x, axis=0), all(x, axis=1), argmin(x, axis=1)", "read_bool");
+          "not_equal");
+    EXACT("bool[9,150]", "any(x, axis=0), all(x, axis=1), argmin(x, axis=1)", "not_equal");
 }
 
 CPU_TEST(stages, handle_every_length_of_tail) {
