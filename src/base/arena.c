@@ -83,6 +83,12 @@ void *lz_arena_grow(lz_arena *arena, void *items, int count, int *capacity, size
     return count ? memcpy(moved, items, (size_t)count * item_size) : moved;
 }
 
+void *lz_arena_copy_lines(lz_arena *arena, const void *data, size_t bytes) {
+    enum { LINE_BYTES = 64 };
+    char *const room = lz_arena_allocate(arena, bytes + LINE_BYTES);
+    return memcpy(room + -(uintptr_t)room % LINE_BYTES, data, bytes);
+}
+
 void lz_arena_clear(lz_arena *arena) {
     for (lz_chunk *chunk = arena->chunks, *older; chunk; chunk = older) {
         older = chunk->older;

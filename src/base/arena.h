@@ -24,6 +24,10 @@ __attribute__((returns_nonnull)) void *lz_arena_allocate(lz_arena *arena, size_t
 __attribute__((returns_nonnull)) void *lz_arena_copy(lz_arena *arena, const void *data,
                                                      size_t bytes);
 
+// A copy that starts at a cache line, for data that is read in vectors.
+__attribute__((returns_nonnull)) void *lz_arena_copy_lines(lz_arena *arena, const void *data,
+                                                           size_t bytes);
+
 // Frees everything. The arena can be used again.
 void lz_arena_clear(lz_arena *arena);
 

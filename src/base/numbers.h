@@ -12,6 +12,16 @@ static inline int64_t lz_divide_down(int64_t a, int64_t b) { return a / b - (a %
 static inline int64_t lz_divide_up(int64_t a, int64_t b) { return a / b + (a % b > 0); }
 static inline int64_t lz_round_up(int64_t a, int64_t b) { return lz_divide_up(a, b) * b; }
 
+// Of numbers that are not negative.
+static inline int64_t lz_greatest_common_divisor(int64_t a, int64_t b) {
+    while (b) {
+        const int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
 // Saturating arithmetic for non-negative counts, which stop at INT64_MAX.
 static inline int64_t lz_capped_sum(int64_t a, int64_t b) {
     return __builtin_add_overflow(a, b, &a) ? INT64_MAX : a;

@@ -101,10 +101,17 @@ typedef struct lz_cpu_tuning {
     int64_t hot_bytes;          // the budget for a strip's arrays, which should stay in L1
     int64_t most_scratch_bytes; // the limit, assuming that each instruction needs an array
 
+    // Loops inside the strips. A flat one has its iterations side by side in the lanes.
+    int64_t widest_row;                 // the most lanes that flat loops give a row
+    int64_t least_flat_cycles;          // a cheaper kernel is not worth the search for them
+    int64_t most_unrolled_terms;        // that a reduction combines in registers
+    int64_t most_unrolled_instructions; // in all the copies of a loop's body
+
     // Indices. A piece is a run of lanes over which an index is affine.
-    int64_t shortest_piece;    // with shorter pieces, computing each lane's index is faster
-    int64_t most_fixed_pieces; // at most this many pieces get specialised code
-    int64_t narrow_limit;      // the largest index for 32-bit arithmetic; at most INT32_MAX
+    int64_t shortest_piece;        // with shorter pieces, computing each lane's index is faster
+    int64_t most_fixed_pieces;     // at most this many pieces get specialised code
+    int64_t narrow_limit;          // the largest index for 32-bit arithmetic; at most INT32_MAX
+    int64_t longest_shuffled_step; // a load with a longer stride is packed an element at a time
 
     // Tiles, which transpose strided accesses. A sliding tile also holds the elements for the next
     // few iterations of another loop.

@@ -1,7 +1,7 @@
 // Lowers loads, stores and random draws, by how their indices vary along a strip (layout.h). Stages
 // read and write contiguous elements directly. For any others, an operation moves them between
-// memory and an array in scratch: by packing, a tile, pieces, or a gather or scatter. docs/cpu.md
-// has the table of cases.
+// memory and an array in scratch: by packing, a pattern, a tile, pieces, or a gather or scatter.
+// docs/cpu.md has the table of cases.
 #include "codegen/cpu/lowering.h"
 
 #include "base/numbers.h"
@@ -17,7 +17,9 @@ static int size_of(const lz_lowering *l, const lz_instruction *access) {
 }
 
 static lz_affine address_of(lz_lowering *l, const lz_instruction *access) {
-    return lz_affine_of(l, lz_index_of(l->kernel, access), access->buffer, size_of(l, access));
+    return lz_linear_affine(l, lz_index_of(l->kernel, access),
+                            l->layout->spreads[access->operands[0]].slope, access->buffer,
+                            size_of(l, access));
 }
 
 // Only an index made of loop counters is sure to reach the top of its range.
@@ -48,7 +50,9 @@ static void measure_buffers(lz_lowering *l) {
 
 static int pitch_of(const lz_lowering *l, const lz_tile *tile) {
     const lz_instruction *in = &l->kernel->instructions[tile->first];
-    const int64_t bytes = (int64_t)l->layout->strips[l->layout->lanes[in->loop]] * size_of(l, in);
+    const int64_t bytes =
+        (int64_t)lz_strip_lanes(l, in->loop, l->layout->spreads[tile->first].level) *
+        size_of(l, in);
     // Whole blocks and an odd number of lines, so that the rows fall in different sets of the
     // cache.
     return (int)lz_round_up(bytes, lz_block_lanes(l->as.vector_bytes, 1)) | 64;
@@ -92,7 +96,7 @@ static lz_instruction terms_of(lz_lowering *l, const lz_tile *tile, bool rows) {
     int count = 0;
     for (int i = 0; i < index.term_count; i++) {
         const int loop = kernel->instructions[index.terms[i].atom].loop;
-        if (rows == (tile->whole && kernel->loops[loop].depth > depth))
+        if (rows == (tile->whole && kernel->loops[loop].depth > depth && !l->layout->pitches[loop]))
             terms[count++] = index.terms[i];
     }
     index.terms = terms;
@@ -106,8 +110,10 @@ static lz_operation *move_tile(lz_lowering *l, lz_opcode code, int number, int o
     const lz_tile *tile = &l->layout->tiles.items[number];
     const lz_instruction *in = &l->kernel->instructions[tile->first];
     const lz_instruction origin = terms_of(l, tile, false);
+    const lz_spread *how = &l->layout->spreads[tile->first];
     lz_operation *move = lz_add_operation(&l->as, code, out);
-    move->at = lz_affine_of(l, &origin, in->buffer, size_of(l, in));
+    move->shape = l->layout->shapes[how->level];
+    move->at = lz_linear_affine(l, &origin, how->slope, in->buffer, size_of(l, in));
     move->a = l->tiles[number].memory;
     move->size = size_of(l, in);
     move->tile = (lz_tiling){tile->span,       pitch_of(l, tile),      tile->step,
@@ -175,12 +181,11 @@ static lz_location bind(lz_lowering *l, const lz_instruction *load) {
     return elements;
 }
 
-static lz_location gather(lz_lowering *l, const lz_instruction *load) {
+static lz_location gather(lz_lowering *l, const lz_instruction *load, int level) {
     const lz_location elements = lz_new_array(&l->as, size_of(l, load));
     lz_affine origin;
-    const lz_location indices =
-        lz_varying_part(l, load->operands[0], load->buffer, elements.width, &origin);
-    lz_close_chain(&l->as);
+    const lz_location indices = lz_varying_part(l, lz_index_of(l->kernel, load), level,
+                                                load->buffer, elements.width, &origin);
     lz_operation *op = lz_add_operation(&l->as, LZ_DO_GATHER, elements.cell);
     op->at = origin;
     op->b = indices.cell;
@@ -188,12 +193,58 @@ static lz_location gather(lz_lowering *l, const lz_instruction *load) {
     return elements;
 }
 
+// Emits LZ_DO_SHUFFLE or LZ_DO_DEPOSIT.
+static lz_operation *move_rows(lz_lowering *l, lz_opcode code, int access, int out) {
+    const lz_instruction *in = &l->kernel->instructions[access],
+                         *index = lz_index_of(l->kernel, in);
+    const int level = l->layout->spreads[access].level;
+    const lz_row_map map =
+        lz_map_of(l->layout, access, LZ_NEW(l->as.arena, int64_t, l->layout->shapes[level].lanes));
+    lz_affine origin;
+    int indices = LZ_NONE;
+    if (map.indexed)
+        indices = lz_varying_part(l, index, 0, in->buffer, map.size, &origin).cell;
+    else
+        origin = lz_affine_of(l, index, in->buffer, map.size);
+    origin.offset += lz_lowest_offset(&map) * map.size;
+    lz_work_at(l, 0);
+    lz_operation *op = lz_add_operation(&l->as, code, out);
+    lz_work_at(l, level);
+    op->at = origin;
+    op->b = indices;
+    op->size = map.size;
+    op->shuffle.pattern = lz_plan_pattern(l->as.arena, &map, l->as.vector_bytes);
+    return op;
+}
+
+// Rows that are all the same get scratch of their own, where they stay from strip to strip.
+static lz_location shuffle(lz_lowering *l, int load) {
+    const lz_instruction *in = &l->kernel->instructions[load];
+    const int size = size_of(l, in), level = l->layout->spreads[load].level;
+    if (!lz_is_repeated(l->layout, load))
+        return (lz_location){
+            move_rows(l, LZ_DO_SHUFFLE, load, lz_new_array(&l->as, size).cell)->out, size, false};
+    const int rows = lz_repeated_rows(l, level, size);
+    const int64_t lanes =
+        rows ? rows * l->layout->shapes[level].lanes : lz_strip_lanes(l, in->loop, level);
+    const int cell = lz_scratch_cell(
+        &l->as, lanes * size + 2 * lz_block_lanes(l->as.vector_bytes, 1), rows ? 0 : size);
+    const int contents = lz_result_cell(&l->as);
+    l->as.arrays.items[cell].may_repeat = rows;
+    lz_operation *op = move_rows(l, LZ_DO_SHUFFLE, load, cell);
+    op->c = contents;
+    op->shuffle.rows = rows;
+    return (lz_location){cell, size, false};
+}
+
 // An array of a load's elements, still in the dtype that they have in memory.
 static lz_location elements_of(lz_lowering *l, int load) {
     const lz_instruction *in = &l->kernel->instructions[load];
     const lz_spread *how = &l->layout->spreads[load];
     if (how->variation == LZ_VARYING)
-        return gather(l, in);
+        return gather(l, in, how->level);
+    if (lz_follows_pattern(l->layout, load))
+        return shuffle(l, load);
     if (how->tile != LZ_NONE)
         return (lz_location){tile_row(l, load, first_row(l, how->tile)), size_of(l, in), false};
     return how->variation == LZ_PIECEWISE ? lz_assemble_pieces(l, load, size_of(l, in))
@@ -228,16 +279,16 @@ lz_location lz_lower_random(lz_lowering *l, int instruction) {
     const bool scalar = l->layout->spreads[instruction].variation == LZ_UNIFORM;
     const bool scattered = !scalar && !lz_is_contiguous(l->layout, in->operands[0]);
     const lz_location words = scalar ? lz_scalar_result(as, width) : lz_new_array(as, width);
-    const int positions = scattered ? lz_form_of(l, in->operands[0], 8).cell : LZ_NONE;
-    if (scattered)
-        lz_close_chain(as);
+    const int level = l->layout->spreads[instruction].level;
+    const int positions =
+        scattered ? lz_finished_array(as, lz_form_of(l, in->operands[0], 8, level)).cell : LZ_NONE;
     lz_operation *draw =
         lz_add_operation(as, LZ_DO_DRAW, scalar ? lz_pointer_cell(as, words.cell) : words.cell);
     draw->a = l->lowered[in->operands[1]].cell;
     draw->size = width;
     draw->b = positions;
     if (!scattered)
-        draw->at = lz_affine_of(l, lz_index_of(l->kernel, in), LZ_NONE, 1);
+        draw->at = lz_linear_affine(l, lz_index_of(l->kernel, in), !scalar, LZ_NONE, 1);
     return words;
 }
 
@@ -246,9 +297,11 @@ lz_location lz_lower_random(lz_lowering *l, int instruction) {
 static bool writes_long_runs(const lz_lowering *l, const lz_instruction *store) {
     const lz_instruction *index = lz_index_of(l->kernel, store);
     const lz_loop *loops = l->kernel->loops;
-    return l->layout->lanes[store->loop] != store->loop ||
+    const int lanes = l->layout->lanes[store->loop], level = l->layout->levels[store->loop];
+    const int64_t run = lz_capped_product(loops[lanes].extent, l->layout->shapes[level].lanes);
+    return (lanes != store->loop && level != store->loop) ||
            index->high - index->low < loops[store->loop].trips ||
-           loops[store->loop].extent * size_of(l, store) >= l->layout->tuning->least_streamed_run;
+           run >= l->layout->tuning->least_streamed_run / size_of(l, store);
 }
 
 static bool should_stream(lz_lowering *l, const lz_instruction *store) {
@@ -259,33 +312,43 @@ static bool should_stream(lz_lowering *l, const lz_instruction *store) {
     return streams;
 }
 
+// Stores an array whose elements are not contiguous in memory, or that has a condition.
 static void scatter(lz_lowering *l, int store, lz_location elements) {
     const lz_instruction *in = &l->kernel->instructions[store];
-    const bool linear = l->layout->spreads[store].variation <= LZ_LINEAR;
-    int condition = LZ_NONE;
+    const lz_spread *how = &l->layout->spreads[store];
+    const bool indexed = how->variation > LZ_LINEAR && how->variation != LZ_PATTERNED;
+    int condition = LZ_NONE, indices = LZ_NONE;
     if (in->operands[2] != LZ_NONE) {
-        const lz_location bools = lz_location_of(l, in->operands[2]);
-        condition = bools.scalar ? lz_pointer_cell(&l->as, bools.cell) : bools.cell;
+        const lz_location bools = lz_value_at(l, in->operands[2], how->level);
+        condition = bools.scalar ? lz_pointer_cell(&l->as, bools.cell)
+                                 : lz_finished_array(&l->as, bools).cell;
     }
-    const int indices = linear ? LZ_NONE : lz_form_of(l, in->operands[0], 8).cell;
+    if (indexed)
+        indices = lz_finished_array(&l->as, lz_form_of(l, in->operands[0], 8, how->level)).cell;
     lz_close_chain(&l->as);
-    lz_operation *op = lz_add_operation(&l->as, LZ_DO_SCATTER, LZ_NONE);
-    op->at = linear ? address_of(l, in) : (lz_affine){.base = in->buffer};
+    lz_operation *op;
+    if (how->variation == LZ_PATTERNED) {
+        op = move_rows(l, LZ_DO_DEPOSIT, store, LZ_NONE);
+    } else {
+        op = lz_add_operation(&l->as, LZ_DO_SCATTER, LZ_NONE);
+        op->at = indexed ? (lz_affine){.base = in->buffer} : address_of(l, in);
+        op->b = indices;
+        op->size = elements.width;
+    }
     op->a = elements.cell;
-    op->b = indices;
     op->c = condition;
-    op->size = elements.width;
 }
 
 void lz_lower_store(lz_lowering *l, int instruction) {
     lz_assembler *as = &l->as;
     const lz_instruction *in = &l->kernel->instructions[instruction];
     const lz_spread *how = &l->layout->spreads[instruction];
-    const lz_location found = lz_location_of(l, in->operands[1]);
+    lz_work_at(l, how->level);
+    const lz_location found = lz_value_at(l, in->operands[1], how->level);
     const int size = size_of(l, in);
     // A float keeps its lanes, since the write rounds it.
     const bool resizes = found.width < size || (found.scalar && in->dtype != LZ_FLOAT32);
-    const lz_location value = resizes ? lz_form_of(l, in->operands[1], size) : found;
+    const lz_location value = resizes ? lz_form_of(l, in->operands[1], size, how->level) : found;
     lz_stage write =
         lz_stage_of(LZ_STAGE_WRITE, lz_write_row(dtype_of(l, in), value.width), LZ_NONE);
     const bool contiguous = lz_is_contiguous(l->layout, instruction);
@@ -300,7 +363,7 @@ void lz_lower_store(lz_lowering *l, int instruction) {
     } else {
         const lz_location elements = lz_new_array(as, size_of(l, in));
         write.cells[0] = elements.cell;
-        lz_consume(as, value, write, true);
+        lz_consume(as, value, value.width == size ? lz_save_to(elements.cell) : write, true);
         scatter(l, instruction, elements);
     }
 }

@@ -55,12 +55,12 @@ lz_location lz_new_array(lz_assembler *as, int width) {
 lz_operation *lz_add_operation(lz_assembler *as, lz_opcode code, int out) {
     LZ_PUSH(as->arena, as->operations,
             (lz_operation){code, out, LZ_NONE, LZ_NONE, LZ_NONE, .function = LZ_NONE,
-                           .at.base = LZ_NONE});
+                           .shape = as->shape, .at.base = LZ_NONE});
     return &as->operations.items[as->operations.count - 1];
 }
 
 static bool have_same_terms(const lz_affine *a, const lz_affine *b) {
-    return a->base == b->base && a->term_count == b->term_count &&
+    return a->base == b->base && a->slope == b->slope && a->term_count == b->term_count &&
            lz_are_same_terms(a->terms, b->terms, a->term_count);
 }
 
@@ -90,6 +90,7 @@ void lz_share_sums(lz_assembler *as) {
 void lz_close_chain(lz_assembler *as) {
     if (as->width) {
         lz_operation *run = lz_add_operation(as, LZ_DO_CHAIN, LZ_NONE);
+        run->shape = as->chain_shape;
         run->chain.first = as->first_stage;
         run->chain.length = as->stages.count - as->first_stage;
         run->chain.block = lz_block_lanes(as->vector_bytes, as->width);
@@ -100,9 +101,14 @@ void lz_close_chain(lz_assembler *as) {
     as->held = LZ_NONE;
 }
 
+static bool chain_has_shape(const lz_assembler *as) {
+    return as->chain_shape.lanes == as->shape.lanes && as->chain_shape.gap == as->shape.gap;
+}
+
 static void use_width(lz_assembler *as, int width) {
-    if (as->width != width)
+    if (as->width != width || !chain_has_shape(as))
         lz_close_chain(as);
+    as->chain_shape = as->shape;
     as->width = width;
 }
 
@@ -178,6 +184,15 @@ lz_location lz_copy_value(lz_assembler *as, lz_location value) {
     lz_consume(as, value, lz_save_to(copy.cell), false);
     as->held = copy.cell;
     return copy;
+}
+
+// A chain of another shape cannot be what computes the value, so it may stay open.
+lz_location lz_finished_array(lz_assembler *as, lz_location value) {
+    if (value.scalar || as->arrays.items[value.cell].may_repeat)
+        value = lz_copy_value(as, value);
+    if (chain_has_shape(as))
+        lz_close_chain(as);
+    return value;
 }
 
 // Makes the stage that takes the operands in the mask `from_registers` from the held block, and the

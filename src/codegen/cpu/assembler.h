@@ -19,9 +19,10 @@ typedef struct lz_location {
 
 // The scratch that a cell needs for its array.
 typedef struct lz_array_use {
-    int width;      // 0 if it needs none
-    bool one_block; // a single block is enough, even though it outlives a chain
-    int backing;    // the cell whose array this one may point to, or LZ_NONE
+    int width;       // 0 if it needs none
+    bool one_block;  // a single block is enough, even though it outlives a chain
+    bool may_repeat; // it may be one block that serves the whole strip, which only a chain can read
+    int backing;     // the cell whose array this one may point to, or LZ_NONE
 } lz_array_use;
 
 typedef struct lz_assembler {
@@ -33,8 +34,11 @@ typedef struct lz_assembler {
     LZ_ARRAY(lz_stage) stages;
     int64_t scratch_bytes;
 
+    lz_row_shape shape; // of the operations and stages that are added next
+
     // The open chain.
     int first_stage;
+    lz_row_shape chain_shape;
     int width;  // 0 while it is empty
     int held;   // the cell of the value in registers, or LZ_NONE
     bool whole; // it runs on one whole block, whatever the strip's length
@@ -78,6 +82,9 @@ lz_location lz_arithmetic(lz_assembler *as, int row, const lz_location *operands
 // Copies an array, or broadcasts a scalar, to a new array.
 lz_location lz_copy_value(lz_assembler *as, lz_location value);
 
+// Gives a value as an array with all the lanes of the strip, which the next operation may read.
+lz_location lz_finished_array(lz_assembler *as, lz_location value);
+
 // Converts an integer or a bool to lanes of that width, by extending or truncating them.
 lz_location lz_resize(lz_assembler *as, lz_location value, int width, bool is_signed);
 
@@ -98,7 +105,7 @@ lz_location lz_apply_constant(lz_assembler *as, lz_op op, lz_dtype dtype, lz_loc
 // its offset is computed from that. It also gives each bind and fetch its cell c.
 void lz_share_sums(lz_assembler *as);
 
-// Drops the saves that nothing reads, and gives scratch to arrays of up to `strip` lanes.
-void lz_allocate_scratch(lz_assembler *as, int strip);
+// Drops the saves that nothing reads, and gives scratch to arrays of up to that many lanes.
+void lz_allocate_scratch(lz_assembler *as, int lanes);
 
 #endif

@@ -2,12 +2,15 @@
 // listing and tells how the parts fit together.
 //
 // Along each branch of a kernel's loop tree, one loop is strip-mined, and its iterations become
-// lanes. The bytecode has two levels. Operations run once for each strip: they count loops, compute
-// scalars and addresses, and copy elements into arrays. The arithmetic is in chains of stages
-// (stages.h), which run once for each block of a strip. Both name their operands by cell.
+// the *rows* of a strip. A row is one lane, or else has a lane for each iteration of the *flat*
+// loops inside the strip-mined one. The bytecode has two levels. Operations run once for each
+// strip: they count loops, compute scalars and addresses, and copy elements into arrays. The
+// arithmetic is in chains of stages (stages.h), which run once for each block of a strip. Both name
+// their operands by cell.
 #ifndef LZ_CODEGEN_CPU_BYTECODE_H
 #define LZ_CODEGEN_CPU_BYTECODE_H
 
+#include "codegen/cpu/patterns.h"
 #include "codegen/cpu/stages.h"
 #include "codegen/ir/ir.h"
 #include "codegen/tuning.h"
@@ -32,6 +35,7 @@ typedef enum lz_cell_kind {
     LZ_CELL_PARAMETER,      // the run's parameter `number`
     LZ_CELL_BUFFER,         // the address of the kernel's buffer `number`
     LZ_CELL_SCRATCH,        // an address, `initial.index` bytes into the thread's scratch
+    LZ_CELL_TABLE,          // `initial`, which points at a constant array of `number` bytes
     LZ_CELL_POINTER,        // the address of cell `number`
     LZ_CELL_FUNCTION,       // the vectorised array loop for `primitive`
     LZ_CELL_PLAIN_FUNCTION, // its plain array loop, which accepts any count
@@ -46,12 +50,20 @@ typedef struct lz_cell_origin {
 } lz_cell_origin;
 
 // offset + cells[base] + the sum of coefficient * cells[atom] over the terms. `base` may be
-// LZ_NONE. Slopes are summed in the same way, so the result describes every lane.
+// LZ_NONE. Slopes are summed in the same way, starting from `slope`, so the result describes every
+// lane.
 typedef struct lz_affine {
     int64_t offset;
     const lz_term *terms;
     int term_count, base;
+    int64_t slope;
 } lz_affine;
+
+// The lanes that an operation has for each row. The last `gap` of them are junk, and are left off
+// the last row of a strip.
+typedef struct lz_row_shape {
+    int lanes, gap;
+} lz_row_shape;
 
 // Below, out, a, b, c and function are cells, and `at` is the value of the affine expression.
 // Outside a strip-mined loop, an operation sees a single lane.
@@ -82,6 +94,13 @@ typedef enum lz_opcode {
     // operations, runs for each piece and leaves that piece's address in a.
     LZ_DO_PIECES,
 
+    // Fills array out with rows by `shuffle.pattern`, one for each of the operation's lanes. They
+    // start at array a or else at `at`, and from there at indices b if those are given. If c is
+    // given, it notes what out holds, so that the same rows are not moved again.
+    LZ_DO_SHUFFLE,
+    LZ_DO_DEPOSIT, // stores array a's rows to `at` by `shuffle.pattern`, unless bool c is false
+    LZ_DO_COMBINE, // out = each `combine.length` lanes of array a combined; b is the identity
+
     LZ_DO_GATHER,  // out = the elements at indices b, counting from `at`
     LZ_DO_SCATTER, // stores array a to `at`; indices b and a mask of bools c are optional
     LZ_DO_TILE,    // out = the row of tile a that has the elements at `at`; see lz_tiling
@@ -110,10 +129,12 @@ typedef struct lz_operation {
     lz_opcode code;
     int out, a, b, c, function;
     int size;
+    lz_row_shape shape;
     lz_affine at;
     union {
         struct {
             int strip, length;
+            int step; // without a strip: the iterations that a round of the body does
         } loop;
         int64_t divisor;
         struct {
@@ -125,6 +146,13 @@ typedef struct lz_operation {
             int length; // in operations
             int64_t end;
         } pieces;
+        struct {
+            const lz_pattern *pattern;
+            int rows; // if not 0, it moves this many, whatever the strip
+        } shuffle;
+        struct {
+            int row, length; // the row is one of LZ_COMBINING_STAGES
+        } combine;
         lz_tiling tile;
         const lz_fault *fault;
         struct {

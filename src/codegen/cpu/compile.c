@@ -17,29 +17,39 @@ typedef struct sharing {
     int *share_of;             // by loop: its share's number plus one, or 0
 } sharing;
 
-// The address of the current iteration in a value's row buffer. If the value's loop lies inside the
-// strips, each iteration takes a whole strip of the buffer.
-static lz_affine kept_address(lz_lowering *l, int instruction) {
+// The bytes that an iteration takes in a value's row buffer. Inside the strips it has a whole
+// strip.
+static int64_t kept_bytes(const lz_lowering *l, int instruction) {
     const int loop = l->kernel->instructions[instruction].loop, lanes = l->layout->lanes[loop];
-    const int64_t each = lanes && lanes != loop ? l->layout->strips[lanes] : 1;
-    const lz_lowered *kept = &l->lowered[instruction];
-    const lz_term term = {each * kept->kept_width, l->loops[loop].counter};
-    return (lz_affine){0, lz_arena_copy(l->as.arena, &term, sizeof term), 1, kept->kept};
+    const int64_t width = l->lowered[instruction].kept_width;
+    if (!lanes || lanes == loop)
+        return width;
+    return lz_round_up(lz_strip_lanes(l, loop, l->layout->spreads[instruction].level) * width,
+                       lz_block_lanes(l->as.vector_bytes, 1));
 }
 
-// Saves a value to a new row buffer, so that a later pass need not rematerialise it.
+// The address of the current iteration in a value's row buffer.
+static lz_affine kept_address(lz_lowering *l, int instruction) {
+    const lz_loop_cells *loop = &l->loops[l->kernel->instructions[instruction].loop];
+    const lz_term term = {kept_bytes(l, instruction), loop->counter};
+    return (lz_affine){term.coefficient * loop->offset,
+                       lz_arena_copy(l->as.arena, &term, sizeof term), 1,
+                       l->lowered[instruction].kept, 0};
+}
+
+// Saves a value to a row buffer, so that a later pass need not rematerialise it.
 static void keep(lz_lowering *l, int instruction) {
     const int loop = l->kernel->instructions[instruction].loop, lanes = l->layout->lanes[loop];
-    const bool columns = lanes && lanes != loop;
+    lz_work_at(l, l->layout->spreads[instruction].level);
     const lz_location value = lz_location_of(l, instruction);
-    const int64_t count = l->kernel->loops[loop].extent * (columns ? l->layout->strips[lanes] : 1);
-    const int64_t padded =
-        count + lz_block_lanes(l->as.vector_bytes, (int)lz_lesser(value.width, 4));
     lz_lowered *kept = &l->lowered[instruction];
-    kept->kept_width = value.width;
-    kept->kept = lz_scratch_cell(&l->as, padded * value.width, columns ? value.width : 0);
-    const int address = lz_sum_cell(l, kept_address(l, instruction));
-    lz_consume(&l->as, value, lz_save_to(address), true);
+    if (!l->loops[loop].offset) { // the other copies of the body share the first one's
+        kept->kept_width = value.width;
+        const int64_t bytes = l->kernel->loops[loop].extent * kept_bytes(l, instruction) +
+                              2 * (int64_t)lz_block_lanes(l->as.vector_bytes, 1);
+        kept->kept = lz_scratch_cell(&l->as, bytes, lanes && lanes != loop ? value.width : 0);
+    }
+    lz_consume(&l->as, value, lz_save_to(lz_sum_cell(l, kept_address(l, instruction))), true);
 }
 
 static lz_location recall(lz_lowering *l, int instruction) {
@@ -54,7 +64,8 @@ static lz_location recall(lz_lowering *l, int instruction) {
 }
 
 // A loaded value may point straight into its buffer. If the kernel writes in place and has several
-// stores, one could overwrite what another has yet to store, so such values are copied first.
+// stores, one could overwrite what another has yet to store or reduce, so such values are copied
+// first.
 static void copy_aliased_values(lz_lowering *l, const lz_block *block) {
     int stores = 0;
     bool in_place = false;
@@ -65,21 +76,39 @@ static void copy_aliased_values(lz_lowering *l, const lz_block *block) {
     }
     for (int i = 0; in_place && stores > 1 && i < block->statements.count; i++) {
         const lz_statement *statement = &block->statements.items[i];
-        if (statement->action != LZ_COMPUTE)
+        if (statement->action != LZ_COMPUTE && statement->action != LZ_ACCUMULATE)
             continue;
         const lz_instruction *in = &l->kernel->instructions[statement->instruction];
-        if (in->code != LZ_IR_STORE)
+        const int operand = in->operands[in->code == LZ_IR_STORE];
+        if ((in->code != LZ_IR_STORE && !lz_is_reduction(in->code)) ||
+            lz_variation_of(l, operand) == LZ_PERIODIC)
             continue;
-        const lz_location value = l->lowered[in->operands[1]].location;
+        lz_work_at(l, l->layout->spreads[operand].level);
+        const lz_location value = lz_location_of(l, operand);
         if (l->as.arrays.items[value.cell].backing != LZ_NONE)
-            lz_set_location(l, in->operands[1], lz_copy_value(&l->as, value));
+            lz_set_location(l, operand, lz_copy_value(&l->as, value));
     }
 }
 
 static void lower_pass(lz_lowering *l, sharing *s, const lz_statement *pass,
                        const lz_block *around);
 
-static void lower_statements(lz_lowering *l, sharing *s, const lz_block *block) {
+// A flat loop's values stay where they are for its later passes.
+static void lower_value(lz_lowering *l, const lz_statement *statement, bool flat) {
+    const int instruction = statement->instruction;
+    if (flat && (statement->action == LZ_RECALL || l->lowered[instruction].round == l->round))
+        return;
+    l->lowered[instruction].round = l->round;
+    if (statement->action == LZ_RECALL)
+        lz_set_location(l, instruction, recall(l, instruction));
+    else
+        lz_lower_value(l, instruction);
+}
+
+static void lower_block(lz_lowering *l, sharing *s, const lz_block *block) {
+    const bool flat = l->layout->pitches[block->loop];
+    const int outer_round = l->round;
+    l->round = flat ? l->round : ++l->rounds;
     bool copied = false;
     for (int i = 0; i < block->statements.count; i++) {
         const lz_statement *statement = &block->statements.items[i];
@@ -88,36 +117,29 @@ static void lower_statements(lz_lowering *l, sharing *s, const lz_block *block) 
             lower_pass(l, s, statement, block);
         } else if (statement->action == LZ_ACCUMULATE) {
             lz_accumulate(l, instruction);
-        } else if (!l->lowered[instruction].needed) {
-            continue;
-        } else if (statement->action == LZ_RECALL) {
-            lz_set_location(l, instruction, recall(l, instruction));
-        } else if (l->kernel->instructions[instruction].code != LZ_IR_STORE) {
-            lz_lower_value(l, instruction);
-        } else {
+        } else if (l->kernel->instructions[instruction].code == LZ_IR_STORE) {
             if (!copied)
                 copy_aliased_values(l, block);
             copied = true;
             lz_lower_store(l, instruction);
+        } else if (l->lowered[instruction].needed) {
+            lower_value(l, statement, flat);
         }
     }
-}
-
-static void lower_block(lz_lowering *l, sharing *s, const lz_block *block, const lz_block *around) {
-    const bool strip = block->loop && l->layout->lanes[block->loop] == block->loop;
-    if (strip)
-        lz_fill_tiles(l, block);
-    lower_statements(l, s, block);
-    for (int i = 0; i < block->kept.count; i++)
+    for (int i = 0; i < block->kept.count && !flat; i++)
         if (l->lowered[block->kept.items[i]].needed)
             keep(l, block->kept.items[i]);
-    lz_prefetch(l, block, around);
-    lz_close_chain(&l->as);
-    for (int i = 0; i < block->statements.count; i++)
-        if (block->statements.items[i].action == LZ_ACCUMULATE)
-            lz_carry(l, block->statements.items[i].instruction, LZ_DO_CARRY);
-    if (strip && block->leads_to_stores)
-        lz_empty_tiles(l, block->loop);
+    l->round = outer_round;
+}
+
+// Emits the body for `count` iterations in a row, starting that far from the counter.
+static void lower_copies(lz_lowering *l, sharing *s, const lz_block *body, int64_t first,
+                         int64_t count) {
+    for (int64_t i = first; i < first + count; i++) {
+        l->loops[body->loop].offset = i;
+        lower_block(l, s, body);
+    }
+    l->loops[body->loop].offset = 0;
 }
 
 // Every pass over a loop gets the same share, so that a task takes one part of it throughout.
@@ -139,10 +161,11 @@ static lz_loop_cells loop_cells(lz_lowering *l, sharing *s, int loop, int64_t si
     as->cells.items[counter].initial.slope = l->layout->lanes[loop] == loop;
     if (size < extent) {
         const lz_share *share = share_of(l, s, loop, size);
-        return (lz_loop_cells){counter, share->begin, share->end, size};
+        return (lz_loop_cells){counter, share->begin, share->end, size, 0};
     }
     const int begin = lz_integer_scalar(as, 0).cell;
-    return (lz_loop_cells){counter, begin, lz_integer_scalar(as, extent).cell, extent};
+    const int end = lz_integer_scalar(as, extent - extent % l->copies[loop]).cell;
+    return (lz_loop_cells){counter, begin, end, extent, 0};
 }
 
 static lz_operation *mark_loop(lz_lowering *l, lz_opcode code, int loop) {
@@ -150,7 +173,8 @@ static lz_operation *mark_loop(lz_lowering *l, lz_opcode code, int loop) {
     lz_operation *op = lz_add_operation(&l->as, code, l->loops[loop].counter);
     op->a = l->loops[loop].begin;
     op->b = l->loops[loop].end;
-    op->loop.strip = l->layout->lanes[loop] == loop ? l->layout->strips[loop] : 0;
+    op->loop.strip = l->layout->lanes[loop] == loop ? l->layout->strips[loop].rows : 0;
+    op->loop.step = l->copies[loop];
     return op;
 }
 
@@ -164,6 +188,29 @@ static int64_t iterations_per_task(const lz_lowering *l, const sharing *s, const
     return chunked ? s->phase.chunk : l->kernel->loops[body->loop].extent;
 }
 
+static void lower_loop(lz_lowering *l, sharing *s, const lz_block *body, const lz_block *around) {
+    const int loop = body->loop, lanes = l->layout->lanes[loop];
+    if (lanes && lanes != loop)
+        lz_hoist_forms(l, body, loop);
+    mark_loop(l, LZ_DO_LOOP, loop);
+    const int start = l->as.operations.count, pending = l->pending.count;
+    if (lanes == loop)
+        lz_fill_tiles(l, body);
+    lower_copies(l, s, body, 0, l->copies[loop]);
+    lz_merge_partials(l, pending);
+    lz_prefetch(l, body, around);
+    lz_close_chain(&l->as);
+    lz_carry_partials(l, pending);
+    if (lanes == loop && body->leads_to_stores)
+        lz_empty_tiles(l, loop);
+    lz_operation *repeat = mark_loop(l, LZ_DO_REPEAT, loop);
+    repeat->loop.length = l->as.operations.count - start;
+    // The iterations that fill no round follow, counted from 0 again.
+    const int64_t extent = l->kernel->loops[loop].extent, rest = extent % l->copies[loop];
+    l->loops[loop].counter = l->loops[loop].begin;
+    lower_copies(l, s, body, extent - rest, rest);
+}
+
 // Recurses no deeper than the loops nest.
 static void lower_pass(lz_lowering *l, sharing *s, const lz_statement *pass,
                        const lz_block *around) {
@@ -171,11 +218,10 @@ static void lower_pass(lz_lowering *l, sharing *s, const lz_statement *pass,
     l->loops[loop] = loop_cells(l, s, loop, iterations_per_task(l, s, pass->body, around));
     for (int i = 0; i < pass->reductions.count; i++)
         lz_start_reduction(l, pass->reductions.items[i], l->loops[loop].begin);
-    mark_loop(l, LZ_DO_LOOP, loop);
-    const int start = l->as.operations.count;
-    lower_block(l, s, pass->body, around);
-    lz_operation *repeat = mark_loop(l, LZ_DO_REPEAT, loop);
-    repeat->loop.length = l->as.operations.count - start;
+    if (lz_is_straight(l, loop))
+        lower_copies(l, s, pass->body, 0, l->copies[loop]);
+    else
+        lower_loop(l, s, pass->body, around);
     for (int i = 0; i < pass->reductions.count; i++)
         lz_set_location(l, pass->reductions.items[i],
                         lz_finish_reduction(l, pass->reductions.items[i]));
@@ -190,7 +236,7 @@ static lz_keeping keeping_for(const lz_lane_layout *layout) {
                           .stores_early = true};
     for (int loop = 1; loop < layout->kernel->loop_count; loop++) {
         const int64_t extent = layout->kernel->loops[loop].extent;
-        if (layout->lanes[loop] && layout->lanes[loop] != loop &&
+        if (layout->lanes[loop] && layout->lanes[loop] != loop && !layout->pitches[loop] &&
             extent > layout->tuning->longest_kept_column)
             keeping.max_extent = lz_lesser(keeping.max_extent, extent - 1);
     }
@@ -200,27 +246,33 @@ static lz_keeping keeping_for(const lz_lane_layout *layout) {
 static lz_bytecode compile_phase(lz_arena *arena, lz_phase phase, int vector_bytes,
                                  const lz_cpu_tuning *tuning) {
     const lz_kernel *kernel = phase.kernel;
-    const lz_lane_layout *layout = lz_lay_out(arena, kernel, vector_bytes, tuning);
+    const lz_lane_layout *layout = lz_lay_out(arena, kernel, phase.split, vector_bytes, tuning);
     const int64_t chunks =
         phase.split ? lz_divide_up(kernel->loops[phase.split].extent, phase.chunk) : 1;
     sharing s = {.phase = phase,
                  .sizes = lz_share_out(layout, chunks),
                  .share_of = LZ_NEW(arena, int, kernel->loop_count)};
-    lz_lowering l = {.as = {.arena = arena, .vector_bytes = vector_bytes, .held = LZ_NONE},
+    lz_lowering l = {.as = {.arena = arena,
+                            .vector_bytes = vector_bytes,
+                            .shape = layout->shapes[0],
+                            .held = LZ_NONE},
                      .kernel = kernel,
                      .layout = layout,
+                     .copies = lz_choose_copies(layout),
                      .lowered = LZ_NEW(arena, lz_lowered, kernel->instruction_count),
                      .loops = LZ_NEW(arena, lz_loop_cells, kernel->loop_count)};
     lz_find_uses(&l);
     lz_prepare_accesses(&l);
     lz_prepare_reductions(&l);
-    lower_block(&l, &s, lz_nest(arena, kernel, keeping_for(layout)), NULL);
+    lower_block(&l, &s, lz_nest(arena, kernel, keeping_for(layout)));
+    lz_close_chain(&l.as);
 
-    int64_t strip = lz_block_lanes(vector_bytes, 4), tasks = 1;
+    int64_t lanes = 1, tasks = 1;
     for (int loop = 0; loop < kernel->loop_count; loop++)
-        strip = lz_larger(strip, layout->strips[loop]);
+        lanes = lz_larger(lanes, lz_strip_lanes(&l, loop, layout->levels[loop]));
     lz_share_sums(&l.as);
-    lz_allocate_scratch(&l.as, (int)strip);
+    lz_allocate_scratch(&l.as,
+                        (int)lz_round_up(lanes, lz_block_lanes(vector_bytes, sizeof(float))));
     for (int i = 0; i < s.shares.count; i++)
         tasks *= s.shares.items[i].count;
     return (lz_bytecode){.kernel = kernel,

@@ -1,19 +1,28 @@
 // The analyses that come before bytecode is emitted. They take a kernel and decide which loops are
-// strip-mined (layout.c), how each instruction varies along a strip (spread.c), which reductions
-// are split into chunks (split.c), and how the work is divided into tasks (tasks.c).
+// strip-mined or flat (layout.c, by prices.c), how each instruction varies along a strip (spread.c
+// and periods.c), which loops are unrolled (unroll.c), which reductions are split into chunks
+// (split.c), and how the work is divided into tasks (tasks.c).
+//
+// A loop inside a strip-mined one either runs an iteration at a time for the whole strip, or is
+// *flat*: its iterations lie side by side in the lanes. With 3 colours flat, a strip of 512 pixels
+// has 512 rows and 1536 lanes. A value's *level* is the deepest flat loop that it depends on, and
+// it has a lane for each iteration of that. A value at level 0 has one lane for each row.
 #ifndef LZ_CODEGEN_CPU_LAYOUT_H
 #define LZ_CODEGEN_CPU_LAYOUT_H
 
 #include "codegen/cpu/bytecode.h"
 #include "codegen/cpu/widths.h"
 
-// How a value changes from lane to lane; the examples have lanes along i. A load or store varies as
-// its address does. The order matters: an index varies as the greatest of its atoms.
+// How a value changes from lane to lane; the examples have rows along i, and a flat loop j. A load
+// or store varies as its address does. The order matters: an index at level 0 varies as the
+// greatest of its atoms.
 typedef enum lz_variation {
     LZ_UNIFORM,   // the same in every lane
     LZ_LINEAR,    // changes by a constant slope, as 3*i + 1 does
     LZ_PIECEWISE, // linear in long pieces, as i % 100 is; or a `where` that picks among addresses
     LZ_STEPPED,   // a bool that is constant in long pieces, as i >= 5 is
+    LZ_PERIODIC,  // the same in every row and known now, as j / 2 is
+    LZ_PATTERNED, // an index that is periodic but for a term for each row, as 5*i + j / 2 is
     LZ_VARYING,   // anything else, which is computed in each lane
 } lz_variation;
 
@@ -22,6 +31,7 @@ typedef struct lz_spread {
     lz_variation variation;
     int64_t slope; // of an index or access, in elements; if piecewise, within a sloping piece
     int tile;      // of an access, or LZ_NONE
+    int level;
 } lz_spread;
 
 // Strided loads, or stores, that are transposed together (see lz_tiling). Their indices differ only
@@ -38,17 +48,32 @@ typedef struct lz_tile {
     bool one_strip;       // it can slide only if a single strip covers the lanes
 } lz_tile;
 
+typedef struct lz_strip {
+    int rows;
+    int unit; // a shorter strip does best with a multiple of this many rows
+} lz_strip;
+
 typedef struct lz_lane_layout {
     lz_arena *arena;
     const lz_kernel *kernel;
     const lz_cpu_tuning *tuning;
     int vector_bytes;
+    int split;                  // as in lz_phase
     const lz_holding *holdings; // by instruction
-    int *lanes;                 // by loop: the strip-mined loop that it is or lies in, or 0
-    int *strips;                // by strip-mined loop: the lanes in a strip
-    double *cycles;     // by loop: an estimate for it and all inside it, over the whole kernel
+
+    int *lanes;       // by loop: the strip-mined loop that it is or lies in, or 0
+    lz_strip *strips; // by strip-mined loop
+    // By loop: 0, or for a flat one the lanes that it takes. Any beyond its extent are junk, which
+    // lets a load run straight on over the gaps between its rows.
+    int *pitches;
+    int *levels;          // by loop: the innermost flat loop that it is or lies in, or 0
+    lz_row_shape *shapes; // by level
+    double *cycles;       // by loop: an estimate for it and all inside it, over the whole kernel
+
     lz_spread *spreads; // by instruction
     LZ_ARRAY(lz_tile) tiles;
+    int64_t **tables; // by periodic instruction: its value in each lane of a row
+    bool samples;     // while choices are being priced, the tables have only a row's first lanes
 } lz_lane_layout;
 
 static inline int lz_block_lanes(int vector_bytes, int width) {
@@ -75,12 +100,75 @@ static inline bool lz_are_same_terms(const lz_term *a, const lz_term *b, int cou
     return true;
 }
 
-// Fills in the spreads and tiles of the instructions in `loop`, supposing that it is strip-mined.
-void lz_spread_along(lz_lane_layout *layout, int loop);
+// The coefficient of a loop's counter in an index. Quotients and other atoms are ignored.
+static inline int64_t lz_coefficient_of(const lz_kernel *kernel, const lz_instruction *index,
+                                        int loop) {
+    for (int i = 0; i < index->term_count; i++) {
+        const lz_instruction *atom = &kernel->instructions[index->terms[i].atom];
+        if (atom->code == LZ_IR_VARIABLE && atom->loop == loop)
+            return index->terms[i].coefficient;
+    }
+    return 0;
+}
+
+// The level at which an instruction takes its operands.
+static inline int lz_working_level(const lz_lane_layout *layout, int instruction) {
+    const lz_instruction *in = &layout->kernel->instructions[instruction];
+    return lz_is_reduction(in->code) ? layout->levels[in->over]
+                                     : layout->spreads[instruction].level;
+}
 
 // Chooses the lanes that cost least.
-const lz_lane_layout *lz_lay_out(lz_arena *arena, const lz_kernel *kernel, int vector_bytes,
-                                 const lz_cpu_tuning *tuning);
+const lz_lane_layout *lz_lay_out(lz_arena *arena, const lz_kernel *kernel, int split,
+                                 int vector_bytes, const lz_cpu_tuning *tuning);
+
+// spread.c
+
+// Fills in the levels, spreads, tables and tiles within `loop`, supposing that it is strip-mined.
+void lz_spread_along(lz_lane_layout *layout, int loop);
+
+// The most lanes that a row of a strip-mined loop has.
+int lz_widest_row(const lz_lane_layout *layout, int loop);
+
+// Whether an access is moved by a pattern.
+bool lz_follows_pattern(const lz_lane_layout *layout, int access);
+
+// Whether a load has the same elements in every row, and lies in no loop that steps within a strip.
+bool lz_is_repeated(const lz_lane_layout *layout, int load);
+
+// periods.c
+
+// The length of a table at that level.
+int lz_tabled_lanes(const lz_lane_layout *layout, int level);
+
+// Fills in the table of a periodic instruction, given those of its inputs.
+void lz_tabulate(lz_lane_layout *layout, int instruction);
+
+// These write a table at any level: that of a periodic value, or the sum of an index's periodic
+// terms.
+void lz_tabulate_value(const lz_lane_layout *layout, int value, int level, int64_t *table);
+void lz_tabulate_terms(const lz_lane_layout *layout, const lz_instruction *index, int level,
+                       int64_t *table);
+
+// Describes the rows of an access that follows a pattern. `offsets` has room for a table.
+lz_row_map lz_map_of(const lz_lane_layout *layout, int access, int64_t *offsets);
+
+// prices.c
+
+lz_strip lz_choose_strip(const lz_lane_layout *layout, int loop);
+
+// The price of `loop` and everything inside it, if it is strip-mined.
+double lz_price_strips(const lz_lane_layout *layout, int loop);
+
+// The price of what sits in `loop` itself, if it runs an iteration at a time.
+double lz_price_scalars(const lz_lane_layout *layout, int loop);
+
+// unroll.c
+
+// By loop: how many copies of its body are emitted for one round.
+const int *lz_choose_copies(const lz_lane_layout *layout);
+
+// tasks.c and split.c
 
 // Gives, for the result's loop and each loop around it, how many iterations one task takes.
 // `chunks` is the number of chunks of a split reduction, or 1; it multiplies the number of tasks.

@@ -110,8 +110,8 @@ static int load_address(const assembly *a, const lz_instruction *load) {
     if (known.slope)
         terms[count++] = (lz_term){known.slope * size, l->loops[a->lanes].counter};
     const int64_t at_zero = lz_multiply_add(known.slope, -a->begin, known.index);
-    return lz_sum_cell(l,
-                       (lz_affine){lz_multiply_add(at_zero, size, 0), terms, count, load->buffer});
+    return lz_sum_cell(
+        l, (lz_affine){lz_multiply_add(at_zero, size, 0), terms, count, load->buffer, 0});
 }
 
 // The cell that points at a value's elements. A scalar serves as an array with a slope of 0.
@@ -210,6 +210,7 @@ lz_location lz_assemble_pieces(lz_lowering *l, int instruction, int size) {
     const int start = l->as.operations.count;
     int backing;
     const lz_location result = lz_bound_array(l, size, &backing);
+    l->as.arrays.items[result.cell].may_repeat = true;
     lz_add_operation(&l->as, LZ_DO_ASSEMBLE, result.cell);
     const bool fixed = has_fixed_pieces(&a);
     for (int64_t end = 0; end < extent;) {

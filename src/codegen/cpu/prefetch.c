@@ -20,21 +20,12 @@ static int size_of(const lz_kernel *kernel, const lz_instruction *load) {
     return lz_dtypes[kernel->buffers[load->buffer].dtype].size;
 }
 
-// The coefficient of a loop's counter in an index. Quotients and other atoms are ignored.
-static int64_t coefficient_of(const lz_kernel *kernel, const lz_instruction *index, int loop) {
-    for (int i = 0; i < index->term_count; i++) {
-        const lz_instruction *atom = &kernel->instructions[index->terms[i].atom];
-        if (atom->code == LZ_IR_VARIABLE && atom->loop == loop)
-            return index->terms[i].coefficient;
-    }
-    return 0;
-}
-
 // Whether this is a load that moves forwards through a large buffer, and skips no cache line.
 static bool runs_through_memory(const lz_lowering *l, int instruction) {
     const lz_instruction *in = &l->kernel->instructions[instruction];
     const lz_spread *how = &l->layout->spreads[instruction];
-    if (in->code != LZ_IR_LOAD || how->variation != LZ_LINEAR ||
+    if (in->code != LZ_IR_LOAD || how->variation != LZ_LINEAR || how->level ||
+        l->as.chain_shape.lanes != 1 ||
         l->extents[in->buffer] < l->layout->tuning->least_prefetched_bytes)
         return false;
     const int span = how->tile == LZ_NONE ? 1 : l->layout->tiles.items[how->tile].span;
@@ -109,13 +100,14 @@ static lz_affine ahead_of(lz_lowering *l, int load, bool by_rows) {
     const lz_spread *how = &l->layout->spreads[load];
     const int lanes = l->layout->lanes[in->loop], size = size_of(kernel, in);
     const int64_t strip_bytes =
-        lz_lesser(l->layout->strips[lanes], kernel->loops[lanes].extent) * how->slope * size;
+        lz_lesser(l->layout->strips[lanes].rows, kernel->loops[lanes].extent) * how->slope * size;
     const int64_t iterations = lz_divide_up(l->layout->tuning->prefetch_distance, strip_bytes);
     lz_affine at = lz_affine_of(l, index, in->buffer, size);
     if (in->loop != lanes)
-        at.offset += iterations * size * coefficient_of(kernel, index, in->loop);
+        at.offset += iterations * size * lz_coefficient_of(kernel, index, in->loop);
     else if (by_rows)
-        at.offset += iterations * size * coefficient_of(kernel, index, kernel->loops[lanes].parent);
+        at.offset +=
+            iterations * size * lz_coefficient_of(kernel, index, kernel->loops[lanes].parent);
     else
         at.offset +=
             how->slope == 1 ? l->layout->tuning->prefetch_distance : iterations * strip_bytes;
@@ -132,7 +124,7 @@ static bool can_address(const lz_lowering *l, int load) {
             return false;
     }
     return in->loop == l->layout->lanes[in->loop] ||
-           coefficient_of(l->kernel, index, in->loop) >= l->layout->spreads[load].slope * 16;
+           lz_coefficient_of(l->kernel, index, in->loop) >= l->layout->spreads[load].slope * 16;
 }
 
 // Where several passes go over a row, all but the first find it in cache. So the next row is

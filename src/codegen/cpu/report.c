@@ -22,6 +22,9 @@ static const char *const opcode_names[] = {
     [LZ_DO_COMPUTE_WIDE] = "compute",
     [LZ_DO_BIND] = "bind",
     [LZ_DO_ASSEMBLE] = "assemble",
+    [LZ_DO_SHUFFLE] = "shuffle",
+    [LZ_DO_DEPOSIT] = "deposit",
+    [LZ_DO_COMBINE] = "combine",
     [LZ_DO_GATHER] = "gather",
     [LZ_DO_SCATTER] = "scatter",
     [LZ_DO_TILE] = "tile",
@@ -58,6 +61,7 @@ static void print_cell(lz_text *text, const lz_bytecode *code, int cell) {
     case LZ_CELL_CONSTANT: print_constant(text, origin->dtype, origin->initial.word); break;
     case LZ_CELL_PARAMETER: lz_append(text, "p%d", origin->number); break;
     case LZ_CELL_SCRATCH: lz_append(text, "t%d", cell); break;
+    case LZ_CELL_TABLE: lz_append(text, "table%d", cell); break;
     case LZ_CELL_POINTER: lz_append(text, "&"), print_cell(text, code, origin->number); break;
     case LZ_CELL_BUFFER:
         if (code->kernel->buffers[origin->number].slot == LZ_WORKSPACE_SLOT)
@@ -120,6 +124,19 @@ static void print_details(lz_text *text, const lz_operation *op) {
     case LZ_DO_UNTILE:
         lz_append(text, ", %d rows for %d turns", op->tile.span, op->tile.iterations);
         break;
+    case LZ_DO_SHUFFLE:
+    case LZ_DO_DEPOSIT: {
+        const lz_pattern *pattern = op->shuffle.pattern;
+        lz_append(text, ", %s %d x %d bytes for %d row%s", pattern->picks ? "permuting" : "copying",
+                  pattern->step_count, pattern->window, pattern->rows,
+                  pattern->rows == 1 ? "" : "s");
+        break;
+    }
+    case LZ_DO_COMBINE: {
+        const lz_stage stage = {.role = LZ_STAGE_MERGE, .row = op->combine.row};
+        lz_append(text, " by %s, in %ds", lz_row_name(&stage), op->combine.length);
+        break;
+    }
     case LZ_DO_CARRY: lz_append(text, " every %d", 1 << op->cascade.shift); break;
     default: break;
     }
@@ -133,8 +150,14 @@ static void print_operation(lz_text *text, const lz_bytecode *code, const lz_ope
         print_cells(text, code, (int[]){op->a, op->b}, 2);
         if (op->loop.strip)
             lz_append(text, ", in strips of %d", op->loop.strip);
+        if (op->loop.step > 1)
+            lz_append(text, ", in steps of %d", op->loop.step);
     } else if (op->code == LZ_DO_CHAIN) {
         lz_append(text, "chain, in blocks of %d", op->chain.block);
+        if (op->shape.lanes > 1)
+            lz_append(text, ", %d lanes to a row", op->shape.lanes);
+        if (op->shape.gap)
+            lz_append(text, " with gaps of %d", op->shape.gap);
         for (int i = 0; i < op->chain.length; i++)
             print_stage(text, code, &code->stages[op->chain.first + i], depth + 1);
     } else {
@@ -179,11 +202,15 @@ static bool has_operation(const lz_bytecode *code, lz_opcode opcode) {
 // A phrase for the first phase, which does most of the work.
 static const char *form_of(lz_arena *arena, const lz_bytecode *code) {
     lz_text text = {.arena = arena};
-    int strip = 0;
-    for (int i = 0; i < code->operation_count; i++)
-        if (code->operations[i].code == LZ_DO_LOOP && code->operations[i].loop.strip > strip)
-            strip = code->operations[i].loop.strip;
-    if (strip)
+    int strip = 0, row = 1;
+    for (const lz_operation *op = code->operations; op < code->operations + code->operation_count;
+         op++) {
+        strip = op->code == LZ_DO_LOOP && op->loop.strip > strip ? op->loop.strip : strip;
+        row = op->shape.lanes > row ? op->shape.lanes : row;
+    }
+    if (row > 1)
+        lz_append(&text, "strips of %d row%s of %d lanes", strip, strip == 1 ? "" : "s", row);
+    else if (strip)
         lz_append(&text, "strips of %d lanes", strip);
     else
         lz_append(&text, "scalars");

@@ -8,7 +8,8 @@
 
 #include <stdlib.h>
 
-// Keeps the starts of arrays in different sets of the cache.
+// Keeps the starts of arrays in different sets of the cache, and holds what a pattern's last
+// window writes past the end of one.
 enum { SKEW_BYTES = 320 };
 
 // A time is a position in the listing, counting both operations and stages.
@@ -114,7 +115,7 @@ static void linear_scan(lz_assembler *as, live_range *ranges, int count, int64_t
     as->scratch_bytes += regions * region_bytes;
 }
 
-void lz_allocate_scratch(lz_assembler *as, int strip) {
+void lz_allocate_scratch(lz_assembler *as, int lanes) {
     const timeline t = {as, LZ_NEW(as->arena, live_range, as->cells.count),
                         LZ_NEW(as->arena, int, as->operations.count + 1)};
     find_live_ranges(&t);
@@ -134,5 +135,5 @@ void lz_allocate_scratch(lz_assembler *as, int strip) {
         l.cell = cell;
         t.ranges[count++] = l;
     }
-    linear_scan(as, t.ranges, count, (int64_t)strip * 8 + SKEW_BYTES);
+    linear_scan(as, t.ranges, count, (int64_t)lanes * 8 + SKEW_BYTES);
 }

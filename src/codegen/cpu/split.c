@@ -48,14 +48,15 @@ static int64_t choose_chunk(const lz_lane_layout *layout, int loop) {
     const lz_loop *loops = layout->kernel->loops;
     const int home = loops[loop].parent, lanes = layout->lanes[home];
     const int64_t extent = loops[loop].extent;
-    const int64_t tasks = lz_divide_up(loops[home].trips, lanes ? layout->strips[lanes] : 1);
+    const int64_t tasks = lz_divide_up(loops[home].trips, lanes ? layout->strips[lanes].rows : 1);
     const double worth = layout->cycles[loop] / (double)layout->tuning->task_cycles;
     const int64_t chunks = (int64_t)fmin(worth, (double)layout->tuning->most_chunks) / tasks;
-    if (tasks >= layout->tuning->unsplit_tasks || chunks < 2)
+    if (tasks >= layout->tuning->unsplit_tasks || chunks < 2 || layout->pitches[loop])
         return extent;
     const int64_t chunk = lz_divide_up(extent, chunks);
     if (layout->lanes[loop] == loop)
-        return lz_round_up(chunk, layout->tuning->chunk_multiple);
+        return lz_round_up(
+            chunk, lz_divide_up(layout->tuning->chunk_multiple, lz_widest_row(layout, loop)));
     return lanes ? lz_larger(chunk, layout->tuning->least_chunk) : chunk;
 }
 
@@ -262,7 +263,7 @@ bool lz_split(lz_arena *arena, const lz_cpu_tuning *tuning, const lz_kernel **ke
               int64_t *workspace_bytes, lz_phase *phase) {
     group g = {0};
     if (!has_reductions(*kernel) ||
-        !find_loop(lz_lay_out(arena, *kernel, NOMINAL_VECTOR_BYTES, tuning), own_loops, &g))
+        !find_loop(lz_lay_out(arena, *kernel, 0, NOMINAL_VECTOR_BYTES, tuning), own_loops, &g))
         return false;
     find_members(arena, *kernel, *workspace_bytes, &g);
     *workspace_bytes += lz_round_up(g.chunks * g.pitch, 64);

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 static lz_spread spread(lz_variation variation, int64_t slope) {
-    return (lz_spread){variation, slope, LZ_NONE};
+    return (lz_spread){variation, slope, LZ_NONE, 0};
 }
 
 static lz_spread of_index(const lz_lane_layout *layout, const lz_instruction *in) {
@@ -95,6 +95,138 @@ static lz_spread of_instruction(const lz_lane_layout *layout, const lz_instructi
     }
 }
 
+// Whether an index of counters steps over a flat level's lanes as it steps over the innermost loop.
+static bool runs_on(const lz_lane_layout *layout, const lz_instruction *index, int lanes,
+                    int level) {
+    const lz_kernel *kernel = layout->kernel;
+    int64_t step = lz_coefficient_of(kernel, index, level);
+    for (int loop = level; loop != lanes; loop = kernel->loops[loop].parent) {
+        if (!layout->pitches[loop])
+            continue;
+        if (lz_coefficient_of(kernel, index, loop) != step ||
+            __builtin_mul_overflow(step, layout->pitches[loop], &step))
+            return false;
+    }
+    return lz_coefficient_of(kernel, index, lanes) == step;
+}
+
+static lz_spread of_flat_index(const lz_lane_layout *layout, const lz_instruction *in, int lanes,
+                               int level) {
+    bool periodic = true, counters = true;
+    for (int i = 0; i < in->term_count; i++) {
+        const lz_spread *atom = &layout->spreads[in->terms[i].atom];
+        if (atom->level && atom->variation != LZ_PERIODIC)
+            return spread(LZ_VARYING, 0);
+        periodic &= atom->variation == LZ_PERIODIC;
+        counters &= atom->variation == LZ_UNIFORM ||
+                    layout->kernel->instructions[in->terms[i].atom].code == LZ_IR_VARIABLE;
+    }
+    if (counters && runs_on(layout, in, lanes, level))
+        return spread(LZ_LINEAR, lz_coefficient_of(layout->kernel, in, level));
+    return spread(periodic ? LZ_PERIODIC : LZ_PATTERNED, 0);
+}
+
+static bool has_known_operands(const lz_lane_layout *layout, const lz_instruction *in) {
+    for (int k = 0; k < 3 && in->operands[k] != LZ_NONE; k++)
+        if (layout->spreads[in->operands[k]].variation != LZ_PERIODIC &&
+            layout->kernel->instructions[in->operands[k]].code != LZ_IR_CONSTANT)
+            return false;
+    return true;
+}
+
+// A pattern can store only rows that are evenly spaced, and under a condition that they all share.
+static bool can_deposit(const lz_lane_layout *layout, const lz_instruction *store) {
+    const lz_instruction *index = lz_index_of(layout->kernel, store);
+    for (int i = 0; i < index->term_count; i++) {
+        const lz_variation variation = layout->spreads[index->terms[i].atom].variation;
+        if (variation > LZ_LINEAR && variation != LZ_PERIODIC)
+            return false;
+    }
+    return store->operands[2] == LZ_NONE ||
+           layout->spreads[store->operands[2]].variation == LZ_UNIFORM;
+}
+
+static lz_spread of_flat_instruction(const lz_lane_layout *layout, const lz_instruction *in,
+                                     int lanes, int level) {
+    switch (in->code) {
+    case LZ_IR_VARIABLE: return spread(LZ_PERIODIC, 0);
+    case LZ_IR_INDEX: return of_flat_index(layout, in, lanes, level);
+    case LZ_IR_LOAD:
+    case LZ_IR_STORE: {
+        const lz_spread index = layout->spreads[in->operands[0]];
+        const bool stores = in->code == LZ_IR_STORE;
+        if (index.variation == LZ_LINEAR && !(stores && layout->shapes[level].gap))
+            return index;
+        const bool varies = index.variation == LZ_VARYING || (stores && !can_deposit(layout, in));
+        return spread(varies ? LZ_VARYING : LZ_PATTERNED, 0);
+    }
+    case LZ_IR_APPLY:
+        return spread(
+            in->dtype == LZ_BOOL && has_known_operands(layout, in) ? LZ_PERIODIC : LZ_VARYING, 0);
+    case LZ_IR_QUOTIENT:
+    case LZ_IR_REMAINDER:
+    case LZ_IR_CLAMP:
+    case LZ_IR_POSITION:
+    case LZ_IR_MASK: return spread(has_known_operands(layout, in) ? LZ_PERIODIC : LZ_VARYING, 0);
+    default: return spread(LZ_VARYING, 0);
+    }
+}
+
+// Loops are numbered after their parents, so the deepest level is the greatest.
+static int level_of(const lz_lane_layout *layout, const lz_instruction *in) {
+    if (in->code == LZ_IR_VARIABLE)
+        return layout->pitches[in->loop] ? in->loop : 0;
+    if (in->code == LZ_IR_STORE || lz_is_reduction(in->code))
+        return layout->levels[in->loop];
+    int level = 0;
+    for (int k = 0, input; (input = lz_input(in, k)) != LZ_NONE; k++)
+        level = (int)lz_larger(level, layout->spreads[input].level);
+    return level;
+}
+
+static void find_levels(lz_lane_layout *layout, int lanes) {
+    const lz_loop *loops = layout->kernel->loops;
+    layout->levels[lanes] = 0;
+    for (int loop = lanes + 1; loop < layout->kernel->loop_count; loop++) {
+        if (!lz_loop_within(loops, loop, lanes))
+            continue;
+        const int outer = layout->levels[loops[loop].parent], pitch = layout->pitches[loop];
+        layout->levels[loop] = pitch ? loop : outer;
+        if (pitch)
+            layout->shapes[loop] = (lz_row_shape){layout->shapes[outer].lanes * pitch,
+                                                  pitch - (int)loops[loop].extent};
+    }
+}
+
+int lz_widest_row(const lz_lane_layout *layout, int loop) {
+    int lanes = 1;
+    for (int inner = loop + 1; inner < layout->kernel->loop_count; inner++)
+        if (layout->pitches[inner] && lz_loop_within(layout->kernel->loops, inner, loop))
+            lanes = (int)lz_larger(lanes, layout->shapes[inner].lanes);
+    return lanes;
+}
+
+// A pattern also serves a load with a short stride, as a row of one lane.
+bool lz_follows_pattern(const lz_lane_layout *layout, int access) {
+    const lz_spread *how = &layout->spreads[access];
+    if (how->variation != LZ_LINEAR)
+        return how->variation == LZ_PATTERNED;
+    return layout->kernel->instructions[access].code == LZ_IR_LOAD && how->slope != 1 &&
+           how->tile == LZ_NONE &&
+           (how->level || llabs(how->slope) <= layout->tuning->longest_shuffled_step);
+}
+
+bool lz_is_repeated(const lz_lane_layout *layout, int load) {
+    const lz_instruction *in = &layout->kernel->instructions[load];
+    const lz_instruction *index = lz_index_of(layout->kernel, in);
+    for (int i = 0; i < index->term_count; i++) {
+        const lz_variation variation = layout->spreads[index->terms[i].atom].variation;
+        if (variation != LZ_UNIFORM && variation != LZ_PERIODIC)
+            return false;
+    }
+    return in->loop == layout->spreads[load].level;
+}
+
 static bool differ_only_in_offset(const lz_instruction *a, const lz_instruction *b) {
     return a->term_count == b->term_count && lz_are_same_terms(a->terms, b->terms, a->term_count);
 }
@@ -134,7 +266,8 @@ static bool try_whole_tile(const lz_lane_layout *layout, lz_tile *tile, int lane
     int64_t span = tile->most - tile->least + 1, touched = tile->members, before = 0;
     for (int i = 0; i < index->term_count; i++) {
         const lz_instruction *atom = &kernel->instructions[index->terms[i].atom];
-        if (kernel->loops[atom->loop].depth <= kernel->loops[lanes].depth)
+        if (kernel->loops[atom->loop].depth <= kernel->loops[lanes].depth ||
+            layout->pitches[atom->loop])
             continue;
         const int64_t extent = kernel->loops[atom->loop].extent;
         const int64_t reach = index->terms[i].coefficient * (extent - 1);
@@ -179,7 +312,7 @@ static bool can_shape_tasks(const lz_lane_layout *layout, int lanes) {
 static bool fits_one_strip(const lz_lane_layout *layout, int lanes) {
     const lz_kernel *kernel = layout->kernel;
     const int64_t extent = kernel->loops[lanes].extent;
-    return extent <= layout->tuning->longest_single_strip &&
+    return extent <= layout->tuning->longest_single_strip && lz_widest_row(layout, lanes) == 1 &&
            extent * kernel->instruction_count <= layout->tuning->most_scratch_bytes / 8;
 }
 
@@ -230,6 +363,17 @@ static bool try_sliding_tile(const lz_lane_layout *layout, lz_tile *tile, int la
     return true;
 }
 
+static void shape_tile(const lz_lane_layout *layout, lz_tile *tile, int lanes) {
+    const bool inner = layout->kernel->instructions[tile->first].loop != lanes;
+    if ((inner && try_whole_tile(layout, tile, lanes)) || layout->spreads[tile->first].level ||
+        try_sliding_tile(layout, tile, lanes))
+        return;
+    if (inner)
+        try_group_tile(layout->kernel, tile);
+    else
+        try_whole_tile(layout, tile, lanes);
+}
+
 static bool could_tile(const lz_instruction *in, lz_spread how) {
     return (in->code == LZ_IR_LOAD || (in->code == LZ_IR_STORE && in->operands[2] == LZ_NONE)) &&
            how.variation == LZ_LINEAR && llabs(how.slope) > 1;
@@ -238,24 +382,22 @@ static bool could_tile(const lz_instruction *in, lz_spread how) {
 void lz_spread_along(lz_lane_layout *layout, int loop) {
     const lz_kernel *kernel = layout->kernel;
     const int first_tile = layout->tiles.count;
+    find_levels(layout, loop);
     for (int i = 0; i < kernel->instruction_count; i++) {
         const lz_instruction *in = &kernel->instructions[i];
         if (!lz_loop_within(kernel->loops, in->loop, loop))
             continue;
-        layout->spreads[i] = of_instruction(layout, in, loop);
+        const int level = level_of(layout, in);
+        layout->spreads[i] =
+            level ? of_flat_instruction(layout, in, loop, level) : of_instruction(layout, in, loop);
+        layout->spreads[i].level = level;
+        if (layout->spreads[i].variation == LZ_PERIODIC)
+            lz_tabulate(layout, i);
         if (could_tile(in, layout->spreads[i]))
             join_tile(layout, first_tile, i);
     }
-    for (int i = first_tile; i < layout->tiles.count; i++) {
-        lz_tile *tile = &layout->tiles.items[i];
-        const bool inner = kernel->instructions[tile->first].loop != loop;
-        if ((inner && try_whole_tile(layout, tile, loop)) || try_sliding_tile(layout, tile, loop))
-            continue;
-        if (inner)
-            try_group_tile(kernel, tile);
-        else
-            try_whole_tile(layout, tile, loop);
-    }
+    for (int i = first_tile; i < layout->tiles.count; i++)
+        shape_tile(layout, &layout->tiles.items[i], loop);
     for (int i = 0; i < kernel->instruction_count; i++) {
         int *tile = &layout->spreads[i].tile;
         if (*tile >= first_tile && layout->tiles.items[*tile].span == 0)

@@ -15,6 +15,9 @@
 
 enum { LZ_BLOCK_VECTORS = 8, LZ_STAGE_CELLS = 5 };
 
+// A vectorised array loop takes a multiple of this many lanes.
+enum { LZ_LEAST_CALL_LANES = 16 };
+
 // What a stage does. The names in brackets are its cells, in order. The order of the roles matters,
 // since lz_gives_value and the linker test ranges of them.
 typedef enum lz_role {

@@ -78,13 +78,13 @@ static void share_loops(const lz_lane_layout *layout, const int *path, int depth
         if (layout->lanes[loop]) {
             // Cut below a strip only to get enough tasks, since short strips read memory slowly.
             // A split reduction gets its tasks from its chunks instead.
-            const int64_t strip = layout->strips[loop];
-            const int64_t block = lz_block_lanes(layout->vector_bytes, sizeof(float));
+            const int64_t strip = layout->strips[loop].rows;
             const int64_t enough =
                 lz_divide_up(extent, lz_divide_up(layout->tuning->enough_tasks, tasks));
-            sizes[loop] = enough >= strip || chunks > 1
-                              ? lz_round_up(sizes[loop], strip)
-                              : lz_round_up(lz_larger(sizes[loop], enough), block);
+            sizes[loop] =
+                enough >= strip || chunks > 1
+                    ? lz_round_up(sizes[loop], strip)
+                    : lz_round_up(lz_larger(sizes[loop], enough), layout->strips[loop].unit);
             return;
         }
         parts /= (double)extent;
@@ -108,13 +108,13 @@ const int64_t *lz_share_out(const lz_lane_layout *layout, int64_t chunks) {
     const int lane_loop = layout->lanes[kernel->result_loop];
     if (lane_loop && kernel->loops[lane_loop].depth <= cut && reuses_tile(layout, lane_loop) &&
         WORK_PER_REPEAT * repeated_cycles(layout, lane_loop) < layout->cycles[lane_loop])
-        sizes[lane_loop] = lz_lesser(sizes[lane_loop], layout->strips[lane_loop]);
+        sizes[lane_loop] = lz_lesser(sizes[lane_loop], layout->strips[lane_loop].rows);
     const lz_tile *tile = sliding_tile(layout);
     if (tile && lane_loop == kernel->result_loop) {
         sizes[tile->slides] = lz_round_up(sizes[tile->slides], tile->iterations);
         for (int d = kernel->loops[tile->slides].depth + 1; d < depth; d++)
             sizes[path[d]] = 1;
-        sizes[kernel->result_loop] = layout->strips[kernel->result_loop];
+        sizes[kernel->result_loop] = layout->strips[kernel->result_loop].rows;
     }
     return sizes;
 }

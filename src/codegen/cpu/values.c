@@ -11,8 +11,11 @@ static bool always_holds(const lz_lowering *l, int value) {
 // Whether an instruction needs its input k computed as a value, rather than as part of an address.
 static bool needs_input(const lz_lowering *l, int instruction, int k, int input) {
     const lz_instruction *in = &l->kernel->instructions[instruction];
-    if (in->code == LZ_IR_INDEX || (in->code == LZ_IR_STORE && k == 0))
+    if (in->code == LZ_IR_INDEX)
         return lz_variation_of(l, input) > LZ_LINEAR;
+    if (in->code == LZ_IR_STORE && k == 0)
+        return lz_variation_of(l, instruction) > LZ_LINEAR &&
+               !lz_follows_pattern(l->layout, instruction);
     if (in->code == LZ_IR_GUARD && k == 1)
         return !always_holds(l, input);
     if (in->code == LZ_IR_RANDOM)
@@ -23,10 +26,11 @@ static bool needs_input(const lz_lowering *l, int instruction, int k, int input)
 
 // The row of the stage that fuses an instruction with its operand k, or -1.
 static int pair_row(const lz_kernel *kernel, const lz_instruction *in, int k) {
-    if (in->code != LZ_IR_APPLY || kernel->instructions[in->operands[k]].code != LZ_IR_APPLY)
+    if ((in->code != LZ_IR_APPLY && in->code != LZ_IR_REDUCE) ||
+        kernel->instructions[in->operands[k]].code != LZ_IR_APPLY)
         return -1;
-    const lz_op first = kernel->instructions[in->operands[k]].primitive.op,
-                second = in->primitive.op;
+    const lz_op first = kernel->instructions[in->operands[k]].primitive.op;
+    const lz_op second = in->code == LZ_IR_APPLY ? in->primitive.op : lz_combining_op(in->combine);
     const bool reversed = k == 1 && !(lz_ops[second].traits & LZ_COMMUTES);
     return lz_arithmetic_row(reversed ? LZ_REVERSED_PAIR(first, second) : LZ_PAIR(first, second),
                              in->dtype);
@@ -40,7 +44,8 @@ static bool rounds_again(const lz_kernel *kernel, const lz_instruction *in, int 
            value->dtype == LZ_FLOAT32 && value->primitive.to == kernel->buffers[in->buffer].dtype;
 }
 
-// A gather computes its index itself, so as to leave out the terms that all lanes share.
+// A gather or a pattern computes its index itself, so as to leave out the terms that all lanes
+// share.
 static void need_varying_atoms(lz_lowering *l, const lz_instruction *index) {
     for (int k = 0; k < index->term_count; k++)
         l->lowered[index->terms[k].atom].needed |=
@@ -53,7 +58,7 @@ void lz_find_uses(lz_lowering *l) {
         const lz_instruction *in = &all[i];
         l->lowered[i].needed |= lz_variation_of(l, i) == LZ_UNIFORM || in->code == LZ_IR_STORE;
         if (in->code == LZ_IR_LOAD) {
-            if (l->lowered[i].needed && lz_variation_of(l, i) == LZ_VARYING)
+            if (l->lowered[i].needed && lz_variation_of(l, i) >= LZ_PATTERNED)
                 need_varying_atoms(l, lz_index_of(l->kernel, in));
             continue;
         }
@@ -61,7 +66,9 @@ void lz_find_uses(lz_lowering *l) {
             lz_lowered *used = &l->lowered[input];
             used->needed |= l->lowered[i].needed && needs_input(l, i, k, input);
             used->rounded = (!used->uses || used->rounded) && rounds_again(l->kernel, in, input);
-            used->paired = !used->uses++ && all[input].loop == in->loop &&
+            used->paired = !used->uses++ &&
+                           all[input].loop == (lz_is_reduction(in->code) ? in->over : in->loop) &&
+                           l->layout->spreads[input].level == lz_working_level(l->layout, i) &&
                            lz_variation_of(l, input) == LZ_VARYING &&
                            pair_row(l->kernel, in, k) >= 0;
         }
@@ -124,46 +131,42 @@ lz_location lz_location_of(lz_lowering *l, int instruction) {
     return l->lowered[instruction].location;
 }
 
-lz_location lz_form_of(lz_lowering *l, int instruction, int width) {
-    const lz_location value = lz_location_of(l, instruction);
-    lz_lowered *lowered = &l->lowered[instruction];
-    for (int i = 0; i < lowered->forms.count; i++)
-        if (lowered->forms.items[i].width == width)
-            return lowered->forms.items[i];
-    const lz_location form =
-        lz_resize(&l->as, value, width, lz_holding_of(l, instruction)->range.low < 0);
-    if (form.cell != value.cell)
-        LZ_PUSH(l->as.arena, lowered->forms, form);
-    return form;
-}
-
-lz_location lz_operand_of(lz_lowering *l, int instruction, int k) {
-    return lz_form_of(l, l->kernel->instructions[instruction].operands[k],
-                      lz_dtypes[lz_holding_of(l, instruction)->working].size);
-}
-
 static bool has_held_operand(const lz_lowering *l, int instruction) {
     const int *operands = l->kernel->instructions[instruction].operands;
     return l->lowered[operands[0]].location.cell == l->as.held ||
            l->lowered[operands[1]].location.cell == l->as.held;
 }
 
+// Emits the stage for an instruction, its deferred operand k, and its other operand.
+static lz_location fuse(lz_lowering *l, int instruction, int k, lz_location other) {
+    const lz_instruction *in = &l->kernel->instructions[instruction];
+    const lz_location x = lz_operand_of(l, in->operands[k], 0);
+    const lz_location operands[3] = {x, lz_operand_of(l, in->operands[k], 1), other};
+    return lz_arithmetic(&l->as, pair_row(l->kernel, in, k), operands, 3);
+}
+
 // Fuses an instruction with a deferred operand. If both are deferred, the other is emitted first by
 // itself, and is preferably one that can use the held value.
-static lz_location apply_pair(lz_lowering *l, const lz_instruction *in) {
+static lz_location apply_pair(lz_lowering *l, int instruction) {
+    const lz_instruction *in = &l->kernel->instructions[instruction];
     const int a = in->operands[0], b = in->operands[1];
     const int k = is_waiting(l, b) && (!is_waiting(l, a) || !has_held_operand(l, b));
-    const lz_location other = lz_location_of(l, in->operands[!k]);
-    const int *inner = l->kernel->instructions[in->operands[k]].operands;
-    const lz_location operands[3] = {l->lowered[inner[0]].location, l->lowered[inner[1]].location,
-                                     other};
-    return lz_arithmetic(&l->as, pair_row(l->kernel, in, k), operands, 3);
+    return fuse(l, instruction, k, lz_operand_of(l, instruction, !k));
+}
+
+lz_location lz_add_term(lz_lowering *l, int reduction, lz_location partial) {
+    const lz_instruction *in = &l->kernel->instructions[reduction];
+    if (is_waiting(l, in->operands[0]))
+        return fuse(l, reduction, 0, partial);
+    return lz_apply_binary(&l->as, lz_combining_op(in->combine),
+                           lz_holding_of(l, reduction)->working, partial,
+                           lz_operand_of(l, reduction, 0));
 }
 
 static lz_location apply(lz_lowering *l, int instruction) {
     const lz_instruction *in = &l->kernel->instructions[instruction];
     if (is_waiting(l, in->operands[0]) || is_waiting(l, in->operands[1]))
-        return apply_pair(l, in);
+        return apply_pair(l, instruction);
     if (l->lowered[instruction].rounded)
         return l->lowered[in->operands[0]].location;
     return l->lowered[instruction].paired ? (lz_location){.cell = LZ_NONE}
@@ -175,14 +178,14 @@ static int address_of(lz_lowering *l, lz_location value) {
     return value.scalar ? lz_pointer_cell(&l->as, value.cell) : value.cell;
 }
 
-static void check(lz_lowering *l, const lz_instruction *guard) {
+static void check(lz_lowering *l, const lz_instruction *guard, int level) {
     const int index = guard->operands[2];
-    const lz_location ok = lz_form_of(l, guard->operands[1], 1);
+    const lz_location ok = lz_form_of(l, guard->operands[1], 1, level);
     lz_location position = {.cell = LZ_NONE};
     if (index != LZ_NONE) // the report reads it as a signed integer
-        position =
-            lz_form_of(l, index, lz_range_fits(lz_holding_of(l, index)->range, LZ_INT32) ? 4 : 8);
-    if (!ok.scalar)
+        position = lz_form_of(
+            l, index, lz_range_fits(lz_holding_of(l, index)->range, LZ_INT32) ? 4 : 8, level);
+    if (!ok.scalar || (index != LZ_NONE && !position.scalar))
         lz_close_chain(&l->as);
     const int bools = address_of(l, ok), positions = address_of(l, position);
     lz_operation *op = lz_add_operation(&l->as, LZ_DO_CHECK, LZ_NONE);
@@ -194,9 +197,10 @@ static void check(lz_lowering *l, const lz_instruction *guard) {
 
 static lz_location guard(lz_lowering *l, int instruction) {
     const lz_instruction *in = &l->kernel->instructions[instruction];
+    const int level = l->layout->spreads[instruction].level;
     if (!always_holds(l, in->operands[1]))
-        check(l, in);
-    const lz_location value = lz_location_of(l, in->operands[0]);
+        check(l, in, level);
+    const lz_location value = lz_value_at(l, in->operands[0], level);
     return value.scalar && lz_variation_of(l, instruction) != LZ_UNIFORM
                ? lz_copy_value(&l->as, value)
                : value;
@@ -207,15 +211,12 @@ static lz_location parameter(lz_lowering *l, const lz_instruction *in) {
     return (lz_location){lz_new_cell(&l->as, origin), lz_width(in->dtype), true};
 }
 
-void lz_set_location(lz_lowering *l, int instruction, lz_location value) {
-    l->lowered[instruction].location = value;
-    l->lowered[instruction].cell = value.cell;
-    l->lowered[instruction].forms.count = 0;
-}
-
 void lz_lower_value(lz_lowering *l, int instruction) {
     const lz_instruction *in = &l->kernel->instructions[instruction];
     const lz_variation variation = lz_variation_of(l, instruction);
+    lz_work_at(l, l->layout->spreads[instruction].level);
+    if (variation == LZ_PERIODIC)
+        return;
     if (variation == LZ_STEPPED || (variation == LZ_PIECEWISE && in->code == LZ_IR_APPLY))
         lz_set_location(l, instruction,
                         lz_assemble_pieces(l, instruction, lz_holding_of(l, instruction)->width));

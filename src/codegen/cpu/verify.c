@@ -53,7 +53,7 @@ static bool is_store(const lz_bytecode *code, const lz_operation *op) {
             code->cells[stage->cells[0]].kind != LZ_CELL_SCRATCH)
             return true;
     }
-    return op->code == LZ_DO_SCATTER || op->code == LZ_DO_UNTILE;
+    return op->code == LZ_DO_SCATTER || op->code == LZ_DO_DEPOSIT || op->code == LZ_DO_UNTILE;
 }
 
 // Whether every open loop contains a store. Loops inside a strip do not count, since their stores
@@ -96,7 +96,10 @@ static bool is_inside_every_share(const checker *c) {
 }
 
 // Whether every strip that reaches this point is a whole number of blocks.
-static bool has_whole_blocks(const checker *c, int block) {
+static bool has_whole_blocks(const checker *c, const lz_operation *chain) {
+    // The fewest rows that fill whole blocks.
+    const int64_t block =
+        chain->chain.block / lz_greatest_common_divisor(chain->chain.block, chain->shape.lanes);
     for (int i = 0; i < c->depth; i++) {
         const open_loop *loop = &c->loops[i];
         if (!loop->start->loop.strip)
@@ -122,7 +125,8 @@ static const char *verify_chain(const checker *c, const lz_operation *chain) {
         const bool across_lanes =
             stage->role == LZ_STAGE_COLLAPSE ||
             (stage->role == LZ_STAGE_LEAD && !code->cells[stage->cells[0]].initial.slope);
-        LZ_REQUIRE(!across_lanes || padded || has_whole_blocks(c, chain->chain.block),
+        LZ_REQUIRE(!across_lanes || !chain->shape.gap, "junk lanes never reach a reduction");
+        LZ_REQUIRE(!across_lanes || padded || has_whole_blocks(c, chain),
                    "lanes past the end of a strip never reach a reduction");
     }
     return NULL;

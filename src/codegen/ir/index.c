@@ -131,15 +131,6 @@ static lz_division split_multiples(lz_draft *draft, int index, int64_t divisor) 
     return (lz_division){quotient, lz_index_affine(draft, rest, 1, -carry * divisor)};
 }
 
-static int64_t greatest_common_divisor(int64_t a, int64_t b) {
-    while (b) {
-        const int64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 // Finishes a division, with new atoms. It first tries to cancel a common factor g. If 0 <= s < g:
 //     (g*x + s) / (g*n) = x / n
 //     (g*x + s) % (g*n) = g * (x % n) + s
@@ -147,7 +138,7 @@ static int64_t greatest_common_divisor(int64_t a, int64_t b) {
 static lz_division divide_remainder(lz_draft *draft, int index, int64_t divisor) {
     const lz_instruction sum = *lz_at(draft, index);
     for (int i = 0; i < sum.term_count; i++) {
-        const int64_t common = greatest_common_divisor(divisor, llabs(sum.terms[i].coefficient));
+        const int64_t common = lz_greatest_common_divisor(divisor, llabs(sum.terms[i].coefficient));
         if (common == 1)
             continue;
         const lz_division parts = split_multiples(draft, index, common);

@@ -32,13 +32,14 @@ typedef struct phase_run {
 static const struct {
     const lz_chains *chains;
     const lz_moves *moves;
+    const lz_rows *rows;
 } compiled[LZ_ISA_COUNT] = {
-    [LZ_ISA_PORTABLE] = {&lz_chains_portable, &lz_moves_portable},
+    [LZ_ISA_PORTABLE] = {&lz_chains_portable, &lz_moves_portable, &lz_rows_portable},
 #if defined(__x86_64__)
-    [LZ_ISA_AVX2] = {&lz_chains_avx2, &lz_moves_avx2},
-    [LZ_ISA_AVX512] = {&lz_chains_avx512, &lz_moves_avx512},
+    [LZ_ISA_AVX2] = {&lz_chains_avx2, &lz_moves_avx2, &lz_rows_avx2},
+    [LZ_ISA_AVX512] = {&lz_chains_avx512, &lz_moves_avx512, &lz_rows_avx512},
 #elif defined(__aarch64__)
-    [LZ_ISA_NEON] = {&lz_chains_neon, &lz_moves_neon},
+    [LZ_ISA_NEON] = {&lz_chains_neon, &lz_moves_neon, &lz_rows_neon},
 #endif
 };
 
@@ -52,6 +53,8 @@ static const lz_bytecode *copy_bytecode(lz_arena *arena, lz_bytecode code) {
             lz_arena_copy(arena, op->at.terms, (size_t)op->at.term_count * sizeof(lz_term));
         if (op->code == LZ_DO_CHECK)
             op->fault = lz_arena_copy(arena, op->fault, sizeof *op->fault);
+        if (op->code == LZ_DO_SHUFFLE || op->code == LZ_DO_DEPOSIT)
+            op->shuffle.pattern = lz_copy_pattern(arena, op->shuffle.pattern);
     }
     code.operations = operations;
     code.cells = lz_arena_copy(arena, code.cells, (size_t)code.cell_count * sizeof *code.cells);
@@ -62,9 +65,10 @@ static const lz_bytecode *copy_bytecode(lz_arena *arena, lz_bytecode code) {
 }
 
 static lz_linked link_chains(lz_arena *arena, const lz_bytecode *code, lz_isa isa) {
-    const lz_linked linked = {copy_bytecode(arena, *code),
-                              LZ_NEW(arena, lz_chain, code->operation_count), compiled[isa].chains,
-                              compiled[isa].moves, lz_fast_random(isa)};
+    const lz_linked linked = {
+        copy_bytecode(arena, *code), LZ_NEW(arena, lz_chain, code->operation_count),
+        compiled[isa].chains,        compiled[isa].moves,
+        compiled[isa].rows,          lz_fast_random(isa)};
     for (int i = 0; i < code->operation_count; i++) {
         const lz_operation *op = &code->operations[i];
         if (op->code != LZ_DO_CHAIN)
@@ -91,6 +95,9 @@ static phase load_phase(lz_arena *arena, const lz_bytecode *code, lz_isa isa) {
             cells[i].function = lz_fast_lanes(isa, origin->primitive);
         else if (origin->kind == LZ_CELL_PLAIN_FUNCTION)
             cells[i].function = lz_plain_lanes(origin->primitive);
+        else if (origin->kind == LZ_CELL_TABLE)
+            cells[i].address =
+                lz_arena_copy_lines(arena, origin->initial.address, (size_t)origin->number);
         else if (origin->kind == LZ_CELL_PARAMETER)
             LZ_PUSH(arena, loaded.parameters, i);
         else if (origin->kind != LZ_CELL_RESULT && origin->kind != LZ_CELL_CONSTANT)

@@ -177,7 +177,8 @@ LZ_WIDE_EXTREME_STAGES(AS_LEAD)
 #define HOLD(i, array) v##i = LOAD(i, array)
 STAGE(call) {
     char *const out = ARRAY(0);
-    CELL(1)->function(out, ARRAY(2), ARRAY(3), NULL, (int)(count + 15) & ~15);
+    CELL(1)->function(out, ARRAY(2), ARRAY(3), NULL,
+                      (int)(count + LZ_LEAST_CALL_LANES - 1) & -LZ_LEAST_CALL_LANES);
     EACH(HOLD, out);
     NEXT;
 }

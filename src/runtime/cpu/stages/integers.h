@@ -62,6 +62,13 @@ EXTREMES_BY_CHOICE(u16)
     COMBINE_HALVES(f, x, width, 2, (x) >> 16);       \
     COMBINE_HALVES(f, x, width, 1, (x) >> 8)
 
+// One of an array of indices, which are signed if they have 4 or 8 bytes.
+static inline int64_t index_at(const char *address, int64_t width) {
+    uint64_t bits = 0;
+    memcpy(&bits, address, (size_t)width);
+    return width == 4 ? (int32_t)bits : (int64_t)bits;
+}
+
 // The whole products of the low halves of the lanes.
 static inline u64 long_product(u64 x, u64 y) {
 #if defined(__x86_64__)

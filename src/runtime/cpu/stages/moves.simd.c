@@ -3,7 +3,7 @@
 // instruction set does well and which is enough to keep up with memory.
 #include "runtime/cpu/stages/table.h"
 
-#include "runtime/cpu/stages/vector.h"
+#include "runtime/cpu/stages/integers.h"
 
 #define SHUFFLE __builtin_shufflevector
 #define SPECIALIZED static inline __attribute__((always_inline))
@@ -80,12 +80,6 @@ static void pack(char *to, lz_strided from, int64_t count, int size) {
         memcpy(to, from.address, (size_t)(count * size));
     else
         FOR_SIZE(pack_sized, to, from, count)
-}
-
-SPECIALIZED int64_t index_at(const char *address, int width) {
-    uint64_t bits = 0;
-    memcpy(&bits, address, (size_t)width);
-    return width == 4 ? (int32_t)bits : (int64_t)bits;
 }
 
 SPECIALIZED void gather_each(char *to, const char *from, const char *indices, int64_t count,

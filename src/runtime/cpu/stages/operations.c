@@ -10,21 +10,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LEAST_CALL_LANES = 16 };
-
 typedef struct task {
     const lz_linked *linked;
     lz_cell *cells;
-    int64_t lanes; // in the current strip, or 1 outside the strips
+    int64_t rows; // in the current strip, or 1 outside the strips
     int block_bytes;
     lz_fault *fault; // the first that it has found
 } task;
 
 static inline lz_cell evaluate(const lz_cell *cells, const lz_affine *at) {
-    uint64_t value = (uint64_t)at->offset, slope = 0;
+    uint64_t value = (uint64_t)at->offset, slope = (uint64_t)at->slope;
     if (at->base != LZ_NONE) {
         value += cells[at->base].word.u64;
-        slope = (uint64_t)cells[at->base].slope;
+        slope += (uint64_t)cells[at->base].slope;
     }
     for (int i = 0; i < at->term_count; i++) {
         const lz_cell *cell = &cells[at->terms[i].atom];
@@ -32,6 +30,10 @@ static inline lz_cell evaluate(const lz_cell *cells, const lz_affine *at) {
         slope += (uint64_t)at->terms[i].coefficient * (uint64_t)cell->slope;
     }
     return (lz_cell){.word.u64 = value, .slope = (int64_t)slope};
+}
+
+static inline int64_t lanes_of(const task *t, const lz_operation *op) {
+    return t->rows * op->shape.lanes - op->shape.gap;
 }
 
 static lz_strided strided(lz_cell cell) { return (lz_strided){cell.address, cell.slope}; }
@@ -67,12 +69,12 @@ static const lz_word *word_of(const lz_cell *cells, int cell) {
 }
 
 static void compute_wide(const lz_operation *op, lz_cell *cells) {
-    lz_word a[LEAST_CALL_LANES], b[LEAST_CALL_LANES], out[LEAST_CALL_LANES];
-    for (int i = 0; i < LEAST_CALL_LANES; i++) {
+    lz_word a[LZ_LEAST_CALL_LANES], b[LZ_LEAST_CALL_LANES], out[LZ_LEAST_CALL_LANES];
+    for (int i = 0; i < LZ_LEAST_CALL_LANES; i++) {
         a[i] = cells[op->a].word;
         b[i] = cells[op->b == LZ_NONE ? op->a : op->b].word;
     }
-    cells[op->function].function(out, a, b, NULL, LEAST_CALL_LANES);
+    cells[op->function].function(out, a, b, NULL, LZ_LEAST_CALL_LANES);
     cells[op->out].word = out[0];
 }
 
@@ -108,14 +110,15 @@ static lz_cell packed(const task *t, const lz_operation *op, lz_cell elements) {
     const lz_cell copy = {.address = t->cells[op->a].address,
                           .slope = elements.slope ? op->size : 0};
     t->linked->moves->pack(copy.address, strided(elements),
-                           copy.slope ? t->lanes : block_of(t, op->size), op->size);
+                           copy.slope ? lanes_of(t, op) : block_of(t, op->size), op->size);
     return copy;
 }
 
 static inline lz_cell bind(const task *t, const lz_operation *op) {
     const lz_cell elements = t->cells[op->c] = evaluate(t->cells, &op->at);
-    const int64_t excess = -t->lanes & (block_of(t, op->size) - 1);
-    const int64_t end = elements.index - t->cells[op->b].index + (t->lanes + excess) * op->size;
+    const int64_t excess = -lanes_of(t, op) & (block_of(t, op->size) - 1);
+    const int64_t end =
+        elements.index - t->cells[op->b].index + (lanes_of(t, op) + excess) * op->size;
     return elements.slope == op->size && (!excess || end <= op->limit) ? elements
                                                                        : packed(t, op, elements);
 }
@@ -135,13 +138,13 @@ static lz_cell assemble(const task *t, const lz_operation *op) {
     lz_cell *const cells = t->cells, *const counter = &cells[op->b];
     const lz_operation *pieces = op + 1;
     const int64_t first = counter->index;
-    for (int64_t done = 0, piece; done < t->lanes; done += piece) {
+    for (int64_t done = 0, piece; done < lanes_of(t, op); done += piece) {
         counter->index = first + done;
         while (pieces->pieces.end <= counter->index)
             pieces += 1 + pieces->pieces.length;
-        piece = lz_lesser(t->lanes - done, pieces->pieces.end - counter->index);
+        piece = lz_lesser(lanes_of(t, op) - done, pieces->pieces.end - counter->index);
         const lz_cell elements = find_piece(pieces, cells, &piece);
-        if (piece == t->lanes)
+        if (piece == lanes_of(t, op))
             return elements.slope == op->size && (piece & (block_of(t, op->size) - 1)) == 0
                        ? elements
                        : packed(t, op, elements);
@@ -155,12 +158,32 @@ static lz_cell assemble(const task *t, const lz_operation *op) {
     return cells[op->a];
 }
 
+static void shuffle(const task *t, const lz_operation *op) {
+    lz_cell *const cells = t->cells;
+    char *const from = op->a == LZ_NONE ? evaluate(cells, &op->at).address : cells[op->a].address;
+    const int64_t rows = op->shuffle.rows ? op->shuffle.rows : lanes_of(t, op);
+    if (op->c != LZ_NONE) {
+        if (cells[op->c].address == from && cells[op->c].slope >= rows)
+            return;
+        cells[op->c] = (lz_cell){.address = from, .slope = rows};
+    }
+    t->linked->rows->shuffle(op->shuffle.pattern, cells[op->out].address, from,
+                             op->b == LZ_NONE ? (lz_strided){0} : strided(cells[op->b]), op->size,
+                             rows);
+}
+
+static void deposit(const task *t, const lz_operation *op) {
+    if (op->c == LZ_NONE || *t->cells[op->c].address)
+        t->linked->rows->deposit(op->shuffle.pattern, t->cells[op->a].address,
+                                 evaluate(t->cells, &op->at).address, t->rows);
+}
+
 static void scatter(const task *t, const lz_operation *op) {
     const lz_cell *cells = t->cells;
     t->linked->moves->scatter(strided(evaluate(cells, &op->at)),
                               op->b == LZ_NONE ? NULL : (const int64_t *)cells[op->b].address,
                               op->c == LZ_NONE ? (lz_strided){0} : strided(cells[op->c]),
-                              cells[op->a].address, t->lanes, op->size);
+                              cells[op->a].address, lanes_of(t, op), op->size);
 }
 
 // Refills the tile if it lacks the rows or lanes that are needed, and gives the first of the rows.
@@ -170,7 +193,7 @@ static lz_cell tile_row(const task *t, const lz_operation *op) {
     const lz_cell needed = evaluate(t->cells, &op->at);
     const lz_strided rows = {t->cells[op->a].address, tile->pitch};
     int64_t row = (needed.index - contents[0].index) >> __builtin_ctz((unsigned)op->size);
-    if (row < 0 || row + tile->span > contents[1].index || t->lanes > contents[2].index) {
+    if (row < 0 || row + tile->span > contents[1].index || lanes_of(t, op) > contents[2].index) {
         const int64_t iterations =
             tile->step ? lz_lesser(tile->iterations, t->cells[op->c].index - t->cells[op->b].index)
                        : 1;
@@ -178,16 +201,16 @@ static lz_cell tile_row(const task *t, const lz_operation *op) {
         row = tile->step < 0 ? more : 0;
         contents[0].address = needed.address - row * op->size;
         contents[1].index = tile->span + more;
-        contents[2].index = t->lanes;
-        t->linked->moves->tile(rows, (lz_strided){contents[0].address, needed.slope}, t->lanes,
-                               contents[1].index, op->size);
+        contents[2].index = lanes_of(t, op);
+        t->linked->moves->tile(rows, (lz_strided){contents[0].address, needed.slope},
+                               lanes_of(t, op), contents[1].index, op->size);
     }
     return (lz_cell){.address = rows.address + row * rows.stride, .slope = op->size};
 }
 
 static void untile(const task *t, const lz_operation *op) {
     t->linked->moves->untile((lz_strided){t->cells[op->a].address, op->tile.pitch},
-                             strided(evaluate(t->cells, &op->at)), t->lanes, op->tile.span,
+                             strided(evaluate(t->cells, &op->at)), lanes_of(t, op), op->tile.span,
                              op->size, op->tile.streams);
 }
 
@@ -200,13 +223,13 @@ static void draw(const task *t, const lz_operation *op) {
     if (op->b == LZ_NONE) {
         const lz_cell first = evaluate(t->cells, &op->at);
         random->run(out, seed, first.word.u64 * (uint64_t)words,
-                    (first.slope ? (int)t->lanes : 1) * words);
+                    (first.slope ? (int)lanes_of(t, op) : 1) * words);
         return;
     }
     const int64_t *positions = (const int64_t *)t->cells[op->b].address;
     int64_t halves[64];
-    for (int64_t done = 0; done < t->lanes * words; done += LZ_COUNT_OF(halves)) {
-        const int count = (int)lz_lesser(t->lanes * words - done, LZ_COUNT_OF(halves));
+    for (int64_t done = 0; done < lanes_of(t, op) * words; done += LZ_COUNT_OF(halves)) {
+        const int count = (int)lz_lesser(lanes_of(t, op) * words - done, LZ_COUNT_OF(halves));
         for (int i = 0; words == 2 && i < count; i++)
             halves[i] = (int64_t)((uint64_t)positions[(done + i) / 2] * 2 + (uint64_t)i % 2);
         random->gather(out + done, seed, words == 2 ? halves : positions + done, count);
@@ -215,7 +238,7 @@ static void draw(const task *t, const lz_operation *op) {
 
 static void check(task *t, const lz_operation *op) {
     const lz_cell bools = t->cells[op->a];
-    const char *const failure = memchr(bools.address, 0, bools.slope ? (size_t)t->lanes : 1);
+    const char *const failure = memchr(bools.address, 0, bools.slope ? (size_t)lanes_of(t, op) : 1);
     if (!failure || t->fault->kind)
         return;
     *t->fault = *op->fault;
@@ -230,8 +253,8 @@ static void check(task *t, const lz_operation *op) {
 // Adds to the sums each level of the cascade that has a bit in `levels`.
 static int add_levels(const task *t, const lz_operation *op, uint64_t levels) {
     const lz_cell *cells = t->cells;
-    const int lanes =
-        op->cascade.lanes ? op->cascade.lanes : (int)lz_round_up(t->lanes, LEAST_CALL_LANES);
+    const int lanes = op->cascade.lanes ? op->cascade.lanes
+                                        : (int)lz_round_up(lanes_of(t, op), LZ_LEAST_CALL_LANES);
     for (; levels; levels &= levels - 1) {
         const char *level =
             cells[op->b].address + (int64_t)__builtin_ctzll(levels) * op->cascade.pitch;
@@ -257,7 +280,7 @@ static inline bool start_iteration(task *t, const lz_operation *op, int64_t coun
     const int64_t left = t->cells[op->b].index - counter;
     t->cells[op->out].index = counter;
     if (op->loop.strip)
-        t->lanes = left > 0 ? lz_lesser(left, op->loop.strip) : 1;
+        t->rows = left > 0 ? lz_lesser(left, op->loop.strip) : 1;
     return left > 0;
 }
 
@@ -269,7 +292,14 @@ static const lz_operation *run_uncommon(task *t, const lz_operation *op) {
     case LZ_DO_ASSEMBLE: cells[op->out] = assemble(t, op); return op + op->pieces.length;
     case LZ_DO_GATHER:
         t->linked->moves->gather(cells[op->out].address, evaluate(cells, &op->at).address,
-                                 strided(cells[op->b]), t->lanes, op->size);
+                                 strided(cells[op->b]), lanes_of(t, op), op->size);
+        break;
+    case LZ_DO_SHUFFLE: shuffle(t, op); break;
+    case LZ_DO_DEPOSIT: deposit(t, op); break;
+    case LZ_DO_COMBINE:
+        t->linked->rows->combiners[op->combine.row](cells[op->out].address, cells[op->a].address,
+                                                    lanes_of(t, op), op->combine.length,
+                                                    &cells[op->b]);
         break;
     case LZ_DO_SCATTER: scatter(t, op); break;
     case LZ_DO_TILE: cells[op->out] = tile_row(t, op); break;
@@ -300,11 +330,13 @@ bool lz_run_operations(const lz_linked *linked, lz_cell *cells, const atomic_boo
             cells[op->out] = evaluate(cells, &op->at);
         if (op->code == LZ_DO_CHAIN) {
             linked->chains->run(&linked->links[op - first], cells,
-                                op->chain.whole ? op->chain.block : t.lanes, op->chain.block);
+                                op->chain.whole ? op->chain.block : lanes_of(&t, op),
+                                op->chain.block);
         } else if (op->code == LZ_DO_REPEAT) {
             if (atomic_load_explicit(interrupt, memory_order_relaxed))
                 return false;
-            if (start_iteration(&t, op, cells[op->out].index + (op->loop.strip ? t.lanes : 1)))
+            if (start_iteration(&t, op,
+                                cells[op->out].index + (op->loop.strip ? t.rows : op->loop.step)))
                 op -= op->loop.length;
         } else if (op->code == LZ_DO_LOOP) {
             start_iteration(&t, op, cells[op->a].index);

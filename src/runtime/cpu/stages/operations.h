@@ -13,6 +13,7 @@ typedef struct lz_linked {
     lz_chain *links; // by operation
     const lz_chains *chains;
     const lz_moves *moves;
+    const lz_rows *rows;
     const lz_random_lanes *random;
 } lz_linked;
 

@@ -78,12 +78,15 @@ static inline lz_vector splat(const lz_cell *cell, size_t width) {
         OPEN_##x(0, f##_type) OPEN_##y(1, f##_type) OPEN_##z(2, f##_type) EACH(APPLY, f, x, y, z); \
         SAVE_AND_NEXT;                                                                             \
     }
-#define AS_ARITHMETIC(name, T, op, modes, expression)                           \
-    typedef T name##_##T##_type;                                                \
-    static inline lz_vector name##_##T(lz_vector a, lz_vector b, lz_vector c) { \
-        __attribute__((unused)) const T x = (T)a, y = (T)b, z = (T)c;           \
-        return (lz_vector)(expression);                                         \
-    }                                                                           \
+#define AS_EXPRESSION(name, T, op, modes, expression)                                    \
+    __attribute__((unused)) static inline lz_vector name##_##T(lz_vector a, lz_vector b, \
+                                                               lz_vector c) {            \
+        __attribute__((unused)) const T x = (T)a, y = (T)b, z = (T)c;                    \
+        return (lz_vector)(expression);                                                  \
+    }
+#define AS_ARITHMETIC(name, T, op, modes, expression) \
+    typedef T name##_##T##_type;                      \
+    AS_EXPRESSION(name, T, op, modes, expression)     \
     modes(AS_MODE, name##_##T)
 
 #define AS_MODE_ENTRY(f, x, y, z) f##_##x##y##z,

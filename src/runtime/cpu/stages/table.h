@@ -1,5 +1,6 @@
 // The interface to the parts of the interpreter that are compiled once for each instruction set:
-// the chains (chains.simd.c) and the moves between memory and arrays (moves.simd.c).
+// the chains (chains.simd.c), the moves between memory and arrays (moves.simd.c), and the
+// operations on short rows (rows.simd.c).
 #ifndef LZ_RUNTIME_CPU_STAGES_TABLE_H
 #define LZ_RUNTIME_CPU_STAGES_TABLE_H
 
@@ -47,6 +48,20 @@ typedef struct lz_moves {
                    bool streams);
 } lz_moves;
 
+// Combines each `length` lanes into one of `count` totals.
+typedef void lz_row_combiner(char *totals, const char *from, int64_t count, int64_t length,
+                             const lz_cell *identity);
+
+typedef struct lz_rows {
+    // Loads `count` rows. It may write a window past their end. The address of `indices` may be
+    // NULL, and otherwise they are as a gather's.
+    void (*shuffle)(const lz_pattern *pattern, char *array, char *memory, lz_strided indices,
+                    int size, int64_t count);
+    void (*deposit)(const lz_pattern *pattern, char *array, char *memory, int64_t count);
+    lz_row_combiner *const *combiners; // by row of LZ_COMBINING_STAGES
+} lz_rows;
+
+extern const lz_rows lz_rows_portable, lz_rows_avx2, lz_rows_avx512, lz_rows_neon;
 extern const lz_chains lz_chains_portable, lz_chains_avx2, lz_chains_avx512, lz_chains_neon;
 extern const lz_moves lz_moves_portable, lz_moves_avx2, lz_moves_avx512, lz_moves_neon;
 
