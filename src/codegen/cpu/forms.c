@@ -21,8 +21,9 @@ int lz_strip_lanes(const lz_lowering *l, int loop, int level) {
 
 int lz_repeated_rows(const lz_lowering *l, int level, int width) {
     const int lanes = l->layout->shapes[level].lanes;
-    const int block = lz_block_lanes(l->as.vector_bytes, (int)lz_lesser(width, 4));
-    return block % lanes ? 0 : block / lanes;
+    const int shortest = lz_block_lanes(l->as.vector_bytes, 8);
+    const int longest = lz_block_lanes(l->as.vector_bytes, (int)lz_lesser(width, 4));
+    return shortest % lanes ? 0 : longest / lanes;
 }
 
 lz_location lz_table_of(lz_lowering *l, const int64_t *row, int level, int width) {

@@ -74,8 +74,11 @@ static lz_range of_exact(lz_op op, lz_range a, lz_range b) {
 
 static lz_range of_application(const lz_instruction *in, const lz_range *ranges) {
     const int *operands = in->operands;
-    if (in->primitive.op == LZ_OP_WHERE)
-        return lz_range_union(ranges[operands[1]], ranges[operands[2]]);
+    if (in->primitive.op == LZ_OP_WHERE) {
+        const lz_range condition = ranges[operands[0]];
+        return lz_range_union(ranges[operands[condition.high ? 1 : 2]],
+                              ranges[operands[condition.low ? 1 : 2]]);
+    }
     if (!lz_is_kind(in->primitive.from, LZ_EXACT))
         return unknown();
     return of_exact(in->primitive.op, ranges[operands[0]],

@@ -20,6 +20,8 @@ typedef struct fenced {
 
 typedef struct trial {
     const char *program;
+    const lz_tuning *tuning;
+    bool any_integers; // rather than only small ones
     lz_arena arena;
     lz_node *values[MOST_TENSORS];
     int count;
@@ -49,13 +51,16 @@ static size_t bytes_of(const lz_node *node) {
 }
 
 // Whole numbers from -3 to 3, or from 0 to 6. So a bool's bytes are not all 0 and 1.
-static void fill(char *memory, const lz_node *node, uint64_t seed) {
+static void fill(const trial *t, char *memory, const lz_node *node, uint64_t seed) {
     const lz_dtype part = lz_dtypes[node->dtype].part;
     const size_t size = lz_dtype_size(part);
     for (size_t at = 0; at < bytes_of(node); at += size) {
         seed = seed * 6364136223846793005U + 1442695040888963407U;
         const int number = (int)(seed >> 33) % 7 - (lz_is_kind(part, LZ_KIND_UNSIGNED) ? 0 : 3);
         lz_word word = {.i64 = number};
+        // A quarter stay small, and a quarter lie around the middle of the unsigned range.
+        if (t->any_integers && lz_is_kind(part, LZ_INTEGERS) && seed >> 62)
+            word.u64 = seed >> 62 == 1 ? word.u64 + (1ULL << (8 * size - 1)) : seed * 31 ^ seed >> 29;
         if (lz_is_kind(part, LZ_KIND_FLOAT))
             word = lz_word_of(lz_dtypes[part].machine, number);
         if (part == LZ_FLOAT16 || part == LZ_BFLOAT16)
@@ -66,7 +71,7 @@ static void fill(char *memory, const lz_node *node, uint64_t seed) {
 
 static void plan(void *state) {
     trial *t = state;
-    lz_request request = {.target = {.fuse = true, .tuning = &lz_default_tuning}};
+    lz_request request = {.target = {.fuse = true, .tuning = t->tuning}};
     lz_describe_job(&t->arena, t->values, NULL, t->count, &request);
     t->schedule = lz_make_schedule(&t->arena, &t->arena, &request, NULL);
     cr_assert(t->schedule->slot_count <= MOST_SLOTS);
@@ -80,13 +85,13 @@ static void plan(void *state) {
         t->loaded[isa] = LZ_NEW(&t->arena, const lz_cpu_kernel *, t->schedule->step_count);
     for (int i = 0; i < t->schedule->step_count; i++) {
         const lz_step_report report =
-            lz_cpu_report(&t->arena, t->schedule->steps[i].kernel, &lz_default_tuning);
+            lz_cpu_report(&t->arena, t->schedule->steps[i].kernel, t->tuning);
         lz_append(&t->shown, "%s\n%s", report.form, report.source);
         for (lz_isa isa = 0; isa < LZ_ISA_COUNT; isa++) {
             lz_cpu_needs needs = {0};
             if (lz_isa_runs_here(isa))
                 t->loaded[isa][i] = lz_cpu_load(&t->arena, &t->arena, t->schedule->steps[i].kernel,
-                                                isa, &lz_default_tuning, &needs);
+                                                isa, t->tuning, &needs);
             cr_expect(!lz_isa_runs_here(isa) ||
                       needs.workspace_bytes == (size_t)report.workspace_bytes);
             t->needs.scratch_bytes = needs.scratch_bytes > t->needs.scratch_bytes
@@ -111,7 +116,7 @@ static char *run(const trial *t, lz_isa isa, lz_threads *threads, bool at_end, s
         memory[i] = fence(bytes_of(t->nodes[i]));
         buffers[i] = at_end ? memory[i].end - bytes_of(t->nodes[i]) : memory[i].start;
         if (i < s->input_count)
-            fill(buffers[i], t->nodes[i], (uint64_t)i + 1);
+            fill(t, buffers[i], t->nodes[i], (uint64_t)i + 1);
     }
     for (int i = named; i < s->slot_count; i++)
         buffers[i] = temporaries.start + s->temporary_offsets[i];
@@ -168,7 +173,8 @@ static int make_inputs(lz_context *ctx, const char *types, lz_tensor **inputs) {
     return count;
 }
 
-static void compare(const trial *t, lz_heap *heap, double tolerance) {
+// Appends what goes wrong to `faults`.
+static void compare(const trial *t, lz_heap *heap, double tolerance, lz_text *faults) {
     lz_threads *one = lz_threads_new(heap, 1), *three = lz_threads_new(heap, 3);
     size_t bytes;
     char *wanted = run(t, LZ_ISA_PORTABLE, NULL, false, &bytes);
@@ -177,30 +183,51 @@ static void compare(const trial *t, lz_heap *heap, double tolerance) {
             continue;
         char *alone = run(t, isa, one, true, &bytes), *shared = run(t, isa, three, false, &bytes);
         const size_t at = disagreement(alone, wanted, bytes, tolerance);
-        cr_expect(at == bytes, "%s on %s differs at byte %zu of %zu", t->program, lz_isa_name(isa),
-                  at, bytes);
-        cr_expect(!memcmp(alone, shared, bytes), "%s on %s depends on the threads", t->program,
-                  lz_isa_name(isa));
+        if (at != bytes)
+            lz_append(faults, "on %s it differs at byte %zu of %zu\n", lz_isa_name(isa), at, bytes);
+        if (memcmp(alone, shared, bytes) != 0)
+            lz_append(faults, "on %s it depends on the threads\n", lz_isa_name(isa));
         free(alone), free(shared);
     }
     free(wanted);
     lz_threads_free(one), lz_threads_free(three);
 }
 
-void expect_as_reference(lz_context *ctx, const char *types, const char *program,
-                         const char *mechanism, double tolerance) {
+// Gives NULL, or what went wrong and the bytecode.
+static const char *try_program(lz_context *ctx, trial t, const char *types, const char *mechanism,
+                               double tolerance) {
+    static char report[1 << 16];
     lz_heap heap = {0};
-    trial t = {.program = program, .arena.heap = &heap, .shown.arena = &t.arena};
+    t.arena.heap = &heap;
+    t.shown.arena = &t.arena;
     lz_tensor *inputs[MOST_TENSORS], *results[MOST_TENSORS];
     const int count = make_inputs(ctx, types, inputs);
-    cr_assert(lz_parse(ctx, program, (const char *[]){"x", "y", "z"}, inputs, count, results,
+    cr_assert(lz_parse(ctx, t.program, (const char *[]){"x", "y", "z"}, inputs, count, results,
                        MOST_TENSORS, &t.count) == LZ_OK,
               "%s", lz_last_error(ctx));
     for (int i = 0; i < t.count; i++)
         t.values[i] = results[i]->node;
     cr_assert(lz_try(&heap, plan, &t));
-    cr_expect(strstr(t.shown.chars, mechanism), "%s on %s lacks \"%s\":\n%s", program, types,
-              mechanism, t.shown.chars);
-    compare(&t, &heap, tolerance);
+    lz_text faults = {.arena = &t.arena};
+    if (!strstr(t.shown.chars, mechanism))
+        lz_append(&faults, "it lacks \"%s\"\n", mechanism);
+    compare(&t, &heap, tolerance, &faults);
+    const bool failed = faults.chars;
+    if (failed)
+        snprintf(report, sizeof report, "%s on %s: %s%s", t.program, types, faults.chars, t.shown.chars);
     lz_arena_clear(&t.arena);
+    return failed ? report : NULL;
+}
+
+void expect_as_reference(lz_context *ctx, const char *types, const char *program,
+                         const lz_tuning *tuning, const char *mechanism, double tolerance) {
+    const char *report =
+        try_program(ctx, (trial){.program = program, .tuning = tuning}, types, mechanism, tolerance);
+    cr_expect(!report, "%s", report);
+}
+
+const char *disagreement_with_reference(lz_context *ctx, const char *types, const char *program,
+                                        const lz_tuning *tuning) {
+    const trial t = {.program = program, .tuning = tuning, .any_integers = true};
+    return try_program(ctx, t, types, "", 0);
 }

@@ -3,8 +3,20 @@
 
 #include <stdio.h>
 
-#define EXACT(types, program, mechanism) expect_as_reference(ctx, types, program, mechanism, 0)
-#define CLOSE(types, program, mechanism) expect_as_reference(ctx, types, program, mechanism, 1e-4)
+// Flat loops would take over many of these shapes, so each program runs both ways. It must show its
+// mechanism without them.
+static void expect_both_ways(lz_context *ctx, const char *types, const char *program,
+                             const char *mechanism, double tolerance) {
+    lz_tuning tuning = lz_default_tuning;
+    expect_as_reference(ctx, types, program, &tuning, "", tolerance);
+    tuning.cpu.widest_row = 1;
+    expect_as_reference(ctx, types, program, &tuning, mechanism, tolerance);
+}
+
+#define EXACT(types, program, mechanism) expect_both_ways(ctx, types, program, mechanism, 0)
+#define CLOSE(types, program, mechanism) expect_both_ways(ctx, types, program, mechanism, 1e-4)
+#define FLAT(types, program, mechanism) \
+    expect_as_reference(ctx, types, program, &lz_default_tuning, mechanism, 0)
 
 static const char *const reals[] = {"int8",  "uint8",  "int16",   "uint16",   "int32",   "uint32",
                                     "int64", "uint64", "float16", "bfloat16", "float32", "float64"};
@@ -78,8 +90,34 @@ CPU_TEST(stages, keep_any_number_of_values_alive) {
 }
 
 CPU_TEST(accesses, pack_strided_elements) {
-    for_each_dtype(ctx, "[402]", "x[::-1][:134] + y[::2][:134] + z[::-3]", "bind");
-    EXACT("float32[401] float64[401]", "x[::2] + y[::2]", "bind");
+    for_each_dtype(ctx, "[402]", "x[::-1][:134] + y[::2][:134] + z[::-3]", "shuffle");
+    EXACT("float32[401] float64[401]", "x[::2] + y[::2]", "shuffle");
+    for_each_dtype(ctx, "[1402]", "x[::7] + y[::-7]", "bind");
+}
+
+CPU_TEST(rows, are_moved_by_patterns) {
+    FLAT("uint8[700,3]", "x[:, ::-1]", "permuting");
+    FLAT("uint8[9,700,3]", "x[:, ::-1]", "permuting");
+    FLAT("uint8[700,3] uint8[700,1]", "astype(x, uint16)*y // 255", "shuffle");
+    FLAT("float32[700,5] float32[5]", "x*y", "5 lanes to a row");
+    FLAT("float32[50,14,14]", "pad(x, ((0, 0), (1, 1), (1, 1)))", "table");
+    FLAT("float32[7,24] int8[300,9]", "sum(x[y], axis=1)", "shuffle");
+    FLAT("int16[300,20]", "repeat(x, 3, axis=1)", "permuting");
+}
+
+CPU_TEST(rows, run_on_over_the_gaps_of_a_stencil) {
+    FLAT("float64[9,40,30]", "x[:, 2:, 1:-1] + x[:, :-2, 1:-1] + x[:, 1:-1, 2:] + x[:, 1:-1, :-2]",
+         "gaps of 2");
+}
+
+CPU_TEST(rows, are_reduced_side_by_side) {
+    FLAT("float32[300,33]", "x - max(x, axis=1, keepdims=True)", "combine");
+    FLAT("uint8[300,40]", "max(x, axis=1), sum(x, axis=1)", "combine");
+    FLAT("float64[300,32,4]", "sum(x, axis=(0, 2))", "combine");
+}
+
+CPU_TEST(reductions, unroll_short_loops) {
+    EXACT("float32[900] float32[37]", "sum(sliding_window_view(x, 37)*y, axis=1)", "in steps of 13");
 }
 
 CPU_TEST(accesses, separate_and_interleave_channels) {

@@ -3,6 +3,7 @@
 #define LZ_TESTS_RUNTIME_CPU_STAGES_REFERENCE_H
 
 #include "codegen/ir/ir.h"
+#include "codegen/tuning.h"
 #include "support/support.h"
 
 lz_fault_kind reference_run(const lz_kernel *kernel, void *const *buffers);
@@ -12,6 +13,10 @@ lz_fault_kind reference_run(const lz_kernel *kernel, void *const *buffers);
 // memory against an unreadable page at either end, it must give the reference's bits, or with a
 // tolerance come that close. Its bytecode or form must contain `mechanism`.
 void expect_as_reference(lz_context *ctx, const char *types, const char *program,
-                         const char *mechanism, double tolerance);
+                         const lz_tuning *tuning, const char *mechanism, double tolerance);
+
+// The same for integers of any value. Gives NULL, or says what went wrong.
+const char *disagreement_with_reference(lz_context *ctx, const char *types, const char *program,
+                                        const lz_tuning *tuning);
 
 #endif
