@@ -48,6 +48,13 @@ static double get(const numbers *x, lz_dtype dtype, int n) {
     return dtype == LZ_FLOAT32 ? x->f32[n] : x->f64[n];
 }
 
+static void set(numbers *x, lz_dtype dtype, int n, double value) {
+    if (dtype == LZ_FLOAT32)
+        x->f32[n] = (float)value;
+    else
+        x->f64[n] = value;
+}
+
 static double draw_float(bool single, int kind) {
     const double sign = draw() & 1 ? -1 : 1, most = single ? FLT_MAX : DBL_MAX;
     const double least = single ? FLT_MIN : DBL_MIN, epsilon = single ? FLT_EPSILON : DBL_EPSILON;
@@ -63,6 +70,7 @@ static double draw_float(bool single, int kind) {
     case 5: return sign * exp2(draw_fraction() * 24 - 12);
     case 6: return sign * log(most) * near;
     case 7: return sign * M_PI_2 * floor(exp2(draw_fraction() * 40));
+    case 8: return sign * draw_fraction() * log2(most) * 1.25; // past both ends of exp2
     default: return sign * floor(exp2(draw_fraction() * 65)) / 2;
     }
 }
@@ -71,12 +79,10 @@ static double draw_float(bool single, int kind) {
 static void fill(numbers *x, lz_dtype dtype) {
     for (int n = 0, kind = 0; n < COUNT; n++) {
         if (n % 32 == 0 || n > COUNT / 2)
-            kind = (int)(draw() % 9);
-        const uint64_t integer = (draw() >> (kind * 7 + draw() % 8)) * (draw() & 1 ? -1 : 1);
-        if (dtype == LZ_FLOAT32)
-            x->f32[n] = (float)draw_float(true, kind);
-        else if (dtype == LZ_FLOAT64)
-            x->f64[n] = draw_float(false, kind);
+            kind = (int)(draw() % 10);
+        const uint64_t integer = (draw() >> (kind % 9 * 7 + draw() % 8)) * (draw() & 1 ? -1 : 1);
+        if (lz_is_kind(dtype, LZ_KIND_FLOAT))
+            set(x, dtype, n, draw_float(dtype == LZ_FLOAT32, kind));
         else if (lz_dtypes[dtype].size == 8)
             x->u64[n] = kind == 1 ? (integer & 1) + INT64_MAX : integer;
         else
@@ -97,32 +103,33 @@ static double ulps(double got, long double exact, lz_dtype dtype) {
     return (double)(fabsl(fminl(fabs(got), top) - size) / ulp);
 }
 
-static void check_accuracy(const function *f, lz_dtype dtype) {
-    static numbers a, b, out;
+static void check_accuracy(const function *f, lz_dtype dtype, const numbers *a, const numbers *b) {
+    static numbers out;
     static long double exact[COUNT];
-    fill(&a, dtype);
-    fill(&b, dtype);
     for (int n = 0; n < COUNT; n++)
-        exact[n] = f->unary ? f->unary(get(&a, dtype, n))
-                            : f->binary(get(&a, dtype, n), get(&b, dtype, n));
+        exact[n] =
+            f->unary ? f->unary(get(a, dtype, n)) : f->binary(get(a, dtype, n), get(b, dtype, n));
     EACH_ISA(isa) {
-        lz_fast_lanes(isa, (lz_primitive){f->op, dtype, dtype})(&out, &a, f->unary ? NULL : &b,
-                                                                NULL, COUNT);
+        lz_fast_lanes(isa, (lz_primitive){f->op, dtype, dtype})(&out, a, f->unary ? NULL : b, NULL,
+                                                                COUNT);
         int n = 0;
         while (n < COUNT && ulps(get(&out, dtype, n), exact[n], dtype) <= 4)
             n++;
         if (n < COUNT)
             cr_expect_fail("%s %s %s(%a, %a) is %a, not %La", lz_isa_name(isa),
-                           lz_dtypes[dtype].name, lz_ops[f->op].name, get(&a, dtype, n),
-                           get(&b, dtype, n), get(&out, dtype, n), exact[n]);
+                           lz_dtypes[dtype].name, lz_ops[f->op].name, get(a, dtype, n),
+                           get(b, dtype, n), get(&out, dtype, n), exact[n]);
     }
 }
 
 static void check_all_functions(void) {
-    for (int n = 0; n < LZ_COUNT_OF(functions); n++) {
-        check_accuracy(&functions[n], LZ_FLOAT32);
-        check_accuracy(&functions[n], LZ_FLOAT64);
-    }
+    static numbers a, b;
+    for (int n = 0; n < LZ_COUNT_OF(functions); n++)
+        for (lz_dtype dtype = LZ_FLOAT32; dtype <= LZ_FLOAT64; dtype++) {
+            fill(&a, dtype);
+            fill(&b, dtype);
+            check_accuracy(&functions[n], dtype, &a, &b);
+        }
 }
 
 Test(functions, are_within_4_ulp) { check_all_functions(); }
@@ -130,6 +137,56 @@ Test(functions, are_within_4_ulp) { check_all_functions(); }
 Test(slow_functions, are_within_4_ulp_on_many_more_samples) {
     for (int round = 0; round < 100; round++)
         check_all_functions();
+}
+
+// The special values, and the places where a formula changes method or hands over to the library.
+static double edge(bool single, int n) {
+    const double most = single ? FLT_MAX : DBL_MAX, least = single ? FLT_MIN : DBL_MIN;
+    const double epsilon = single ? FLT_EPSILON : DBL_EPSILON, tiny = least * epsilon;
+    const double edges[] = {0,
+                            tiny,
+                            least,
+                            least / epsilon,
+                            0.5,
+                            1,
+                            floor(-log(least)) - 1,
+                            log(most),
+                            log(most) + M_LN2,
+                            log2(most),
+                            log2(tiny),
+                            sqrt(most),
+                            most / 4,
+                            most,
+                            NAN};
+    const double steps[] = {1, -1, 1 + epsilon, -1 - epsilon, 1 - epsilon, epsilon - 1};
+    return edges[n / LZ_COUNT_OF(steps) % LZ_COUNT_OF(edges)] * steps[n % LZ_COUNT_OF(steps)];
+}
+
+Test(functions, are_within_4_ulp_at_every_pair_of_edges) {
+    enum { EDGES = 15 * 6 };
+    static numbers a, b;
+    for (lz_dtype dtype = LZ_FLOAT32; dtype <= LZ_FLOAT64; dtype++) {
+        for (int n = 0; n < COUNT; n++) {
+            set(&a, dtype, n, edge(dtype == LZ_FLOAT32, n));
+            set(&b, dtype, n, edge(dtype == LZ_FLOAT32, n / EDGES));
+        }
+        for (int n = 0; n < LZ_COUNT_OF(functions); n++)
+            check_accuracy(&functions[n], dtype, &a, &b);
+    }
+}
+
+// The exponents take the results all over the range, where the logarithm's error matters most.
+Test(functions, pow_is_within_4_ulp_for_large_exponents) {
+    static numbers a, b;
+    for (lz_dtype dtype = LZ_FLOAT32; dtype <= LZ_FLOAT64; dtype++) {
+        const double reach = 1.1 * log(dtype == LZ_FLOAT32 ? FLT_MAX : DBL_MAX);
+        for (int n = 0; n < COUNT; n++) {
+            const double ln = (draw_fraction() - 0.5) * exp2(6 - draw_fraction() * 20);
+            set(&a, dtype, n, exp(ln));
+            set(&b, dtype, n, (2 * draw_fraction() - 1) * reach / ln);
+        }
+        check_accuracy(&(function){LZ_OP_POW, NULL, powl}, dtype, &a, &b);
+    }
 }
 
 static bool same(const numbers *x, const numbers *y, lz_dtype dtype, int n) {
@@ -168,30 +225,29 @@ Test(functions, do_not_depend_on_neighbours_and_work_in_place) {
     }
 }
 
-static void expect_exactly(lz_op op, double a, double b, double expected) {
+static void expect_exactly_in(lz_dtype dtype, lz_op op, double a, double b, double expected) {
+    static numbers x, y, out;
+    set(&x, dtype, 0, a);
+    set(&y, dtype, 0, b);
     EACH_ISA(isa) {
-        float single[2][16] = {{(float)a}, {(float)b}};
-        double twice[2][16] = {{a}, {b}};
-        lz_fast_lanes(isa, (lz_primitive){op, LZ_FLOAT32, LZ_FLOAT32})(single[0], single[0],
-                                                                       single[1], NULL, 16);
-        lz_fast_lanes(isa, (lz_primitive){op, LZ_FLOAT64, LZ_FLOAT64})(twice[0], twice[0], twice[1],
-                                                                       NULL, 16);
-        cr_expect(single[0][0] == expected && twice[0][0] == expected, "%s %s(%g, %g) is %a and %a",
-                  lz_isa_name(isa), lz_ops[op].name, a, b, single[0][0], twice[0][0]);
+        lz_fast_lanes(isa, (lz_primitive){op, dtype, dtype})(&out, &x, &y, NULL, 16);
+        if (get(&out, dtype, 0) != (dtype == LZ_FLOAT32 ? (float)expected : expected))
+            cr_expect_fail("%s %s %s(%g, %g) is %a", lz_isa_name(isa), lz_dtypes[dtype].name,
+                           lz_ops[op].name, a, b, get(&out, dtype, 0));
     }
+}
+
+static void expect_exactly(lz_op op, double a, double b, double expected) {
+    expect_exactly_in(LZ_FLOAT32, op, a, b, expected);
+    expect_exactly_in(LZ_FLOAT64, op, a, b, expected);
 }
 
 Test(functions, give_round_answers_exactly) {
     expect_exactly(LZ_OP_EXP, 0, 0, 1);
     expect_exactly(LZ_OP_EXP, -INFINITY, 0, 0);
     expect_exactly(LZ_OP_EXP, 1000, 0, INFINITY);
-    expect_exactly(LZ_OP_EXP2, 10, 0, 1024);
+    expect_exactly(LZ_OP_EXPM1, -INFINITY, 0, -1);
     expect_exactly(LZ_OP_LOG, 1, 0, 0);
-    expect_exactly(LZ_OP_LOG2, 1024, 0, 10);
-    expect_exactly(LZ_OP_LOG10, 1000, 0, 3);
-#ifdef LZ_HAVE_SLEEF // glibc's is 1 ULP off
-    expect_exactly(LZ_OP_CBRT, 27, 0, 3);
-#endif
     expect_exactly(LZ_OP_COS, 0, 0, 1);
     expect_exactly(LZ_OP_COSH, 0, 0, 1);
     expect_exactly(LZ_OP_TANH, -INFINITY, 0, -1);
@@ -200,6 +256,38 @@ Test(functions, give_round_answers_exactly) {
     expect_exactly(LZ_OP_POW, 10, 7, 1e7);
     expect_exactly(LZ_OP_POW, -3, 3, -27);
     expect_exactly(LZ_OP_POW, 1, NAN, 1);
+}
+
+Test(functions, give_the_nearest_floats_to_simple_angles) {
+    expect_exactly(LZ_OP_ASIN, 1, 0, M_PI_2);
+    expect_exactly(LZ_OP_ACOS, 0, 0, M_PI_2);
+    expect_exactly(LZ_OP_ACOS, -1, 0, M_PI);
+    expect_exactly(LZ_OP_ATAN, 1, 0, M_PI_4);
+    expect_exactly(LZ_OP_ATAN, INFINITY, 0, M_PI_2);
+    expect_exactly(LZ_OP_ATAN2, -3, 3, -M_PI_4);
+    expect_exactly(LZ_OP_ATAN2, 3, 0, M_PI_2);
+    expect_exactly(LZ_OP_ATAN2, 0, -3, M_PI);
+}
+
+// Programs count digits with floor(log10(x)), and compare powers and roots with whole numbers.
+Test(functions, give_whole_powers_roots_and_logarithms_exactly) {
+    for (lz_dtype dtype = LZ_FLOAT32; dtype <= LZ_FLOAT64; dtype++) {
+        const bool single = dtype == LZ_FLOAT32;
+        for (int n = single ? -149 : -1074; n < (single ? 128 : 1024); n++) {
+            expect_exactly_in(dtype, LZ_OP_EXP2, n, 0, ldexp(1, n));
+            expect_exactly_in(dtype, LZ_OP_LOG2, ldexp(1, n), 0, n);
+        }
+        for (int n = single ? -37 : -307; n <= (single ? 38 : 308); n++)
+            expect_exactly_in(dtype, LZ_OP_LOG10, (double)powl(10, n), 0, n);
+        for (int base = 2; base < 1000; base++) {
+            int64_t power = base;
+            for (int n = 1; power <= 1LL << (single ? 24 : 53); n++, power *= base) {
+                expect_exactly_in(dtype, LZ_OP_POW, base, n, (double)power);
+                if (n == 3)
+                    expect_exactly_in(dtype, LZ_OP_CBRT, (double)-power, 0, -base);
+            }
+        }
+    }
 }
 
 static void check_against_plain(lz_primitive primitive) {

@@ -1,5 +1,5 @@
 // The float32 functions that take any argument without a branch, so that they can be stages as well
-// as array loops. Their coefficients are as float32.simd.c describes.
+// as array loops. Their coefficients are fitted as float32.h describes.
 #ifndef LZ_RUNTIME_CPU_FUNCTIONS_EXPONENTIALS_H
 #define LZ_RUNTIME_CPU_FUNCTIONS_EXPONENTIALS_H
 
@@ -10,6 +10,10 @@
 // LN2_HIGH is so short that its multiples are exact.
 #define LN2_HIGH 0x1.62e4p-1F
 #define LN2_LOW 0x1.7f7d1cp-20F
+
+// (e^r - 1 - r) / r^2 for |r| <= ln 2 / 2
+static const float EXPM1_TERMS[] = {0.49999997F, 0.16666546F, 0.041667435F, 0.008366259F,
+                                    0.0013870646F};
 
 // x - n ln 2
 INLINE f32 reduce(f32 x, f32 n) { return mad32(n, all32(-LN2_LOW), mad32(n, all32(-LN2_HIGH), x)); }
@@ -30,12 +34,10 @@ INLINE attempt exp_formula(u32 a, u32 b) {
 // e^x - 1 = 2^n (e^r - 1) + (2^n - 1), for |x| < 80. A one-part ln 2 is enough, because tanh and
 // erf flatten out as n, and with it the error of n * LN2, grows.
 INLINE f32 expm1_of(f32 x) {
-    // (e^r - 1 - r) / r^2 for |r| <= ln 2 / 2
-    static const float c[] = {0.49999997F, 0.16666546F, 0.041667435F, 0.008366259F, 0.0013870646F};
     const float rounder = ROUNDER32 + 127;
     const f32 rounded = mad32(x, all32(LOG2_E), all32(rounder));
     const f32 r = mad32(rounded - rounder, all32(-LN2), x), power = (f32)((u32)rounded << 23);
-    return mad32(power, mad32(r * r, POLYNOMIAL32(r, c), r), power - 1);
+    return mad32(power, mad32(r * r, POLYNOMIAL32(r, EXPM1_TERMS), r), power - 1);
 }
 
 INLINE attempt tanh_formula(u32 a, u32 b) {
