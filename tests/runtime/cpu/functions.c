@@ -393,3 +393,4 @@ Test(slow_every_float, exp) { check_every_float(LZ_OP_EXP, exp); }
 Test(slow_every_float, log) { check_every_float(LZ_OP_LOG, log); }
 Test(slow_every_float, tanh) { check_every_float(LZ_OP_TANH, tanh); }
 Test(slow_every_float, erf) { check_every_float(LZ_OP_ERF, erf); }
+Test(slow_every_float, tan) { check_every_float(LZ_OP_TAN, tan); }

@@ -45,6 +45,9 @@ INLINE real root(real x) { return root_f32(x); }
 #define HALF_PI_LOW (-0x1.ee59dap-50F)
 #define ANGLE_LIMIT 0x1p17F
 
+// (2 atanh(s) / s - 2) / s^2 in s^2, for |s| <= 0.172 and the least relative error in itself
+static const float LOG_TAIL_TERMS[] = {0.6666667F, 0.39998874F, 0.28662303F, 0.20826873F};
+
 // (sin r / r - 1) / r^2 and cos r in r^2, for |r| <= 0.8
 static const float SINE_TERMS[] = {-0.16666654F, 0.008332098F, -0.00019506023F};
 static const float COSINE_TERMS[] = {1, -0.5F, 0.04166664F, -0.001388713F, 2.441208e-05F};

@@ -4,6 +4,7 @@
 
 #include "runtime/cpu/functions/angles.h"
 #include "runtime/cpu/functions/logarithms.h"
+#include "runtime/cpu/functions/pow.h"
 #include "runtime/cpu/functions/powers.h"
 
 INLINE attempt exp_formula(u32 a, u32 b) {
@@ -34,49 +35,6 @@ INLINE attempt erf_formula(u32 a, u32 b) {
     const f64 x = at_most64(abs64((f64)a), 6);
     const f64 size = abs64(finite_expm1(mad64(-x, POLYNOMIAL64(x, c), -x)));
     return always((u32)flip64(size, (i64)a));
-}
-
-// A number held as an unevaluated sum, for more digits than one float64 has.
-typedef struct two_parts {
-    f64 high, low;
-} two_parts;
-
-// ln x = n ln 2 + 2 atanh s, as in small_log1p. The leading terms are summed without error, so what
-// error there is lies in the last digits of *tail, which is 2 atanh s - 2s and below 0.0035.
-INLINE two_parts long_log(f64 x, f64 *tail) {
-    // (2 atanh(s) / s - 2) / s^2 in s^2, fitted for the least relative error in the tail
-    static const double c[] = {0.6666666666666666,  0.40000000000000885, 0.28571428570800095,
-                               0.2222222239246188,  0.18181795564241893, 0.15386243654880255,
-                               0.13268671189977227, 0.13087657964291152};
-    f64 n;
-    const f64 f = split(x, &n) - 1, inverse = 1 / (2 + f), s = f * inverse, square = s * s;
-    const f64 twice = s + s, lost = mad(-s, f, f - twice) * inverse; // by the rounding of s
-    const f64 high = mad(n, all(LN2_HIGH), twice), carry = mad(n, all(LN2_HIGH), -high) + twice;
-    *tail = s * square * POLYNOMIAL(square, c);
-    const f64 low = mad(lost, mad(square, all(2), all(2)), mad(n, all(LN2_LOW), carry));
-    return (two_parts){high, low + *tail};
-}
-
-// e^x for |x.low| < 1 and a normal result. Only the last sum rounds noticeably, so a power that a
-// float64 can hold comes out exactly.
-INLINE f64 long_exp(two_parts x) {
-    const f64 rounded = mad(x.high + x.low, all(M_LOG2E), all(ROUNDER)), n = rounded - ROUNDER;
-    const f64 high = mad(n, all(-LN2_HIGH), x.high), low = mad(n, all(-LN2_LOW), x.low);
-    const f64 r = high + low, line = 1 + r;
-    const f64 lost = mad(high - r + low, line, 1 - line + r); // by those two sums
-    const f64 small = line + mad(r * r, POLYNOMIAL(r, EXPM1_TERMS), lost);
-    return (f64)((u64)small + ((u64)rounded << 52));
-}
-
-// e^(y ln x). The exponent magnifies the logarithm's error, so a lane is easy only while y times
-// the tail is small. That holds for any x if |y| < 70, and for far larger y if x is near 1. Needs
-// FMA.
-INLINE attempt pow_formula(u32 a, u32 b) {
-    f64 tail;
-    const two_parts ln = long_log((f64)a, &tail);
-    const f64 y = (f64)b, high = y * ln.high, low = mad(y, ln.low, mad(y, ln.high, -high));
-    const i32 easy = (i32)(abs64(y * tail) < 0.25) & (i32)(abs64(high) < EXP_LIMIT);
-    return (attempt){(u32)long_exp((two_parts){high, low}), easy & is_positive_normal((f64)a)};
 }
 
 #include "runtime/cpu/functions/loops.h"

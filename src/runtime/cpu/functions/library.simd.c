@@ -1,6 +1,7 @@
-// Array loops for the remaining transcendental functions, from SLEEF. These are its deterministic
-// variants, since in the others a lane's result can depend on its neighbours. Arguments for which
-// SLEEF can exceed 4 ULP go to the C library, as does everything in a build without SLEEF.
+// Array loops from SLEEF, for the arguments that lazuli's own formulas leave. These are its
+// deterministic variants, since in the others a lane's result can depend on its neighbours.
+// Arguments for which SLEEF can exceed 4 ULP go to the C library, as does everything in a build
+// without SLEEF.
 #include "runtime/cpu/functions/formulas.h"
 
 #if defined(LZ_HAVE_SLEEF)
@@ -92,6 +93,8 @@ FUNCTIONS(AS_LANES)
 
 lz_lanes *LZ_FOR_THIS_ISA(lz_library_lanes_)(lz_primitive primitive) {
     static lz_lanes *const table[LZ_OP_COUNT][2] = {FUNCTIONS(AS_ENTRY)};
+    if (primitive.op == LZ_OP_POW && !HAS_FMA) // SLEEF's is then the slower
+        return lz_plain_lanes(primitive);
     lz_lanes *lanes = table[primitive.op][primitive.from == LZ_FLOAT64];
     return lanes && lz_is_kind(primitive.from, LZ_KIND_FLOAT) ? lanes : lz_plain_lanes(primitive);
 }
