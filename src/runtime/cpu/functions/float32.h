@@ -71,12 +71,12 @@ INLINE real split(real x, real *n) {
     return (real)((u32)x - ((u32)whole << 23));
 }
 
-// ln(1 + f), where 1 + f is between sqrt(1/2) and sqrt(2).
-INLINE real small_log1p(real f) {
+// start + (ln(1 + f) - f), where 1 + f is between sqrt(1/2) and sqrt(2).
+INLINE real plus_log_curve(real start, real f) {
     // (ln(1 + f) - f) / f^2
     static const float c[] = {-0.4999999F,  0.33333948F, -0.2500178F,  0.19962141F,
                               -0.16570207F, 0.1491722F,  -0.14308624F, 0.08737377F};
-    return mad(f * f, POLYNOMIAL(f, c), f);
+    return mad(f * f, POLYNOMIAL(f, c), start);
 }
 
 #endif

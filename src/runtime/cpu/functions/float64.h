@@ -91,15 +91,15 @@ INLINE real split(real x, real *n) {
     return (real)((u64)x + one - (biased << 52));
 }
 
-// ln(1 + f) = 2 atanh s with s = f / (2 + f), where 1 + f is between sqrt(1/2) and sqrt(2). As
-// 2s = f - sf, the rounding of s reaches only a small term.
-INLINE real small_log1p(real f) {
+// start + (ln(1 + f) - f), where 1 + f is between sqrt(1/2) and sqrt(2). The logarithm is 2 atanh s
+// with s = f / (2 + f). As 2s = f - sf, the rounding of s reaches only a small term.
+INLINE real plus_log_curve(real start, real f) {
     // (2 atanh(s) / s - 2) / s^2 in s^2
     static const double c[] = {0.6666666666666734, 0.3999999999941659,  0.2857142874205037,
                                0.2222219860173312, 0.18183563073346745, 0.15314078000949274,
                                0.1479571251765666};
     const real s = f / (2 + f), square = s * s;
-    return mad(s, mad(square, POLYNOMIAL(square, c), -f), f);
+    return mad(s, mad(square, POLYNOMIAL(square, c), -f), start);
 }
 
 #endif
