@@ -39,15 +39,17 @@ static lz_ref log_add_exp(lz_formula f, lz_ref a, lz_ref b, bool compensate) {
     const lz_ref high = binary(f, LZ_OP_MAXIMUM, a, b), low = binary(f, LZ_OP_MINIMUM, a, b);
     // Equal infinities have no difference.
     const lz_ref gap = choose(f, binary(f, LZ_OP_EQUAL, a, b), number(f, 0), minus(f, low, high));
-    lz_ref ratio = unary(f, LZ_OP_EXP, gap);
-    if (compensate) {
-        // exp magnifies the rounding error of `gap`, which matters unless `high` dominates the
-        // result. So that error is recovered, and applied as a first-order correction.
-        const lz_ref lost = minus(f, minus(f, low, gap), high);
-        const lz_ref shows = both(f, below(f, magnitude(f, high), 1), above(f, ratio, 0));
-        ratio = choose(f, shows, plus(f, ratio, times(f, ratio, lost)), ratio);
-    }
-    return plus(f, high, unary(f, LZ_OP_LOG1P, ratio));
+    const lz_ref ratio = unary(f, LZ_OP_EXP, gap);
+    const lz_ref sum = plus(f, high, unary(f, LZ_OP_LOG1P, ratio));
+    if (!compensate)
+        return sum;
+    // exp magnifies the rounding error of `gap`, which matters unless `high` dominates the result.
+    // So that error is recovered, and applied as a first-order correction. It goes in last, since
+    // an earlier rounding would be magnified where the sum cancels.
+    const lz_ref lost = minus(f, minus(f, low, gap), high);
+    const lz_ref slope = over(f, ratio, plus(f, ratio, number(f, 1)));
+    const lz_ref shows = both(f, below(f, magnitude(f, high), 1), above(f, ratio, 0));
+    return choose(f, shows, plus(f, sum, times(f, slope, lost)), sum);
 }
 
 // The two terms cancel where the result is near zero, so float32 is worked out in float64.

@@ -47,6 +47,17 @@ CPU_TEST(rounding, round_makes_floats_of_bools_though_floor_does_not) {
     EXPECT_TYPE(lz_floor(x), LZ_BOOL, LZ_SHAPE(2));
 }
 
+// The result is half the size of the logarithm in the sum, so that term's error counts double.
+DEVICE_TEST(rounding, logaddexp_is_within_4_ulp_where_its_terms_cancel) {
+    const double a = -0x1.f753b9d883b38p-4, b = -0x1.64b30e135547cp+0, ulp = 0x1p-56;
+    lz_tensor *x = TENSOR(ctx, LZ_FLOAT64, LZ_SHAPE(2), a, b);
+    lz_tensor *y = TENSOR(ctx, LZ_FLOAT64, LZ_SHAPE(2), b, a);
+    double out[2];
+    cr_assert_eq(lz_read(lz_logaddexp(x, y), out, LZ_FLOAT64, 2), LZ_OK);
+    for (int n = 0; n < 2; n++)
+        cr_expect_leq(fabsl(out[n] - (a + log1pl(expl((long double)b - a)))), 4 * ulp);
+}
+
 DEVICE_TEST(integer_power, a_negative_exponent_is_a_fault) {
     lz_tensor *n = TENSOR(ctx, LZ_INT16, LZ_SHAPE(3), 2, -1, 3);
     int16_t out[3];
