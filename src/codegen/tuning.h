@@ -40,9 +40,6 @@ typedef struct lz_scheduler_tuning {
     int64_t large_bytes;      // traffic counts from this size of array, and of saving
     int64_t roomy_bytes;      // a larger temporary costs more, if no input or result is as large
     int64_t most_temporaries; // an expression over more large ones is cut, so that some can go
-    // On the CPU, a reduction over gathered rows waits for each cache miss in turn. The rows are
-    // stored first if they have at most this many elements, and the table is at least this large.
-    int64_t short_gathered_row, uncached_table_bytes;
 
     int64_t short_axis;     // reductions up to this length may be unrolled
     int64_t tiny_axis;      // a result's last axis this short may unroll for one reduction

@@ -51,15 +51,6 @@ CPU_TEST(policy, a_gather_that_is_read_often_is_stored) {
                              LZ_STORED_REPEATED_WORK));
 }
 
-CPU_TEST(policy, short_rows_of_a_large_table_are_gathered_before_they_are_summed) {
-    lz_tensor *bags = lz_placeholder(ctx, LZ_INT32, LZ_SHAPE(4096, 40));
-    lz_tensor *short_rows = FORMULA("x[y].sum(1)", F32(100000, 32), bags);
-    cr_expect(stores_for(ON_CPU(short_rows), LZ_STORED_SCATTERED_ROWS));
-    cr_expect_not(stores_for(ON_GPU(short_rows), LZ_STORED_SCATTERED_ROWS));
-    cr_expect_not(stores_for(ON_CPU(FORMULA("x[y].sum(1)", F32(100000, 128), bags)),
-                             LZ_STORED_SCATTERED_ROWS));
-}
-
 CPU_TEST(policy, a_chain_of_interleavings_needs_no_division_or_choice) {
     static const char shuffle[] = "stack([x[:32768]*y, x[32768:]*y], 1).ravel()";
     const planned chain = ON_CPU(iterate(shuffle, 6, F32(65536), F32(1)));

@@ -30,8 +30,6 @@ static const range RANGES[] = {
     {FIELD(scheduler.large_bytes), 1, 1024, false},
     {FIELD(scheduler.roomy_bytes), 1, 1 << 16, false},
     {FIELD(scheduler.most_temporaries), 1, 2, false},
-    {FIELD(scheduler.short_gathered_row), 1, 64, false},
-    {FIELD(scheduler.uncached_table_bytes), 1, 256, false},
     {FIELD(scheduler.short_axis), 1, 32, false},
     {FIELD(scheduler.tiny_axis), 1, 8, false},
     {FIELD(scheduler.long_loop), 1, 128, false},

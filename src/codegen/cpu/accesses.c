@@ -17,20 +17,12 @@ static int size_of(const lz_lowering *l, const lz_instruction *access) {
 }
 
 static lz_affine address_of(lz_lowering *l, const lz_instruction *access) {
-    return lz_linear_affine(l, lz_index_of(l->kernel, access),
-                            l->layout->spreads[access->operands[0]].slope, access->buffer,
-                            size_of(l, access));
+    const int number = (int)(access - l->kernel->instructions);
+    return lz_linear_affine(l, lz_index_in_use(l->layout, number), l->layout->spreads[number].slope,
+                            access->buffer, size_of(l, access));
 }
 
-// Only an index made of loop counters is sure to reach the top of its range.
-static bool has_only_variables(const lz_kernel *kernel, const lz_instruction *index) {
-    for (int i = 0; i < index->term_count; i++)
-        if (kernel->instructions[index->terms[i].atom].code != LZ_IR_VARIABLE)
-            return false;
-    return true;
-}
-
-// Fills in l->extents and l->limits.
+// Fills in l->extents and l->readable.
 static void measure_buffers(lz_lowering *l) {
     const lz_kernel *kernel = l->kernel;
     for (int i = 0; i < kernel->instruction_count; i++) {
@@ -43,8 +35,11 @@ static void measure_buffers(lz_lowering *l) {
                                           lz_capped_product(kernel->loops[in->loop].trips, 2));
         l->extents[in->buffer] = lz_larger(l->extents[in->buffer], touched * size);
         // Reading past the end of a strip would race with another thread if the buffer is written.
-        if (!kernel->buffers[in->buffer].written && has_only_variables(kernel, index))
-            l->limits[in->buffer] = lz_larger(l->limits[in->buffer], (index->high + 1) * size);
+        lz_bounds *readable = &l->readable[in->buffer];
+        if (!kernel->buffers[in->buffer].written) {
+            readable->start = lz_lesser(readable->start, index->low * size);
+            readable->end = lz_larger(readable->end, (index->high + 1) * size);
+        }
     }
 }
 
@@ -61,11 +56,11 @@ static int pitch_of(const lz_lowering *l, const lz_tile *tile) {
 void lz_prepare_accesses(lz_lowering *l) {
     lz_assembler *as = &l->as;
     const int buffers = l->kernel->buffer_count;
-    l->limits = LZ_NEW(as->arena, int64_t, buffers);
+    l->readable = LZ_NEW(as->arena, lz_bounds, buffers);
     l->extents = LZ_NEW(as->arena, int64_t, buffers);
     for (int i = 0; i < buffers; i++) {
         lz_new_cell(as, (lz_cell_origin){.kind = LZ_CELL_BUFFER, .number = i});
-        l->limits[i] = INT64_MIN;
+        l->readable[i] = (lz_bounds){INT64_MAX, INT64_MIN, false};
     }
     measure_buffers(l);
     int64_t bytes = 0;
@@ -177,7 +172,8 @@ static lz_location bind(lz_lowering *l, const lz_instruction *load) {
     op->a = backing;
     op->b = load->buffer;
     op->size = elements.width;
-    op->limit = l->limits[load->buffer];
+    op->bounds = l->readable[load->buffer];
+    op->bounds.may_stray = l->layout->spreads[load - l->kernel->instructions].unclamped;
     return elements;
 }
 

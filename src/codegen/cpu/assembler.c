@@ -170,7 +170,24 @@ static void insert(lz_assembler *as, int at, lz_stage stage) {
     stages[at] = stage;
 }
 
-void lz_prepend_stage(lz_assembler *as, lz_stage stage) { insert(as, as->first_stage, stage); }
+void lz_prepend_stage(lz_assembler *as, int chain, lz_stage stage) {
+    lz_operation *operations = as->operations.items;
+    insert(as, operations[chain].chain.first, stage);
+    operations[chain].chain.length++;
+    for (int i = chain + 1; i < as->operations.count; i++)
+        if (operations[i].code == LZ_DO_CHAIN)
+            operations[i].chain.first++;
+    as->first_stage++;
+}
+
+void lz_move_operations(lz_assembler *as, int first, int place) {
+    lz_operation *operations = as->operations.items;
+    const size_t moved = (size_t)(as->operations.count - first) * sizeof *operations;
+    const void *copy = lz_arena_copy(as->arena, operations + first, moved);
+    memmove((char *)(operations + place) + moved, operations + place,
+            (size_t)(first - place) * sizeof *operations);
+    memcpy(operations + place, copy, moved);
+}
 
 void lz_consume(lz_assembler *as, lz_location value, lz_stage stage, bool early) {
     const int at = early && as->width == value.width ? last_held(as, value) : -1;

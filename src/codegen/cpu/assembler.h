@@ -69,8 +69,11 @@ lz_location lz_produce(lz_assembler *as, int width, lz_stage stage);
 // A stage that spills the held block to that cell's array.
 lz_stage lz_save_to(int cell);
 
-// Inserts a stage at the start of the open chain. It must not use the held block.
-void lz_prepend_stage(lz_assembler *as, lz_stage stage);
+// Inserts a stage at the start of a chain, which is given by its operation. No chain may be open.
+void lz_prepend_stage(lz_assembler *as, int chain, lz_stage stage);
+
+// Moves the operations from `first` on back to an earlier place, which no jump passes over.
+void lz_move_operations(lz_assembler *as, int first, int place);
 
 // Adds a stage that takes `value` from the registers, such as a store. With `early`, the stage may
 // be inserted earlier in the open chain, where the value is still held, to save reloading it.

@@ -84,8 +84,8 @@ typedef enum lz_opcode {
     LZ_DO_COMPUTE_WIDE, // the same by a vectorised loop, which is given 16 copies
 
     // Sets c = at, and makes out an array of the `size`-byte elements there. It points straight at
-    // them if they are contiguous and the last block, read whole, ends within `limit` bytes of
-    // buffer b. Otherwise it points at a copy in a.
+    // them if they are contiguous and their blocks, read whole, lie within the `bounds` of buffer
+    // b. Otherwise it points at a copy in a.
     LZ_DO_BIND,
     // Like LZ_DO_BIND, for elements whose address is only piecewise linear in counter b. The next
     // `pieces.length` operations are LZ_DO_PIECES and their bodies.
@@ -125,6 +125,12 @@ typedef struct lz_tiling {
     bool streams;
 } lz_tiling;
 
+// The bytes that are safe to read, counted from a buffer's address.
+typedef struct lz_bounds {
+    int64_t start, end;
+    bool may_stray; // a load's own lanes may lie outside, and then their values do not matter
+} lz_bounds;
+
 typedef struct lz_operation {
     lz_opcode code;
     int out, a, b, c, function;
@@ -141,7 +147,7 @@ typedef struct lz_operation {
             int64_t low, high;
         } range;
         lz_dtype dtype;
-        int64_t limit;
+        lz_bounds bounds;
         struct {
             int length; // in operations
             int64_t end;

@@ -1,4 +1,5 @@
-// The driver of the CPU compiler, which takes a kernel and gives bytecode. It splits long
+// The driver of the CPU compiler, which takes a kernel and gives bytecode. It factors loops
+// (ir/factor.h), and splits long
 // reductions into phases (split.c). For each phase it chooses the lanes (layout.c) and the tasks
 // (tasks.c), orders the instructions into passes (ir/nest.h), lowers them (lowering.h), and
 // allocates scratch (scratch.c). This file itself emits the loops, and the row buffers that keep a
@@ -7,6 +8,7 @@
 
 #include "base/numbers.h"
 #include "base/verify.h"
+#include "codegen/ir/factor.h"
 #include "codegen/ir/verify.h"
 
 // How loops are divided among tasks.
@@ -198,8 +200,8 @@ static void lower_loop(lz_lowering *l, sharing *s, const lz_block *body, const l
         lz_fill_tiles(l, body);
     lower_copies(l, s, body, 0, l->copies[loop]);
     lz_merge_partials(l, pending);
-    lz_prefetch(l, body, around);
     lz_close_chain(&l->as);
+    lz_prefetch(l, body, around, start);
     lz_carry_partials(l, pending);
     if (lanes == loop && body->leads_to_stores)
         lz_empty_tiles(l, loop);
@@ -293,12 +295,13 @@ static lz_bytecode compile_phase(lz_arena *arena, lz_phase phase, int vector_byt
 lz_cpu_program lz_cpu_compile(lz_arena *arena, const lz_kernel *kernel, int vector_bytes,
                               const lz_tuning *tuning) {
     LZ_ARRAY(lz_bytecode) phases = {0};
+    kernel = lz_factor_loops(arena, kernel);
     const int own_loops = kernel->loop_count;
     int64_t workspace_bytes = 0;
     for (bool more = true; more;) {
         lz_phase phase = {.kernel = kernel};
         more = lz_split(arena, &tuning->cpu, &kernel, own_loops, &workspace_bytes, &phase);
-        if (tuning->verify) // splitting makes new kernels
+        if (tuning->verify) // factoring and splitting make new kernels
             lz_assert_verified(lz_verify_kernel(arena, phase.kernel));
         const lz_bytecode code = compile_phase(arena, phase, vector_bytes, &tuning->cpu);
         if (tuning->verify)

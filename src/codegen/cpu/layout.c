@@ -14,7 +14,7 @@ enum { STRIP_CHOICE, FLAT_CHOICE, PITCH_CHOICE };
 static void forget_spreads(lz_lane_layout *layout) {
     layout->tiles.count = 0;
     for (int i = 0; i < layout->kernel->instruction_count; i++)
-        layout->spreads[i] = (lz_spread){LZ_UNIFORM, 0, LZ_NONE, 0};
+        layout->spreads[i] = (lz_spread){LZ_UNIFORM, 0, LZ_NONE, 0, false};
 }
 
 // The price of strip-mining a loop, with the pitches as they are.
@@ -146,21 +146,24 @@ const lz_lane_layout *lz_lay_out(lz_arena *arena, const lz_kernel *kernel, int s
                                  int vector_bytes, const lz_cpu_tuning *tuning) {
     const int loops = kernel->loop_count;
     lz_lane_layout *layout = LZ_NEW(arena, lz_lane_layout, 1);
-    *layout = (lz_lane_layout){.arena = arena,
-                               .kernel = kernel,
-                               .tuning = tuning,
-                               .vector_bytes = vector_bytes,
-                               .split = split,
-                               .holdings = lz_choose_widths(arena, kernel, tuning->narrow_limit),
-                               .lanes = LZ_NEW(arena, int, loops),
-                               .strips = LZ_NEW(arena, lz_strip, loops),
-                               .pitches = LZ_NEW(arena, int, loops),
-                               .levels = LZ_NEW(arena, int, loops),
-                               .shapes = LZ_NEW(arena, lz_row_shape, loops),
-                               .cycles = LZ_NEW(arena, double, loops),
-                               .spreads = LZ_NEW(arena, lz_spread, kernel->instruction_count),
-                               .tables = LZ_NEW(arena, int64_t *, kernel->instruction_count),
-                               .samples = true};
+    *layout =
+        (lz_lane_layout){.arena = arena,
+                         .kernel = kernel,
+                         .tuning = tuning,
+                         .vector_bytes = vector_bytes,
+                         .split = split,
+                         .holdings = lz_choose_widths(arena, kernel, tuning->narrow_limit),
+                         .lanes = LZ_NEW(arena, int, loops),
+                         .strips = LZ_NEW(arena, lz_strip, loops),
+                         .pitches = LZ_NEW(arena, int, loops),
+                         .levels = LZ_NEW(arena, int, loops),
+                         .shapes = LZ_NEW(arena, lz_row_shape, loops),
+                         .cycles = LZ_NEW(arena, double, loops),
+                         .spreads = LZ_NEW(arena, lz_spread, kernel->instruction_count),
+                         .guarded = lz_find_guarded(arena, kernel),
+                         .unclamped = LZ_NEW(arena, lz_instruction *, kernel->instruction_count),
+                         .tables = LZ_NEW(arena, int64_t *, kernel->instruction_count),
+                         .samples = true};
     layout->shapes[0].lanes = 1;
     choose_lanes(layout);
     layout->samples = false;

@@ -1,7 +1,7 @@
 // The analyses that come before bytecode is emitted. They take a kernel and decide which loops are
-// strip-mined or flat (layout.c, by prices.c), how each instruction varies along a strip (spread.c
-// and periods.c), which loops are unrolled (unroll.c), which reductions are split into chunks
-// (split.c), and how the work is divided into tasks (tasks.c).
+// strip-mined or flat (layout.c, by prices.c), how each instruction varies along a strip (spread.c,
+// unclamp.c and periods.c), which loops are unrolled (unroll.c), which reductions are split into
+// chunks (split.c), and how the work is divided into tasks (tasks.c).
 //
 // A loop inside a strip-mined one either runs an iteration at a time for the whole strip, or is
 // *flat*: its iterations lie side by side in the lanes. With 3 colours flat, a strip of 512 pixels
@@ -32,6 +32,7 @@ typedef struct lz_spread {
     int64_t slope; // of an index or access, in elements; if piecewise, within a sloping piece
     int tile;      // of an access, or LZ_NONE
     int level;
+    bool unclamped; // of a load: it varies as its index does without the clamps
 } lz_spread;
 
 // Strided loads, or stores, that are transposed together (see lz_tiling). Their indices differ only
@@ -72,8 +73,10 @@ typedef struct lz_lane_layout {
 
     lz_spread *spreads; // by instruction
     LZ_ARRAY(lz_tile) tiles;
-    int64_t **tables; // by periodic instruction: its value in each lane of a row
-    bool samples;     // while choices are being priced, the tables have only a row's first lanes
+    const bool *guarded;        // by instruction, from lz_find_guarded
+    lz_instruction **unclamped; // by load: its index without the clamps, if it has been made
+    int64_t **tables;           // by periodic instruction: its value in each lane of a row
+    bool samples; // while choices are being priced, the tables have only a row's first lanes
 } lz_lane_layout;
 
 static inline int lz_block_lanes(int vector_bytes, int width) {
@@ -111,6 +114,13 @@ static inline int64_t lz_coefficient_of(const lz_kernel *kernel, const lz_instru
     return 0;
 }
 
+// The index that an access's address is computed from.
+static inline const lz_instruction *lz_index_in_use(const lz_lane_layout *layout, int access) {
+    return layout->spreads[access].unclamped
+               ? layout->unclamped[access]
+               : lz_index_of(layout->kernel, &layout->kernel->instructions[access]);
+}
+
 // The level at which an instruction takes its operands.
 static inline int lz_working_level(const lz_lane_layout *layout, int instruction) {
     const lz_instruction *in = &layout->kernel->instructions[instruction];
@@ -135,6 +145,14 @@ bool lz_follows_pattern(const lz_lane_layout *layout, int access);
 
 // Whether a load has the same elements in every row, and lies in no loop that steps within a strip.
 bool lz_is_repeated(const lz_lane_layout *layout, int load);
+
+// unclamp.c
+
+// By instruction: whether some guard's condition or position depends on it.
+const bool *lz_find_guarded(lz_arena *arena, const lz_kernel *kernel);
+
+// Gives a load's index with only counters and uniform atoms, or NULL. It keeps the old range.
+const lz_instruction *lz_unclamp(lz_lane_layout *layout, int load);
 
 // periods.c
 

@@ -63,9 +63,9 @@ typedef struct lz_lowering {
     // runs only once within the body around it.
     int round, rounds;
     lz_tile_cells *tiles;
-    int64_t *limits;  // by buffer: how many bytes from its address are safe to read
-    int64_t *extents; // by buffer: roughly how many bytes the kernel touches
-    bool large;       // the kernel's data will not stay in cache
+    lz_bounds *readable; // by buffer
+    int64_t *extents;    // by buffer: roughly how many bytes the kernel touches
+    bool large;          // the kernel's data will not stay in cache
     bool streams;
     int assemblies; // how many have been started
 } lz_lowering;
@@ -176,9 +176,9 @@ void lz_empty_tiles(lz_lowering *l, int loop);
 
 // prefetch.c
 
-// Adds prefetch stages to the open chain, which is the last of `block`. `around` is the block that
-// encloses it.
-void lz_prefetch(lz_lowering *l, const lz_block *block, const lz_block *around);
+// Adds prefetch stages to the chains of a loop's body, which are the operations from `start` on.
+// `around` is the block that encloses it.
+void lz_prefetch(lz_lowering *l, const lz_block *block, const lz_block *around, int start);
 
 // reductions.c
 

@@ -1,17 +1,21 @@
 // Adds software prefetches to the chains of a kernel whose data does not fit in cache. The hardware
 // prefetcher does not cross pages or foresee the next row, and it idles while a chain works on
-// cached data. This finds the loads that move steadily through memory, and prefetches a fixed
-// distance, or some rows, ahead of each.
+// cached data. This finds the loads that move steadily through memory. The chains of each strip
+// fetch what a later strip will load, each a part in proportion to its work.
 #include "codegen/cpu/lowering.h"
 
 #include "base/numbers.h"
 
 #include <stdlib.h>
 
-enum { MOST_STREAMS = 2 * LZ_STAGE_CELLS };
+enum { MOST_STREAMS = 2 * LZ_STAGE_CELLS, LINE_BYTES = 64 };
+
+// A chain with less than one part in this many of a strip's work fetches nothing.
+enum { LEAST_SHARE = 8 };
 
 // The loads to prefetch for. Loads that move together are represented by the one furthest ahead.
 typedef struct streams {
+    int loop; // whose rounds they are fetched in
     int loads[MOST_STREAMS];
     int count;
 } streams;
@@ -20,16 +24,41 @@ static int size_of(const lz_kernel *kernel, const lz_instruction *load) {
     return lz_dtypes[kernel->buffers[load->buffer].dtype].size;
 }
 
-// Whether this is a load that moves forwards through a large buffer, and skips no cache line.
-static bool runs_through_memory(const lz_lowering *l, int instruction) {
+// How many bytes a load moves for an iteration of a loop.
+static int64_t step_of(const lz_lowering *l, int load, int loop) {
+    return lz_coefficient_of(l->kernel, lz_index_in_use(l->layout, load), loop) *
+           size_of(l->kernel, &l->kernel->instructions[load]);
+}
+
+// The address can use only counters and the atoms of outer loops, since the load may belong to
+// another pass. Gives how many bytes of each row the load spans, or 0 if it has no such address.
+static int64_t row_span(const lz_lowering *l, int load, int loop) {
+    const lz_kernel *kernel = l->kernel;
+    const lz_instruction *index = lz_index_in_use(l->layout, load);
+    const int tile = l->layout->spreads[load].tile;
+    int64_t span = tile == LZ_NONE ? 1 : l->layout->tiles.items[tile].span;
+    for (int i = 0; i < index->term_count; i++) {
+        const lz_instruction *atom = &kernel->instructions[index->terms[i].atom];
+        if (l->layout->spreads[index->terms[i].atom].variation == LZ_PERIODIC)
+            span += llabs(index->terms[i].coefficient) * (atom->high - atom->low);
+        else if (atom->code != LZ_IR_VARIABLE && lz_loop_within(kernel->loops, atom->loop, loop))
+            return 0;
+    }
+    return span * size_of(kernel, &kernel->instructions[load]);
+}
+
+// Whether this is a load that moves forwards through a large buffer, and skips no cache line. One
+// in a loop inside the strips must also move far enough in an iteration to be worth it.
+static bool runs_through_memory(const lz_lowering *l, int instruction, int loop) {
     const lz_instruction *in = &l->kernel->instructions[instruction];
-    const lz_spread *how = &l->layout->spreads[instruction];
-    if (in->code != LZ_IR_LOAD || how->variation != LZ_LINEAR || how->level ||
-        l->as.chain_shape.lanes != 1 ||
+    const lz_variation variation = lz_variation_of(l, instruction);
+    if (in->code != LZ_IR_LOAD || (variation != LZ_LINEAR && variation != LZ_PATTERNED) ||
         l->extents[in->buffer] < l->layout->tuning->least_prefetched_bytes)
         return false;
-    const int span = how->tile == LZ_NONE ? 1 : l->layout->tiles.items[how->tile].span;
-    return how->slope > 0 && (how->slope - span) * size_of(l->kernel, in) < 64;
+    const int lanes = l->layout->lanes[loop];
+    const int64_t step = step_of(l, instruction, lanes), span = row_span(l, instruction, loop);
+    return span && step > 0 && step - span < LINE_BYTES &&
+           (loop == lanes || step_of(l, instruction, loop) >= 16 * step);
 }
 
 static int64_t middle_of(const lz_kernel *kernel, int load) {
@@ -38,21 +67,25 @@ static int64_t middle_of(const lz_kernel *kernel, int load) {
 }
 
 // Whether two loads cover nearly the same part of one buffer, as those of a stencil do.
-static bool move_together(const lz_lowering *l, int a, int b) {
+static bool move_together(const lz_lowering *l, int a, int b, int lanes) {
     const lz_instruction *all = l->kernel->instructions, *index = lz_index_of(l->kernel, &all[a]);
-    return all[a].buffer == all[b].buffer && all[a].loop == all[b].loop &&
-           l->layout->spreads[a].slope == l->layout->spreads[b].slope &&
+    return all[a].buffer == all[b].buffer && step_of(l, a, lanes) == step_of(l, b, lanes) &&
            llabs(middle_of(l->kernel, a) - middle_of(l->kernel, b)) <=
-               (index->high - index->low) / 32;
+               (index->high - index->low) / 16;
 }
 
+// Recurses no deeper than the loops nest.
 static void add_streams(const lz_lowering *l, const lz_block *block, streams *found) {
     for (int i = 0; i < block->statements.count; i++) {
-        const int load = block->statements.items[i].instruction;
-        if (block->statements.items[i].action != LZ_COMPUTE || !runs_through_memory(l, load))
+        const lz_statement *statement = &block->statements.items[i];
+        const int load = statement->instruction;
+        if (statement->action == LZ_PASS && lz_is_straight(l, statement->body->loop))
+            add_streams(l, statement->body, found);
+        if (statement->action != LZ_COMPUTE || !runs_through_memory(l, load, found->loop))
             continue;
         int at = 0;
-        while (at < found->count && !move_together(l, found->loads[at], load))
+        while (at < found->count &&
+               !move_together(l, found->loads[at], load, l->layout->lanes[found->loop]))
             at++;
         if (at == found->count && at < MOST_STREAMS)
             found->loads[found->count++] = load;
@@ -91,67 +124,104 @@ static const lz_block *survey_passes(const lz_lowering *l, const lz_block *block
     return busiest;
 }
 
-// The address to prefetch for a load. Its slope is the bytes to fetch for each lane. It lies ahead
-// along the load's own loop if that is inside the strips, along the enclosing loop if `by_rows`,
-// and otherwise along the strip.
-static lz_affine ahead_of(lz_lowering *l, int load, bool by_rows) {
-    const lz_kernel *kernel = l->kernel;
-    const lz_instruction *in = &kernel->instructions[load], *index = lz_index_of(kernel, in);
-    const lz_spread *how = &l->layout->spreads[load];
-    const int lanes = l->layout->lanes[in->loop], size = size_of(kernel, in);
-    const int64_t strip_bytes =
-        lz_lesser(l->layout->strips[lanes].rows, kernel->loops[lanes].extent) * how->slope * size;
-    const int64_t iterations = lz_divide_up(l->layout->tuning->prefetch_distance, strip_bytes);
-    lz_affine at = lz_affine_of(l, index, in->buffer, size);
-    if (in->loop != lanes)
-        at.offset += iterations * size * lz_coefficient_of(kernel, index, in->loop);
-    else if (by_rows)
-        at.offset +=
-            iterations * size * lz_coefficient_of(kernel, index, kernel->loops[lanes].parent);
-    else
-        at.offset +=
-            how->slope == 1 ? l->layout->tuning->prefetch_distance : iterations * strip_bytes;
-    return at;
+// The chains of a loop's body that lie in no inner loop, and have enough work to hide a fetch.
+typedef struct hosts {
+    int chains[LEAST_SHARE]; // operations
+    int64_t works[LEAST_SHARE], work;
+    int count;
+    bool streams_alone; // one chain does all of the strip's work
+} hosts;
+
+static int64_t chain_work(const lz_assembler *as, const lz_operation *op, int64_t rows) {
+    int64_t cost = 0;
+    for (int i = 0; op->code == LZ_DO_CHAIN && i < op->chain.length; i++)
+        cost += lz_stage_cost(&as->stages.items[op->chain.first + i]);
+    return cost ? cost * lz_divide_up(rows * op->shape.lanes, op->chain.block) : 0;
 }
 
-// The load may belong to another pass, so its address can use only loop counters and the atoms of
-// outer loops. A load inside the strips must also move far enough in an iteration to be worth it.
-static bool can_address(const lz_lowering *l, int load) {
-    const lz_instruction *in = &l->kernel->instructions[load], *index = lz_index_of(l->kernel, in);
-    for (int i = 0; i < index->term_count; i++) {
-        const lz_instruction *atom = &l->kernel->instructions[index->terms[i].atom];
-        if (atom->loop == in->loop && atom->code != LZ_IR_VARIABLE)
-            return false;
+static hosts find_hosts(const lz_assembler *as, int start, int64_t rows) {
+    hosts found = {.streams_alone = true};
+    int64_t all = 0;
+    for (int scan = 0; scan < 2; scan++) {
+        for (int i = start, depth = 0; i < as->operations.count; i++) {
+            const lz_operation *op = &as->operations.items[i];
+            depth += (op->code == LZ_DO_LOOP) - (op->code == LZ_DO_REPEAT);
+            const int64_t work = depth ? 0 : chain_work(as, op, rows);
+            all += scan ? 0 : work;
+            found.streams_alone &= op->code <= LZ_DO_BIND || work == all;
+            if (scan && work && work * LEAST_SHARE >= all) {
+                found.chains[found.count] = i;
+                found.work += found.works[found.count++] = work;
+            }
+        }
     }
-    return in->loop == l->layout->lanes[in->loop] ||
-           lz_coefficient_of(l->kernel, index, in->loop) >= l->layout->spreads[load].slope * 16;
+    return found;
+}
+
+// How many bytes ahead of a load's strip lies what is to be fetched. That is along the load's own
+// loop if it is inside the strips, along the enclosing loop if `by_rows`, and otherwise along the
+// strips. A chain that does all the work need not look beyond its own strip.
+static int64_t distance_of(const lz_lowering *l, int load, int loop, int64_t strip_bytes,
+                           bool by_rows, bool alone) {
+    const int64_t least = l->layout->tuning->prefetch_distance;
+    const int64_t iterations = lz_divide_up(least, strip_bytes);
+    if (loop != l->layout->lanes[loop])
+        return iterations * step_of(l, load, loop);
+    if (by_rows)
+        return iterations * step_of(l, load, l->kernel->loops[loop].parent);
+    return alone ? least : iterations * strip_bytes;
+}
+
+// Gives one chain its part of each stream. The operations that compute the addresses are appended.
+static void fetch_in(lz_lowering *l, const streams *found, const hosts *h, int host, int64_t rows,
+                     bool by_rows) {
+    const int lanes = l->layout->lanes[found->loop];
+    const int64_t chain_lanes = rows * l->as.operations.items[h->chains[host]].shape.lanes;
+    int64_t before = 0;
+    for (int i = 0; i < host; i++)
+        before += h->works[i];
+    lz_stage stage = lz_stage_of(LZ_STAGE_PREFETCH, 0, LZ_NONE);
+    for (int i = 0; i < found->count; i++) {
+        const int load = found->loads[i];
+        const lz_instruction *in = &l->kernel->instructions[load];
+        const int64_t step = step_of(l, load, lanes), bytes = rows * step;
+        lz_affine at =
+            lz_affine_of(l, lz_index_in_use(l->layout, load), in->buffer, size_of(l->kernel, in));
+        at.offset += distance_of(l, load, found->loop, bytes, by_rows, h->streams_alone) +
+                     bytes * before / h->work;
+        at.slope =
+            lz_divide_up(bytes * h->works[host] / h->work * LZ_PREFETCH_LANES, chain_lanes) - step;
+        stage.cells[i % LZ_STAGE_CELLS] = lz_sum_cell(l, at);
+        if (i % LZ_STAGE_CELLS == LZ_STAGE_CELLS - 1 || i == found->count - 1) {
+            lz_prepend_stage(&l->as, h->chains[host], stage);
+            stage = lz_stage_of(LZ_STAGE_PREFETCH, 0, LZ_NONE);
+        }
+    }
 }
 
 // Where several passes go over a row, all but the first find it in cache. So the next row is
 // fetched during the busiest.
-void lz_prefetch(lz_lowering *l, const lz_block *block, const lz_block *around) {
-    const lz_loop *loop = &l->kernel->loops[block->loop];
-    if (!l->large || !l->layout->lanes[block->loop] || !l->as.width)
+void lz_prefetch(lz_lowering *l, const lz_block *block, const lz_block *around, int start) {
+    const int lanes = l->layout->lanes[block->loop];
+    if (!l->large || !lanes || l->copies[block->loop] > 1)
         return;
-    streams found = {0};
+    streams found = {.loop = block->loop};
     int passes = 0;
     const lz_block *busiest = survey_passes(l, block, around, &found, &passes);
-    const bool by_rows = passes > 1 && l->layout->lanes[block->loop] == block->loop &&
-                         loop->extent * 4 <= l->layout->tuning->longest_prefetched_row;
+    const int64_t extent = l->kernel->loops[lanes].extent;
+    const bool by_rows =
+        passes > 1 && lanes == block->loop &&
+        extent * lz_widest_row(l->layout, lanes) <= l->layout->tuning->longest_prefetched_row / 4;
     if (by_rows && block != busiest)
         return;
     if (!by_rows) {
         found.count = 0;
         add_streams(l, block, &found);
     }
-    lz_stage stage = lz_stage_of(LZ_STAGE_PREFETCH, 0, LZ_NONE);
-    for (int i = 0, cells = 0; i < found.count; i++) {
-        if (can_address(l, found.loads[i]))
-            stage.cells[cells++] = lz_sum_cell(l, ahead_of(l, found.loads[i], by_rows));
-        if (cells == LZ_STAGE_CELLS || (cells && i == found.count - 1)) {
-            lz_prepend_stage(&l->as, stage);
-            stage = lz_stage_of(LZ_STAGE_PREFETCH, 0, LZ_NONE);
-            cells = 0;
-        }
-    }
+    const int64_t rows = lz_lesser(l->layout->strips[lanes].rows, extent);
+    const hosts h = find_hosts(&l->as, start, rows);
+    const int end = l->as.operations.count;
+    for (int host = 0; host < h.count; host++)
+        fetch_in(l, &found, &h, host, rows, by_rows);
+    lz_move_operations(&l->as, end, start);
 }

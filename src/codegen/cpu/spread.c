@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 static lz_spread spread(lz_variation variation, int64_t slope) {
-    return (lz_spread){variation, slope, LZ_NONE, 0};
+    return (lz_spread){variation, slope, LZ_NONE, 0, false};
 }
 
 static lz_spread of_index(const lz_lane_layout *layout, const lz_instruction *in) {
@@ -182,6 +182,19 @@ static int level_of(const lz_lane_layout *layout, const lz_instruction *in) {
     for (int k = 0, input; (input = lz_input(in, k)) != LZ_NONE; k++)
         level = (int)lz_larger(level, layout->spreads[input].level);
     return level;
+}
+
+static void try_unclamping(lz_lane_layout *layout, int load, int lanes) {
+    lz_spread *how = &layout->spreads[load];
+    if (how->level ? how->variation == LZ_LINEAR : how->variation != LZ_PIECEWISE)
+        return;
+    const lz_instruction *index = lz_unclamp(layout, load);
+    if (!index)
+        return;
+    const lz_spread free =
+        how->level ? of_flat_index(layout, index, lanes, how->level) : of_index(layout, index);
+    if (free.variation == LZ_LINEAR && free.slope == 1)
+        *how = (lz_spread){LZ_LINEAR, 1, LZ_NONE, how->level, true};
 }
 
 static void find_levels(lz_lane_layout *layout, int lanes) {
@@ -393,6 +406,8 @@ void lz_spread_along(lz_lane_layout *layout, int loop) {
         layout->spreads[i].level = level;
         if (layout->spreads[i].variation == LZ_PERIODIC)
             lz_tabulate(layout, i);
+        if (in->code == LZ_IR_LOAD)
+            try_unclamping(layout, i, loop);
         if (could_tile(in, layout->spreads[i]))
             join_tile(layout, first_tile, i);
     }

@@ -78,6 +78,12 @@ bool lz_row_commutes(int row) {
     return op < LZ_OP_COUNT && (lz_ops[op].traits & LZ_COMMUTES);
 }
 
+int lz_stage_cost(const lz_stage *stage) {
+    if (stage->role == LZ_STAGE_ARITHMETIC && arithmetic[stage->row].key < LZ_OP_COUNT)
+        return lz_ops[arithmetic[stage->row].key].cost;
+    return stage->role == LZ_STAGE_CALL ? lz_ops[LZ_OP_LOG].cost : stage->role != LZ_STAGE_SAVE;
+}
+
 const char *lz_row_name(const lz_stage *stage) {
     switch (stage->role) {
     case LZ_STAGE_ARITHMETIC: return arithmetic[stage->row].name;

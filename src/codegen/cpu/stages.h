@@ -15,6 +15,8 @@
 
 enum { LZ_BLOCK_VECTORS = 8, LZ_STAGE_CELLS = 5 };
 
+enum { LZ_PREFETCH_LANES = 256 };
+
 // A vectorised array loop takes a multiple of this many lanes.
 enum { LZ_LEAST_CALL_LANES = 16 };
 
@@ -47,7 +49,9 @@ typedef enum lz_role {
     LZ_STAGE_LEAD,
     // [result, function, a, b] Calls an array loop and holds its result. If it is unary, b is a.
     LZ_STAGE_CALL,
-    // [up to five addresses] Prefetches memory that later blocks will load.
+    // [up to five addresses] Prefetches memory that later blocks will load. A slope here is the
+    // bytes
+    // for each LZ_PREFETCH_LANES lanes.
     LZ_STAGE_PREFETCH,
 } lz_role;
 
@@ -253,6 +257,9 @@ int lz_combining_row(lz_combiner combine, lz_dtype dtype);
 
 // Whether an arithmetic row's x and y may be swapped.
 bool lz_row_commutes(int row);
+
+// Roughly, in additions.
+int lz_stage_cost(const lz_stage *stage);
 
 // The name of the stage's row, or "" for a role that has none.
 const char *lz_row_name(const lz_stage *stage);

@@ -29,8 +29,10 @@ typedef enum lz_code {
     LZ_IR_VARIABLE,  // the counter of its loop
     LZ_IR_QUOTIENT,  // index a, which is never negative, / `divisor`
     LZ_IR_REMAINDER, // index a, which is never negative, % `divisor`
-    LZ_IR_CLAMP,     // index a, clamped to [low, high]
-    LZ_IR_LOADED,    // int64 value a, clamped to [low, high]
+    // Index a, clamped to [low, high]. Where that changes it, a `where` discards all that follows
+    // from it, so only a guard could tell what is loaded there.
+    LZ_IR_CLAMP,
+    LZ_IR_LOADED, // int64 value a, clamped to [low, high]
 
     LZ_IR_INDEX, // `offset` plus its terms
 

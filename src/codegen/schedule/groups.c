@@ -221,7 +221,6 @@ static bool is_stored_for_others(const lz_planner *planner, const lz_node_plan *
     case LZ_STORED_MANY_PIECES:
     case LZ_STORED_NESTED:
     case LZ_STORED_ON_REQUEST:
-    case LZ_STORED_SCATTERED_ROWS:
     case LZ_STORED_SNAPSHOT: return false;
     default:
         return plan->first_output != LZ_NONE || plan->level_for_calls ||

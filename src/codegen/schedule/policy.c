@@ -24,7 +24,6 @@ const char *lz_reason_text(lz_reason reason) {
     case LZ_STORED_REPEATED_WORK: return "its readers would repeat costly work";
     case LZ_STORED_REPEATED_READS: return "its readers would each read all that it is made from";
     case LZ_STORED_FREES_MEMORY: return "it would keep many temporaries alive";
-    case LZ_STORED_SCATTERED_ROWS: return "its reader would wait for each of its rows in turn";
     case LZ_STORED_FEW_ITERATIONS:
         return "it feeds a long pass, with too few rows to occupy the machine";
     case LZ_STORED_NESTED: return "it is a reduction nested too deeply in others";
@@ -124,9 +123,7 @@ static lz_reason judge_costs(lz_planner *planner, const lz_node *node) {
     if (lz_saves_work(planner, node))
         return lz_plan_of(planner, node)->work.reductions ? LZ_STORED_REPEATED_REDUCTION
                                                           : LZ_STORED_REPEATED_WORK;
-    if (lz_saves_reads(planner, node))
-        return LZ_STORED_REPEATED_READS;
-    return lz_waits_for_rows(planner, node) ? LZ_STORED_SCATTERED_ROWS : LZ_FUSED;
+    return lz_saves_reads(planner, node) ? LZ_STORED_REPEATED_READS : LZ_FUSED;
 }
 
 lz_reason lz_reason_to_store(lz_planner *planner, const lz_node *node) {

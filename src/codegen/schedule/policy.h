@@ -29,9 +29,6 @@ void lz_measure_work(lz_planner *planner, const lz_node *node);
 // Whether storing a node takes less work than evaluating it for each demand.
 bool lz_saves_work(lz_planner *planner, const lz_node *node);
 
-// Whether a reduction on the CPU would wait for the rows of a gather one at a time.
-bool lz_waits_for_rows(const lz_planner *planner, const lz_node *node);
-
 // reads.c
 
 // Fills in the arrays that a node reads, given its operands'. It may have an operand stored.

@@ -250,21 +250,3 @@ bool lz_saves_work(lz_planner *planner, const lz_node *node) {
     return extra >= evaluations * (double)least &&
            extra - MARGIN * size * work_to_store(planner, node) >= (double)tuning->kernel_work;
 }
-
-// Shorter rows get their lanes across the rows, so their cache misses overlap as they do in a
-// kernel that only gathers. Longer ones are not worth copying.
-bool lz_waits_for_rows(const lz_planner *planner, const lz_node *node) {
-    const lz_scheduler_tuning *tuning = planner->tuning;
-    const lz_node_plan *plan = lz_plan_of(planner, node);
-    if (node->op != LZ_OP_GATHER || planner->request->target.gpu || plan->first_demand == LZ_NONE)
-        return false;
-    const lz_demand *demand = &planner->demands.items[plan->first_demand];
-    const lz_loop *loop = &planner->draft.loops.items[demand->loop];
-    const int64_t run = gathered_run(node);
-    return run > tuning->short_axis && run <= tuning->short_gathered_row &&
-           loop->depth >= demand->use.pass_depth && loop->trips >= node->size &&
-           lz_at(&planner->draft, demand->index[node->rank - 1])->loop != demand->loop &&
-           lz_bytes_in(lz_under_views(planner, node->operands[0])) >=
-               tuning->uncached_table_bytes &&
-           lz_bytes_in(node) <= planner->roomy_bytes;
-}

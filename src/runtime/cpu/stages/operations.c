@@ -114,13 +114,26 @@ static lz_cell packed(const task *t, const lz_operation *op, lz_cell elements) {
     return copy;
 }
 
+// Copies those of the contiguous elements that lie within the bounds, and clears the other lanes.
+static lz_cell clipped(const task *t, const lz_operation *op, int64_t start) {
+    const int64_t bytes = lanes_of(t, op) * op->size;
+    const int64_t first = lz_larger(start, op->bounds.start);
+    const int64_t end = lz_lesser(start + bytes, op->bounds.end);
+    char *const copy = memset(t->cells[op->a].address, 0, (size_t)bytes);
+    if (first < end)
+        memcpy(copy + (first - start), t->cells[op->b].address + first, (size_t)(end - first));
+    return (lz_cell){.address = copy, .slope = op->size};
+}
+
 static inline lz_cell bind(const task *t, const lz_operation *op) {
     const lz_cell elements = t->cells[op->c] = evaluate(t->cells, &op->at);
-    const int64_t excess = -lanes_of(t, op) & (block_of(t, op->size) - 1);
-    const int64_t end =
-        elements.index - t->cells[op->b].index + (lanes_of(t, op) + excess) * op->size;
-    return elements.slope == op->size && (!excess || end <= op->limit) ? elements
-                                                                       : packed(t, op, elements);
+    const int64_t lanes = lanes_of(t, op), excess = -lanes & (block_of(t, op->size) - 1);
+    const int64_t start = elements.index - t->cells[op->b].index;
+    const bool inside =
+        start >= op->bounds.start && start + (lanes + excess) * op->size <= op->bounds.end;
+    if (elements.slope == op->size && (inside || !(excess || op->bounds.may_stray)))
+        return elements;
+    return op->bounds.may_stray ? clipped(t, op, start) : packed(t, op, elements);
 }
 
 // Runs the body of an LZ_DO_PIECES. Gives the piece's address, and shortens *piece to its length.
