@@ -1,6 +1,5 @@
 """Time the beamformer example beside the same pipeline in NumPy, on one recording, on the CPU."""
 
-import os
 import pathlib
 import statistics
 import subprocess
@@ -8,12 +7,8 @@ import sys
 import tempfile
 import time
 
-# Some machines pin OpenBLAS to an old processor's kernels, which would slow NumPy down.
-for setting in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
-    os.environ.pop(setting, None)
-
-import numpy as np  # noqa: E402
-import numpy.typing as npt  # noqa: E402
+import numpy as np
+import numpy.typing as npt
 
 EXAMPLE = pathlib.Path(__file__).parent.parent / "build/examples/beamformer/beamformer"
 FRAMES, SENSORS, SNAPSHOTS, ANGLES, ROUNDS = 200, 64, 256, 3601, 25
