@@ -13,12 +13,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+from peers_lib import workloads
+
 ROOT = Path(__file__).resolve().parent.parent
 PACKAGES = {
-    "numpy": ["numpy>=2.1", "scipy"],
+    "numpy": ["numpy>=2.1", "scipy", "ml_dtypes"],
     "numexpr": ["numexpr"],
     "jax": ["jax"],
     "torch": ["torch"],
+    "torch-eager": ["torch"],
     "cupy": ["cupy-cuda13x"],
 }
 DEFAULT_PEERS = {"cpu": "numpy,numexpr,jax,torch", "cuda": "cupy,jax,torch"}
@@ -27,6 +30,10 @@ DEFAULT_PEERS = {"cpu": "numpy,numexpr,jax,torch", "cuda": "cupy,jax,torch"}
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", type=Path, help="default: bench/workloads/*.lz")
+    parser.add_argument(
+        "--everyday", action="store_true", help="race bench/everyday.toml, with eager PyTorch too"
+    )
+    parser.add_argument("--only", help="some names of workloads, or of their groups")
     parser.add_argument("--lazuli", type=Path, default=ROOT / "build/lazuli", help="the command")
     parser.add_argument("--device", choices=DEFAULT_PEERS, default="cpu")
     parser.add_argument("--peers", help=f"some of {','.join(PACKAGES)}")
@@ -35,20 +42,28 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--seconds", type=float, default=1e9, help="start no workload after this")
     parser.add_argument("--no-install", action="store_true", help="leave out missing peers")
     options = parser.parse_args()
-    options.peers = (options.peers or DEFAULT_PEERS[options.device]).split(",")
+    default_peers = DEFAULT_PEERS[options.device]
+    if options.everyday:
+        options.workloads.append(ROOT / "bench/everyday.toml")
+        default_peers += ",torch-eager"
+    options.peers = (options.peers or default_peers).split(",")
+    options.only = set(options.only.split(",")) if options.only else set()
     options.workloads = options.workloads or sorted(ROOT.glob("bench/workloads/*.lz"))
     if unknown := set(options.peers) - set(PACKAGES):
         parser.error(f"unknown peer: {', '.join(unknown)}")
     if options.shrink < 1:
         parser.error("--shrink takes a whole number from 1 up")
+    if options.shrink > 1 and any(path.suffix == ".toml" for path in options.workloads):
+        parser.error("--shrink takes only .lz files, since these formulas depend on their lengths")
     for path in [options.lazuli, *options.workloads]:
         if not path.is_file():
             parser.error(f"{path} does not exist")
     return options
 
 
-def installed(*modules: str) -> bool:
-    return all(importlib.util.find_spec(module) for module in modules)
+def installed(*names: str) -> bool:
+    """Whether these modules or peers are there. A peer's module is its name up to any hyphen."""
+    return all(importlib.util.find_spec(name.partition("-")[0]) for name in names)
 
 
 def restart_in_own_environment(peers: list[str], device: str) -> None:
@@ -65,10 +80,14 @@ def restart_in_own_environment(peers: list[str], device: str) -> None:
 
 def main() -> int:
     options = parse_options()
-    if not options.no_install and not installed("numpy", "scipy", *options.peers):
+    chosen = workloads.read(options.workloads, options.shrink, options.only)
+    checkers = ["numpy", "scipy"]
+    if any(workload.takes("bfloat16") for workload in chosen):
+        checkers.append("ml_dtypes")
+    if not options.no_install and not installed(*checkers, *options.peers):
         restart_in_own_environment(options.peers, options.device)
-    if not installed("numpy", "scipy"):
-        sys.exit("NumPy and SciPy are needed, to check the answers")
+    if not installed(*checkers):
+        sys.exit(f"these are needed, to check the answers: {', '.join(checkers)}")
     peers = [peer for peer in options.peers if installed(peer)]
     if not peers:
         sys.exit(f"none of the peers is installed: {', '.join(options.peers)}")
@@ -76,8 +95,7 @@ def main() -> int:
     # These need NumPy, which may only now be there.
     from peers_lib import contest, report
 
-    workloads = [contest.read_workload(path, options.shrink) for path in options.workloads]
-    results = contest.run(workloads, peers, options.lazuli, options.device, options.seconds)
+    results = contest.run(chosen, peers, options.lazuli, options.device, options.seconds)
     print(report.table(results))
     if options.chart:
         options.chart.write_text(report.chart(results))

@@ -4,7 +4,6 @@ import importlib
 import json
 import multiprocessing
 import os
-import re
 import statistics
 import subprocess
 import sys
@@ -20,16 +19,10 @@ from typing import Any
 import numpy as np
 
 from . import engines
+from .workloads import Input, Workload
 
 # As in `lazuli bench`.
 SECONDS_A_BATCH, SECONDS_A_PLAN, LEAST_SAMPLES = 2e-3, 0.5, 3
-
-
-@dataclass
-class Workload:
-    name: str
-    program: str
-    inputs: dict[str, str]
 
 
 @dataclass
@@ -45,32 +38,49 @@ class Results:
     rows: dict[str, dict[str, Outcome]]  # by workload, then by peer or "lazuli"
 
 
-def read_workload(path: Path, shrink: int) -> Workload:
-    def shrunk(length: re.Match[str]) -> str:
-        return str(max(int(length[0]) // shrink, 1))
+def draw(spec: Input, generator: np.random.Generator) -> Any:
+    """Random values. A .npy file cannot hold bfloat16, so those are given as their bits."""
+    if "int" in spec.dtype:
+        limits = np.iinfo(spec.dtype)
+        low, high = (0, spec.bound) if spec.bound else (limits.min, limits.max + 1)
+        return generator.integers(low, high, spec.shape, np.dtype(spec.dtype))
+    values: Any = generator.uniform(0.1, 1.1, spec.shape)
+    if "complex" in spec.dtype:
+        values = values + 1j * generator.uniform(0.1, 1.1, spec.shape)
+    if spec.dtype == "bfloat16":
+        return values.astype(engines.bfloat16()).view(np.uint16)
+    return values.astype(spec.dtype)
 
-    text = re.sub(r"(?<=[\[(, ])\d{4,}(?=[\]),])", shrunk, path.read_text("utf-8-sig"))
-    line = re.search(r"# inputs:(.*)", text)
-    if not line:
-        sys.exit(f"{path} has no line '# inputs: name=INPUT ...'")
-    inputs = dict(word.split("=", 1) for word in line[1].split())
-    return Workload(path.stem, re.sub(r"#.*", "", text), inputs)
+
+def load_inputs(workload: Workload, folder: Path) -> engines.Inputs:
+    inputs = {}
+    for name, spec in workload.inputs.items():
+        array = np.load(folder / f"{name}.npy")
+        inputs[name] = array.view(engines.bfloat16()) if spec.dtype == "bfloat16" else array
+    return inputs
 
 
 def save_data(workload: Workload, folder: Path) -> int:
     """Saves the inputs and NumPy's results, and returns how many results there are."""
-    generator, inputs = np.random.default_rng(0), {}
+    generator = np.random.default_rng(0)
     for name, spec in workload.inputs.items():
-        dtype, shape = spec[: spec.index("[")], json.loads(spec[spec.index("[") :])
-        values = generator.uniform(0.1, 1.1, shape)
-        if "complex" in dtype:
-            values = values + 1j * generator.uniform(0.1, 1.1, shape)
-        inputs[name] = values.astype(dtype)
-        np.save(folder / f"{name}.npy", inputs[name])
-    results = engines.with_numpy(workload.program, inputs, "cpu")()
+        np.save(folder / f"{name}.npy", draw(spec, generator))
+    call = engines.with_numpy(workload.program_for("numpy"), load_inputs(workload, folder), "cpu")
+    results = call()
     for i, result in enumerate(results):
-        np.save(folder / f"expected-{i}.npy", result)
+        np.save(folder / f"expected-{i}.npy", engines.to_numpy(result))
     return len(results)
+
+
+def tolerance(workload: Workload, dtype: Any) -> float:
+    """How far a result may be from NumPy's, as a share of its largest element."""
+    if workload.takes("bfloat16"):
+        return 3e-2
+    if workload.takes("float16"):
+        return 4e-3
+    if "uniform" in workload.program:  # each engine has its own generator
+        return 1e-2
+    return 1e-3 if np.finfo(dtype).bits <= 32 else 1e-9
 
 
 def is_right(workload: Workload, folder: Path, results: Sequence[Any]) -> bool:
@@ -81,10 +91,8 @@ def is_right(workload: Workload, folder: Path, results: Sequence[Any]) -> bool:
         if expected.dtype.kind not in "fc":
             right = np.mean(result != expected) <= 1e-4  # near ties may fall either way
         else:
-            tolerance = 1e-3 if np.finfo(expected.dtype).bits <= 32 else 1e-9
-            if "uniform" in workload.program:  # each engine has its own generator
-                tolerance = 1e-2
-            right = np.abs(result - expected).max() <= tolerance * np.abs(expected).max()
+            allowed = tolerance(workload, expected.dtype) * np.abs(expected).max()
+            right = np.abs(result - expected).max() <= allowed
         if not right:
             return False
     return True
@@ -110,9 +118,9 @@ def median_seconds(call: engines.Call, peer: str, device: str) -> float:
 
 
 def time_peer(peer: str, workload: Workload, folder: Path, device: str) -> Outcome:
-    inputs = {name: np.load(folder / f"{name}.npy") for name in workload.inputs}
+    inputs = load_inputs(workload, folder)
     try:
-        call = engines.ENGINES[peer](workload.program, inputs, device)
+        call = engines.ENGINES[peer](workload.program_for(peer), inputs, device)
         if not is_right(workload, folder, [engines.to_numpy(result) for result in call()]):
             return Outcome(fault="wrong")
         return Outcome(median_seconds(call, peer, device))
@@ -121,25 +129,38 @@ def time_peer(peer: str, workload: Workload, folder: Path, device: str) -> Outco
         return Outcome(fault="cannot")
 
 
+def programs_for_lazuli(workload: Workload, count: int) -> tuple[str, str]:
+    """The program to time, and one with the same results in dtypes that a .npy file can hold."""
+    if not workload.takes("bfloat16"):
+        return workload.program, workload.program
+    names = [name for name, spec in workload.inputs.items() if spec.dtype == "bfloat16"]
+    *statements, results = workload.program.strip().splitlines()
+    start = "\n".join([*(f"{name} = {name}.view(bfloat16)" for name in names), *statements])
+    widened = ", ".join(f"astype(results[{i}], float32)" for i in range(count))
+    return f"{start}\n{results}", f"{start}\nresults = [{results}]\n{widened}"
+
+
 def time_lazuli(
     command: Path, workload: Workload, folder: Path, device: str, count: int
 ) -> Outcome:
     inputs = [f"{name}={folder / name}.npy" for name in workload.inputs]
-    common = ["--device", device, workload.program, *inputs]
+    timed, checked = programs_for_lazuli(workload, count)
     paths = [folder / f"result-{i}.npy" for i in range(count)]
     outputs = [word for path in paths for word in ("-o", str(path))]
     try:
-        subprocess.check_call([command, "eval", *common, *outputs])
+        subprocess.check_call([command, "eval", "--device", device, checked, *inputs, *outputs])
         if not is_right(workload, folder, [np.load(path) for path in paths]):
             return Outcome(fault="wrong")
-        report = json.loads(subprocess.check_output([command, "bench", "--json", *common]))
+        report = subprocess.check_output(
+            [command, "bench", "--json", "--device", device, timed, *inputs]
+        )
     except subprocess.CalledProcessError:
         return Outcome(fault="cannot")
-    return Outcome(report["fused"]["seconds"])
+    return Outcome(json.loads(report)["fused"]["seconds"])
 
 
 def version_of(peer: str) -> str:
-    return f"{peer} {importlib.import_module(peer).__version__}"
+    return f"{peer} {importlib.import_module(peer.partition('-')[0]).__version__}"
 
 
 def start_workers(peers: list[str], stack: ExitStack) -> tuple[list[ProcessPoolExecutor], str]:

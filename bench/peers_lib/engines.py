@@ -25,6 +25,12 @@ ENVIRONMENT = {
 }
 
 
+def bfloat16() -> Any:
+    import ml_dtypes
+
+    return ml_dtypes.bfloat16
+
+
 def define(program: str, inputs: Inputs, library: Any, **names: Any) -> Any:
     """The program as a Python function of its inputs, over a library's names and these others."""
     program = re.sub(r"(\w+)\.H\b", r"conj(\1.mT)", program)
@@ -42,14 +48,16 @@ def with_numpy(program: str, inputs: Inputs, device: str) -> Call:
     def uniform(shape: tuple[int, ...], seed: int, dtype: Any) -> Any:
         return np.random.default_rng(seed).random(shape, dtype)
 
-    function = define(program, inputs, np, erf=erf, uniform=uniform)
+    windows = np.lib.stride_tricks.sliding_window_view
+    function = define(program, inputs, np, erf=erf, uniform=uniform, sliding_window_view=windows)
     return lambda: function(*inputs.values())
 
 
 class Formula:
     """Writes arithmetic down as one numexpr expression, with arrays and floats as operands."""
 
-    FUNCTIONS = ("abs", "conj", "cos", "exp", "log", "sin", "sqrt", "tan", "tanh")
+    FUNCTIONS = ("abs", "conj", "exp", "expm1", "log", "log2", "log10", "sqrt")
+    INVERTIBLE = ("cos", "cosh", "sin", "sinh", "tan", "tanh")
     OPERATORS = {"add": "+", "sub": "-", "mul": "*", "truediv": "/", "pow": "**", "gt": ">"}
 
     def __init__(self, text: str, operands: Inputs) -> None:
@@ -96,7 +104,12 @@ def with_numexpr(program: str, inputs: Inputs, device: str) -> Call:
     import numexpr
 
     names = {name: numexpr_function(name + "({})") for name in Formula.FUNCTIONS}
-    names["asin"] = numexpr_function("arcsin({})")
+    for name in Formula.INVERTIBLE:
+        names[name] = numexpr_function(name + "({})")
+        names["a" + name] = numexpr_function("arc" + name + "({})")
+    names["atan2"] = numexpr_function("arctan2({}, {})")
+    for name in ("hypot", "maximum", "minimum"):
+        names[name] = numexpr_function(name + "({}, {})")
     names["where"] = numexpr_function("where({}, {}, {})")
     names["clip"] = numexpr_function("where({0} < {1}, {1}, where({0} > {2}, {2}, {0}))")
     operands = dict(inputs)
@@ -119,13 +132,49 @@ def with_jax(program: str, inputs: Inputs, device: str) -> Call:
             return jax.random.uniform(jax.random.fold_in(key, seed), shape, dtype)
 
         erf = jax.scipy.special.erf
-        return define(program, inputs, jax.numpy, erf=erf, uniform=uniform)(*arrays)
+        return define(program, inputs, jax.numpy, erf=erf, lax=jax.lax, uniform=uniform)(*arrays)
 
     arguments = [jax.random.key(0), *map(jax.device_put, inputs.values())]
     compiled = jax.jit(traced).lower(*arguments).compile()
     if device == "cuda":
         return lambda: compiled(*arguments)
     return lambda: jax.block_until_ready(compiled(*arguments))
+
+
+def define_in_torch(program: str, inputs: Inputs, device: str) -> tuple[Any, list[Any]]:
+    """The program as a function, and its inputs as tensors."""
+    import torch
+
+    def maximum(a: Any, b: Any) -> Any:
+        return torch.maximum(a, b) if torch.is_tensor(b) else torch.clamp(a, min=b)
+
+    def pad(x: Any, widths: Sequence[tuple[int, int]]) -> Any:
+        return torch.nn.functional.pad(x, sum(reversed(widths), ()))
+
+    def tensor(array: Any) -> Any:
+        if array.dtype.name == "bfloat16":
+            return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
+        return torch.from_numpy(array)
+
+    function = define(
+        program,
+        inputs,
+        torch,
+        max=torch.amax,
+        min=torch.amin,
+        maximum=maximum,
+        pad=pad,
+        range=range,
+        copy=torch.clone,
+        permute_dims=torch.permute,
+        repeat=lambda x, count, axis: torch.repeat_interleave(x, count, axis),
+        astype=lambda x, dtype: x.to(dtype),
+        arange=lambda stop, dtype: torch.arange(stop, dtype=dtype, device=device),
+        eye=lambda rows, dtype: torch.eye(rows, dtype=dtype, device=device),
+        ones=lambda shape, dtype: torch.ones(shape, dtype=dtype, device=device),
+        uniform=lambda shape, seed, dtype: torch.rand(shape, dtype=dtype, device=device),
+    )
+    return function, [tensor(array).to(device).clone() for array in inputs.values()]
 
 
 def with_torch(program: str, inputs: Inputs, device: str) -> Call:
@@ -135,20 +184,14 @@ def with_torch(program: str, inputs: Inputs, device: str) -> Call:
     for library in Path(sys.prefix).glob("lib/libsleef.so.?"):
         ctypes.CDLL(str(library), ctypes.RTLD_GLOBAL)
     torch.compiler.reset()
-    function = define(
-        program,
-        inputs,
-        torch,
-        max=torch.amax,
-        min=torch.amin,
-        astype=lambda x, dtype: x.to(dtype),
-        eye=lambda rows, dtype: torch.eye(rows, dtype=dtype, device=device),
-        ones=lambda shape, dtype: torch.ones(shape, dtype=dtype, device=device),
-        uniform=lambda shape, seed, dtype: torch.rand(shape, dtype=dtype, device=device),
-    )
+    function, tensors = define_in_torch(program, inputs, device)
     compiled = torch.compile(function, dynamic=False)
-    tensors = [torch.from_numpy(array).to(device).clone() for array in inputs.values()]
     return lambda: compiled(*tensors)
+
+
+def with_eager_torch(program: str, inputs: Inputs, device: str) -> Call:
+    function, tensors = define_in_torch(program, inputs, device)
+    return lambda: function(*tensors)
 
 
 def with_cupy(program: str, inputs: Inputs, device: str) -> Call:
@@ -170,19 +213,22 @@ def with_cupy(program: str, inputs: Inputs, device: str) -> Call:
 
 
 def wait_for_gpu(peer: str, results: Sequence[Any]) -> None:
-    module = sys.modules[peer]
     if peer == "jax":
-        module.block_until_ready(results)
-    elif peer == "torch":
-        module.cuda.synchronize()
+        sys.modules["jax"].block_until_ready(results)
     elif peer == "cupy":
-        module.cuda.runtime.deviceSynchronize()
+        sys.modules["cupy"].cuda.runtime.deviceSynchronize()
+    elif peer.startswith("torch"):
+        sys.modules["torch"].cuda.synchronize()
 
 
 def to_numpy(result: Any) -> Any:
+    """NumPy has no bfloat16 of its own, so that becomes float32."""
+    is_bfloat16 = "bfloat16" in str(result.dtype)
     if hasattr(result, "numpy"):
-        return result.numpy(force=True)
-    return result.get() if hasattr(result, "get") else np.asarray(result)
+        return (result.float() if is_bfloat16 else result).numpy(force=True)
+    if hasattr(result, "get"):
+        return result.get()
+    return np.asarray(result, np.float32 if is_bfloat16 else None)
 
 
 ENGINES = {
@@ -190,5 +236,6 @@ ENGINES = {
     "numexpr": with_numexpr,
     "jax": with_jax,
     "torch": with_torch,
+    "torch-eager": with_eager_torch,
     "cupy": with_cupy,
 }

@@ -6,12 +6,22 @@ from html import escape
 
 from .contest import Outcome, Results
 
-TITLES = {"numpy": "NumPy", "jax": "JAX", "torch": "torch.compile", "cupy": "CuPy"}
+# In the geometric mean no ratio counts for more than this, so that a few large wins hide no losses.
+MOST_CREDIT = 4
+
+TITLES = {
+    "numpy": "NumPy",
+    "jax": "JAX",
+    "torch": "torch.compile",
+    "torch-eager": "eager PyTorch",
+    "cupy": "CuPy",
+}
 COLOURS = {
     "numpy": "#767676",
     "numexpr": "#009e73",
     "jax": "#e69f00",
     "torch": "#cc3311",
+    "torch-eager": "#ee99aa",
     "cupy": "#aa4499",
 }
 
@@ -36,6 +46,18 @@ def milliseconds(outcome: Outcome) -> str:
     return f"{value:.{max(2 - math.floor(math.log10(value)), 0)}f}"
 
 
+def summary(lead: dict[str, float]) -> str:
+    least, most = min(lead, key=lead.__getitem__), max(lead, key=lead.__getitem__)
+    limited = statistics.geometric_mean(min(ratio, MOST_CREDIT) for ratio in lead.values())
+    return (
+        f"Best peer over lazuli, on {len(lead)} workload{'s' * (len(lead) > 1)}:\n\n"
+        f"- The median is {statistics.median(lead.values()):.2f}.\n"
+        f"- The range is {lead[least]:.2f} ({least}) to {lead[most]:.2f} ({most}).\n"
+        f"- The geometric mean is {limited:.2f} with no ratio counting for more than "
+        f"{MOST_CREDIT}, and {statistics.geometric_mean(lead.values()):.2f} without that limit."
+    )
+
+
 def table(results: Results) -> str:
     engines, lead = [*results.peers, "lazuli"], leads(results)
     lines = [
@@ -46,11 +68,7 @@ def table(results: Results) -> str:
         times = [milliseconds(row[engine]) for engine in engines]
         lines.append([name, *times, f"{lead[name]:.2f}" if name in lead else ""])
     text = f"```\n{results.setting}\n```\n\n" + "\n".join(f"| {' | '.join(c)} |" for c in lines)
-    if lead:
-        mean, least = statistics.geometric_mean(lead.values()), min(lead, key=lead.__getitem__)
-        text += f"\n\nBest peer over lazuli: {mean:.2f} by geometric mean, "
-        text += f"and {lead[least]:.2f} at the least ({least})."
-    return text
+    return f"{text}\n\n{summary(lead)}" if lead else text
 
 
 def chart(results: Results) -> str:
