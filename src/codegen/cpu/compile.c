@@ -59,6 +59,7 @@ static lz_location recall(lz_lowering *l, int instruction) {
     if (lz_variation_of(l, instruction) != LZ_UNIFORM)
         return (lz_location){lz_sum_cell(l, kept_address(l, instruction)), width, false};
     const lz_location scalar = lz_scalar_result(&l->as, width);
+    lz_close_chain(&l->as); // which may be the one that keeps it, if the loop is unrolled
     lz_operation *fetch = lz_add_operation(&l->as, LZ_DO_FETCH, scalar.cell);
     fetch->at = kept_address(l, instruction);
     fetch->dtype = width == 8 ? LZ_UINT64 : LZ_UINT32;
