@@ -8,6 +8,8 @@
 
 #include <stdlib.h>
 
+static const lz_bounds NOTHING = {INT64_MAX, INT64_MIN, false};
+
 static lz_dtype dtype_of(const lz_lowering *l, const lz_instruction *access) {
     return l->kernel->buffers[access->buffer].dtype;
 }
@@ -31,15 +33,18 @@ static void measure_buffers(lz_lowering *l) {
             continue;
         const lz_instruction *index = lz_index_of(kernel, in);
         const int64_t size = size_of(l, in);
-        const int64_t touched = lz_lesser(index->high - index->low + 1,
-                                          lz_capped_product(kernel->loops[in->loop].trips, 2));
-        l->extents[in->buffer] = lz_larger(l->extents[in->buffer], touched * size);
+        lz_bounds *span = &l->readable[in->buffer];
+        span->start = lz_lesser(span->start, index->low * size);
+        span->end = lz_larger(span->end, (index->high + 1) * size);
+        l->extents[in->buffer] = lz_capped_sum(
+            l->extents[in->buffer], lz_capped_product(kernel->loops[in->loop].trips, size));
+    }
+    for (int i = 0; i < kernel->buffer_count; i++) {
+        l->extents[i] =
+            l->extents[i] ? lz_lesser(l->extents[i], l->readable[i].end - l->readable[i].start) : 0;
         // Reading past the end of a strip would race with another thread if the buffer is written.
-        lz_bounds *readable = &l->readable[in->buffer];
-        if (!kernel->buffers[in->buffer].written) {
-            readable->start = lz_lesser(readable->start, index->low * size);
-            readable->end = lz_larger(readable->end, (index->high + 1) * size);
-        }
+        if (kernel->buffers[i].written)
+            l->readable[i] = NOTHING;
     }
 }
 
@@ -60,13 +65,21 @@ void lz_prepare_accesses(lz_lowering *l) {
     l->extents = LZ_NEW(as->arena, int64_t, buffers);
     for (int i = 0; i < buffers; i++) {
         lz_new_cell(as, (lz_cell_origin){.kind = LZ_CELL_BUFFER, .number = i});
-        l->readable[i] = (lz_bounds){INT64_MAX, INT64_MIN, false};
+        l->readable[i] = NOTHING;
     }
     measure_buffers(l);
     int64_t bytes = 0;
     for (int i = 0; i < buffers; i++)
         bytes = lz_capped_sum(bytes, l->extents[i]);
     l->large = bytes > l->layout->tuning->cache_bytes;
+
+    for (int i = 0; i < l->kernel->instruction_count; i++) {
+        const lz_instruction *in = &l->kernel->instructions[i];
+        if (in->code != LZ_IR_STORE)
+            continue;
+        l->streams |= lz_should_stream(l, i);
+        l->lowered[in->operands[1]].forwarded = lz_forwards(l, i);
+    }
 
     l->tiles = LZ_NEW(as->arena, lz_tile_cells, l->layout->tiles.count);
     for (int i = 0; i < l->layout->tiles.count; i++) {
@@ -189,7 +202,7 @@ static lz_location gather(lz_lowering *l, const lz_instruction *load, int level)
     return elements;
 }
 
-// Emits LZ_DO_SHUFFLE or LZ_DO_DEPOSIT.
+// Emits LZ_DO_SHUFFLE, LZ_DO_FORWARD or LZ_DO_DEPOSIT.
 static lz_operation *move_rows(lz_lowering *l, lz_opcode code, int access, int out) {
     const lz_instruction *in = &l->kernel->instructions[access],
                          *index = lz_index_of(l->kernel, in);
@@ -300,12 +313,33 @@ static bool writes_long_runs(const lz_lowering *l, const lz_instruction *store) 
            run >= l->layout->tuning->least_streamed_run / size_of(l, store);
 }
 
-static bool should_stream(lz_lowering *l, const lz_instruction *store) {
-    const bool streams = l->large &&
-                         l->extents[store->buffer] >= l->layout->tuning->least_streamed_bytes &&
-                         !l->kernel->buffers[store->buffer].read && writes_long_runs(l, store);
-    l->streams |= streams;
-    return streams;
+bool lz_should_stream(const lz_lowering *l, int store) {
+    const lz_instruction *in = &l->kernel->instructions[store];
+    const bool can = lz_is_contiguous(l->layout, store)
+                         ? lz_holding_of(l, in->operands[1])->width <= size_of(l, in)
+                         : l->layout->spreads[store].tile != LZ_NONE;
+    return can && l->large && l->extents[in->buffer] >= l->layout->tuning->least_streamed_bytes &&
+           in->operands[2] == LZ_NONE && !l->kernel->buffers[in->buffer].read &&
+           writes_long_runs(l, in);
+}
+
+bool lz_forwards(const lz_lowering *l, int store) {
+    const lz_instruction *in = &l->kernel->instructions[store];
+    const lz_instruction *load = &l->kernel->instructions[in->operands[1]];
+    return load->code == LZ_IR_LOAD && l->lowered[in->operands[1]].uses == 1 &&
+           load->loop == in->loop && lz_follows_pattern(l->layout, in->operands[1]) &&
+           lz_is_contiguous(l->layout, store) &&
+           l->layout->spreads[in->operands[1]].level == l->layout->spreads[store].level &&
+           dtype_of(l, load) == dtype_of(l, in) && in->dtype != LZ_BOOL &&
+           in->operands[2] == LZ_NONE && !l->kernel->buffers[in->buffer].read &&
+           !lz_should_stream(l, store);
+}
+
+// Moves a load's rows straight to where a store puts them.
+static void forward(lz_lowering *l, const lz_instruction *store) {
+    const int target = lz_sum_cell(l, address_of(l, store));
+    const lz_location last_rows = lz_new_array(&l->as, size_of(l, store));
+    move_rows(l, LZ_DO_FORWARD, store->operands[1], last_rows.cell)->c = target;
 }
 
 // Stores an array whose elements are not contiguous in memory, or that has a condition.
@@ -340,6 +374,10 @@ void lz_lower_store(lz_lowering *l, int instruction) {
     const lz_instruction *in = &l->kernel->instructions[instruction];
     const lz_spread *how = &l->layout->spreads[instruction];
     lz_work_at(l, how->level);
+    if (l->lowered[in->operands[1]].forwarded) {
+        forward(l, in);
+        return;
+    }
     const lz_location found = lz_value_at(l, in->operands[1], how->level);
     const int size = size_of(l, in);
     // A float keeps its lanes, since the write rounds it.
@@ -352,7 +390,7 @@ void lz_lower_store(lz_lowering *l, int instruction) {
         write.cells[0] = tile_row(l, instruction, l->tiles[how->tile].memory);
         lz_consume(as, value, value.width == size ? lz_save_to(write.cells[0]) : write, true);
     } else if ((contiguous || how->variation == LZ_UNIFORM) && in->operands[2] == LZ_NONE) {
-        if (contiguous && value.width == size && should_stream(l, in))
+        if (value.width == size && lz_should_stream(l, instruction))
             write = lz_stage_of(LZ_STAGE_STREAM, size, LZ_NONE);
         write.cells[0] = lz_sum_cell(l, address_of(l, in));
         lz_consume(as, value, write, !l->kernel->buffers[in->buffer].read);
@@ -369,6 +407,6 @@ void lz_empty_tiles(lz_lowering *l, int loop) {
         const lz_tile *tile = &l->layout->tiles.items[i];
         const lz_instruction *in = &l->kernel->instructions[tile->first];
         if (tile->span && in->code == LZ_IR_STORE && l->layout->lanes[in->loop] == loop)
-            move_tile(l, LZ_DO_UNTILE, i, LZ_NONE)->tile.streams = should_stream(l, in);
+            move_tile(l, LZ_DO_UNTILE, i, LZ_NONE)->tile.streams = lz_should_stream(l, tile->first);
     }
 }

@@ -98,6 +98,7 @@ typedef enum lz_opcode {
     // start at array a or else at `at`, and from there at indices b if those are given. If c is
     // given, it notes what out holds, so that the same rows are not moved again.
     LZ_DO_SHUFFLE,
+    LZ_DO_FORWARD, // the same, straight to the memory at c; out is only for the last rows
     LZ_DO_DEPOSIT, // stores array a's rows to `at` by `shuffle.pattern`, unless bool c is false
     LZ_DO_COMBINE, // out = each `combine.length` lanes of array a combined; b is the identity
 
@@ -106,7 +107,9 @@ typedef enum lz_opcode {
     LZ_DO_TILE,    // out = the row of tile a that has the elements at `at`; see lz_tiling
     LZ_DO_UNTILE,  // transposes tile a back to memory at `at`
     LZ_DO_DRAW,    // out = random words of seed a, from position `at` or at positions b
-    LZ_DO_CHECK,   // raises `fault` if a byte of a is 0; b may have its position, in `size` bytes
+    // Raises `check.fault` and ends the task if a byte of a is 0, or without a, if a position is
+    // not between 0 and `check.bound`. The positions b are optional, and have `size` bytes.
+    LZ_DO_CHECK,
 
     LZ_DO_CHAIN,  // runs the stages of `chain` on each block of the strip
     LZ_DO_CARRY,  // increments c; after each run, moves sums a to cascade b (reductions.c)
@@ -160,7 +163,10 @@ typedef struct lz_operation {
             int row, length; // the row is one of LZ_COMBINING_STAGES
         } combine;
         lz_tiling tile;
-        const lz_fault *fault;
+        struct {
+            const lz_fault *fault;
+            int64_t bound;
+        } check;
         struct {
             int first, length; // in the program's stages
             int block;         // in lanes

@@ -84,7 +84,7 @@ static void copy_aliased_values(lz_lowering *l, const lz_block *block) {
         const lz_instruction *in = &l->kernel->instructions[statement->instruction];
         const int operand = in->operands[in->code == LZ_IR_STORE];
         if ((in->code != LZ_IR_STORE && !lz_is_reduction(in->code)) ||
-            lz_variation_of(l, operand) == LZ_PERIODIC)
+            lz_variation_of(l, operand) == LZ_PERIODIC || l->lowered[operand].forwarded)
             continue;
         lz_work_at(l, l->layout->spreads[operand].level);
         const lz_location value = lz_location_of(l, operand);

@@ -147,11 +147,14 @@ lz_location lz_varying_part(lz_lowering *l, const lz_instruction *index, int lev
     return lz_finished_array(&l->as, indices);
 }
 
-// Leaves out a bound that the operand cannot cross.
+// Leaves out a bound that the operand cannot cross. A guarded position crosses none, since its
+// fault would have ended the task.
 static lz_location clamp_lanes(lz_lowering *l, int instruction, lz_location x) {
     const lz_instruction *in = &l->kernel->instructions[instruction];
     const lz_dtype dtype = lz_holding_of(l, instruction)->working;
     const lz_range range = lz_holding_of(l, in->operands[0])->range;
+    if (in->code == LZ_IR_LOADED && l->kernel->instructions[in->operands[0]].code == LZ_IR_GUARD)
+        return x;
     if (range.low < in->low)
         x = lz_apply_constant(&l->as, LZ_OP_MAXIMUM, dtype, x, in->low);
     return range.high > in->high ? lz_apply_constant(&l->as, LZ_OP_MINIMUM, dtype, x, in->high) : x;

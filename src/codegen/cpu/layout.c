@@ -25,31 +25,34 @@ static double try_strips(lz_lane_layout *layout, int loop) {
     return cycles;
 }
 
-// Whether a row would stay short enough with that pitch for an inner loop. Those around the inner
-// loop are not flat yet.
-static bool fits_row(const lz_lane_layout *layout, int inner, int64_t pitch) {
+// The most lanes that a row would have if an inner loop had that pitch.
+static int64_t row_with(const lz_lane_layout *layout, int inner, int64_t pitch) {
     const lz_kernel *kernel = layout->kernel;
     int64_t widest = 1;
-    for (int loop = inner + 1; loop < kernel->loop_count; loop++) {
+    for (int loop = inner; loop < kernel->loop_count; loop++) {
+        if (!lz_loop_within(kernel->loops, loop, inner))
+            continue;
         int64_t lanes = 1;
-        for (int up = loop; lz_loop_within(kernel->loops, up, inner); up = kernel->loops[up].parent)
-            lanes *= up == inner ? 1 : lz_larger(layout->pitches[up], 1);
+        for (int up = loop; up; up = kernel->loops[up].parent)
+            lanes =
+                lz_capped_product(lanes, up == inner ? pitch : lz_larger(layout->pitches[up], 1));
         widest = lz_larger(widest, lanes);
     }
-    return pitch <= layout->tuning->widest_row / widest;
+    return widest;
 }
 
 // An arg reduction takes its positions from its loop's counter, and a split loop is cut into
-// chunks.
+// chunks. Junk lanes come only at the innermost level.
 static bool can_flatten(const lz_lane_layout *layout, int inner) {
     const lz_kernel *kernel = layout->kernel;
-    if (inner == layout->split || !fits_row(layout, inner, kernel->loops[inner].extent))
-        return false;
+    for (int up = kernel->loops[inner].parent; up; up = kernel->loops[up].parent)
+        if (layout->pitches[up] > kernel->loops[up].extent)
+            return false;
     for (int i = 0; i < kernel->instruction_count; i++)
         if (kernel->instructions[i].code == LZ_IR_ARG_REDUCE &&
             kernel->instructions[i].over == inner)
             return false;
-    return true;
+    return inner != layout->split;
 }
 
 // Junk lanes must not reach a guard or a total, nor read what another task writes.
@@ -89,6 +92,8 @@ static int64_t pitch_in_memory(const lz_lane_layout *layout, int inner) {
 
 // Gives an inner loop that pitch, and keeps it if it lowers *cycles.
 static void try_pitch(lz_lane_layout *layout, int loop, int inner, int64_t pitch, double *cycles) {
+    if (row_with(layout, inner, pitch) > layout->tuning->widest_row)
+        return;
     const int before = layout->pitches[inner];
     const int choice = pitch == layout->kernel->loops[inner].extent ? FLAT_CHOICE : PITCH_CHOICE;
     layout->pitches[inner] = (int)pitch;
@@ -99,21 +104,39 @@ static void try_pitch(lz_lane_layout *layout, int loop, int inner, int64_t pitch
         layout->pitches[inner] = before;
 }
 
-// Flattens the loops inside `loop` greedily, innermost first, and gives the price of its strips.
-static double choose_pitches(lz_lane_layout *layout, int loop) {
-    const lz_kernel *kernel = layout->kernel;
-    memset(layout->pitches, 0, (size_t)kernel->loop_count * sizeof *layout->pitches);
-    double cycles = try_strips(layout, loop);
-    if (cycles < (double)layout->tuning->least_flat_cycles)
+// Tries a loop inside `loop` flat, with and without junk lanes, and gives the price that is left.
+static double try_flat(lz_lane_layout *layout, int loop, int inner, double cycles) {
+    if (!lz_loop_within(layout->kernel->loops, inner, loop) || !can_flatten(layout, inner))
         return cycles;
-    for (int inner = kernel->loop_count - 1; inner > loop; inner--) {
-        if (!lz_loop_within(kernel->loops, inner, loop) || !can_flatten(layout, inner))
-            continue;
-        try_pitch(layout, loop, inner, kernel->loops[inner].extent, &cycles);
-        const int64_t pitch = pitch_in_memory(layout, inner);
-        if (pitch && fits_row(layout, inner, pitch) && can_have_junk(layout, inner))
-            try_pitch(layout, loop, inner, pitch, &cycles);
+    try_pitch(layout, loop, inner, layout->kernel->loops[inner].extent, &cycles);
+    const int64_t pitch = pitch_in_memory(layout, inner);
+    if (pitch && can_have_junk(layout, inner))
+        try_pitch(layout, loop, inner, pitch, &cycles);
+    return cycles;
+}
+
+// Flattens the loop inside `loop` that gains most by itself, and then any other that gains more.
+// Gives the price of the strips.
+static double choose_pitches(lz_lane_layout *layout, int loop) {
+    const int count = layout->kernel->loop_count;
+    memset(layout->pitches, 0, (size_t)count * sizeof *layout->pitches);
+    const double plain = try_strips(layout, loop);
+    double cycles = plain;
+    int first = 0, first_pitch = 0;
+    for (int inner = loop + 1; inner < count && plain >= (double)layout->tuning->least_flat_cycles;
+         inner++) {
+        const double alone = try_flat(layout, loop, inner, plain);
+        if (layout->pitches[inner] && (!first || alone < cycles)) {
+            cycles = alone;
+            first = inner;
+            first_pitch = layout->pitches[inner];
+        }
+        layout->pitches[inner] = 0;
     }
+    layout->pitches[first] = first_pitch;
+    for (int inner = count - 1; first && inner > loop; inner--)
+        if (inner != first)
+            cycles = try_flat(layout, loop, inner, cycles);
     return cycles;
 }
 

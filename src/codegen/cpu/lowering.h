@@ -21,6 +21,7 @@ typedef struct lz_lowered {
     bool needed;             // it must be computed, rather than only appear as a term of an address
     bool paired;             // it is deferred to its only use, so that the two can share a stage
     bool rounded;            // all its uses are stores that round it, as it would itself
+    bool forwarded;          // it is a load that its only user, a store, moves itself
     int round;               // of the body that last computed it
     LZ_ARRAY(lz_form) forms; // those made since then
 
@@ -167,6 +168,8 @@ lz_location lz_assemble_pieces(lz_lowering *l, int instruction, int size);
 void lz_prepare_accesses(lz_lowering *l);
 lz_location lz_lower_load(lz_lowering *l, int instruction);
 lz_location lz_lower_random(lz_lowering *l, int instruction);
+bool lz_should_stream(const lz_lowering *l, int store);
+bool lz_forwards(const lz_lowering *l, int store);
 void lz_lower_store(lz_lowering *l, int instruction);
 
 // The first fills the `whole` tiles that a strip loads from, and goes at its start. The second

@@ -154,7 +154,7 @@ static void consider(cover *best, int rows, int window) {
 
 // The widest window whose elements can be permuted.
 static int wide_window(const lz_row_map *map, int vector_bytes) {
-    return map->size >= 4 || (map->size == 2 && vector_bytes == 64) ? vector_bytes : QUAD_BYTES;
+    return map->size >= 4 || vector_bytes == 64 ? vector_bytes : QUAD_BYTES;
 }
 
 double lz_pattern_cycles(const lz_row_map *map, int vector_bytes) {

@@ -18,6 +18,7 @@ typedef struct streams {
     int loop; // whose rounds they are fetched in
     int loads[MOST_STREAMS];
     int count;
+    bool overlap; // some loads move together
 } streams;
 
 static int size_of(const lz_kernel *kernel, const lz_instruction *load) {
@@ -52,7 +53,9 @@ static int64_t row_span(const lz_lowering *l, int load, int loop) {
 static bool runs_through_memory(const lz_lowering *l, int instruction, int loop) {
     const lz_instruction *in = &l->kernel->instructions[instruction];
     const lz_variation variation = lz_variation_of(l, instruction);
-    if (in->code != LZ_IR_LOAD || (variation != LZ_LINEAR && variation != LZ_PATTERNED) ||
+    const bool reads =
+        in->code == LZ_IR_LOAD || (in->code == LZ_IR_STORE && !lz_should_stream(l, instruction));
+    if (!reads || (variation != LZ_LINEAR && variation != LZ_PATTERNED) ||
         l->extents[in->buffer] < l->layout->tuning->least_prefetched_bytes)
         return false;
     const int lanes = l->layout->lanes[loop];
@@ -87,6 +90,7 @@ static void add_streams(const lz_lowering *l, const lz_block *block, streams *fo
         while (at < found->count &&
                !move_together(l, found->loads[at], load, l->layout->lanes[found->loop]))
             at++;
+        found->overlap |= at < found->count;
         if (at == found->count && at < MOST_STREAMS)
             found->loads[found->count++] = load;
         else if (at < found->count &&
@@ -215,12 +219,15 @@ void lz_prefetch(lz_lowering *l, const lz_block *block, const lz_block *around, 
     if (by_rows && block != busiest)
         return;
     if (!by_rows) {
-        found.count = 0;
+        found = (streams){.loop = block->loop};
         add_streams(l, block, &found);
     }
     const int64_t rows = lz_lesser(l->layout->strips[lanes].rows, extent);
     const hosts h = find_hosts(&l->as, start, rows);
     const int end = l->as.operations.count;
+    // The hardware keeps up by itself with one chain that goes straight through each array once.
+    if (h.streams_alone && !found.overlap && !by_rows && lanes == block->loop)
+        return;
     for (int host = 0; host < h.count; host++)
         fetch_in(l, &found, &h, host, rows, by_rows);
     lz_move_operations(&l->as, end, start);

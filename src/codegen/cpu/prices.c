@@ -87,6 +87,18 @@ static footprint footprint_of(const lz_lane_layout *layout, int loop) {
     return f;
 }
 
+// Tasks will cut a result's loop until there are enough of them, so its strips can be no longer.
+static int64_t rows_for_tasks(const lz_lane_layout *layout, int loop) {
+    const lz_loop *loops = layout->kernel->loops;
+    int64_t trips = 0;
+    for (int inner = loop; inner < layout->kernel->loop_count; inner++)
+        trips = lz_larger(trips, lz_loop_within(loops, inner, loop) ? loops[inner].trips : 0);
+    const int64_t tasks =
+        lz_lesser(trips / layout->tuning->task_cycles, layout->tuning->enough_tasks);
+    const bool is_cut = lz_loop_within(loops, layout->kernel->result_loop, loop);
+    return is_cut && tasks > 1 ? lz_divide_up(loops[loop].trips, tasks) : loops[loop].extent;
+}
+
 // Long strips amortise the operations, but their arrays must stay in the L1 cache.
 lz_strip lz_choose_strip(const lz_lane_layout *layout, int loop) {
     const lz_cpu_tuning *tuning = layout->tuning;
@@ -97,6 +109,8 @@ lz_strip lz_choose_strip(const lz_lane_layout *layout, int loop) {
                               tuning->most_scratch_bytes / 8 / layout->kernel->instruction_count);
     lanes = lz_lesser(
         lanes, lz_larger(tuning->hot_bytes * f.row_lanes / f.row_bytes, tuning->short_strip));
+    if (f.row_lanes > 1)
+        lanes = lz_lesser(lanes, lz_capped_product(rows_for_tasks(layout, loop), f.row_lanes));
     // Whole blocks are best, unless that takes too many rows.
     int64_t unit = block / lz_greatest_common_divisor(block, f.row_lanes);
     unit = unit * f.row_lanes <= lz_larger(lanes, block) ? unit : 1;

@@ -101,6 +101,8 @@ lz_location lz_apply_primitive(lz_assembler *as, lz_primitive primitive,
     if ((op == LZ_OP_BITCAST && lz_dtypes[primitive.to].size >= 4) ||
         (op == LZ_OP_ABS && lz_is_kind(primitive.from, LZ_KIND_UNSIGNED)))
         return operands[0];
+    if (op == LZ_OP_BITCAST && primitive.from == LZ_UINT16)
+        return read_as(as, primitive.to, LZ_FLOAT32, operands[0]);
     if (primitive.from == LZ_BOOL)
         return apply_to_bools(as, op, operands);
     if (op == LZ_OP_WHERE)
@@ -129,21 +131,32 @@ static lz_location with_number(lz_assembler *as, lz_op op, lz_dtype dtype, lz_lo
     return lz_arithmetic(as, lz_arithmetic_row(op, dtype), operands, 2);
 }
 
-// The divisor is no power of two. With n bits in a lane and 2^bits just above the divisor, its
-// reciprocal is scaled to n + 1 bits and rounded up, which is exact for every lane. A negative x is
-// first complemented, since floor(x / d) is ~(~x / d).
+// Divides x, which is below 2^significant, by multiplying it by the reciprocal of the divisor,
+// scaled and rounded up. That is exact if the error, times x, stays below the scale. Otherwise it
+// takes one more bit. The divisor is no power of two.
+static lz_location unsigned_quotient(lz_assembler *as, lz_location x, int significant,
+                                     int64_t divisor) {
+    const int shift = 63 - __builtin_clzll((uint64_t)divisor), bits = 8 * x.width;
+    const lz_wide scale = (lz_wide)1 << (bits + shift), error = divisor - scale % divisor;
+    const bool is_long = error > scale >> significant;
+    const lz_wide multiplier =
+        is_long ? scale / divisor * 2 + 2 * (scale % divisor) / divisor + 1 : scale / divisor + 1;
+    const lz_location operands[] = {x, lz_integer_scalar(as, (int64_t)(uint64_t)multiplier),
+                                    lz_integer_scalar(as, shift)};
+    const int row =
+        lz_arithmetic_row(is_long ? LZ_LONG_QUOTIENT : LZ_QUOTIENT, lz_integer_of(x.width, false));
+    return lz_arithmetic(as, row, operands, 3);
+}
+
+// A negative x is first complemented, since floor(x / d) is ~(~x / d).
 static lz_location quotient(lz_assembler *as, lz_dtype dtype, lz_location x, int64_t divisor) {
-    const int bits = 64 - __builtin_clzll((uint64_t)divisor), n = 8 * x.width;
-    const lz_wide multiplier = ((((lz_wide)1 << bits) - divisor) << n) / divisor + 1;
-    const bool is_signed = lz_is_kind(dtype, LZ_KIND_SIGNED);
-    const lz_location sign =
-        is_signed ? with_number(as, LZ_OP_BITWISE_RIGHT_SHIFT, dtype, x, n - 1) : x;
-    const lz_location operands[] = {
-        is_signed ? lz_apply_binary(as, LZ_OP_BITWISE_XOR, dtype, sign, x) : x,
-        lz_integer_scalar(as, (int64_t)(uint64_t)multiplier), lz_integer_scalar(as, bits - 1)};
-    const int row = lz_arithmetic_row(LZ_QUOTIENT, lz_integer_of(x.width, false));
-    const lz_location whole = lz_arithmetic(as, row, operands, 3);
-    return is_signed ? lz_apply_binary(as, LZ_OP_BITWISE_XOR, dtype, whole, sign) : whole;
+    const int bits = 8 * x.width;
+    if (lz_is_kind(dtype, LZ_KIND_UNSIGNED))
+        return unsigned_quotient(as, x, bits, divisor);
+    const lz_location sign = with_number(as, LZ_OP_BITWISE_RIGHT_SHIFT, dtype, x, bits - 1);
+    const lz_location size = lz_apply_binary(as, LZ_OP_BITWISE_XOR, dtype, sign, x);
+    return lz_apply_binary(as, LZ_OP_BITWISE_XOR, dtype,
+                           unsigned_quotient(as, size, bits - 1, divisor), sign);
 }
 
 lz_location lz_apply_constant(lz_assembler *as, lz_op op, lz_dtype dtype, lz_location a,

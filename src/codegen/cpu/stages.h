@@ -80,8 +80,11 @@ typedef enum lz_source { LZ_SOURCE__, LZ_SOURCE_H, LZ_SOURCE_M, LZ_SOURCE_S } lz
 // An arithmetic row is looked up by an lz_op, or by one of the following pseudo-ops.
 enum {
     LZ_COPY = LZ_OP_COUNT,
-    LZ_QUOTIENT, // x divided by a constant, given as a multiplier y and a shift z
-    LZ_CAST_TO,  // plus the target dtype, whose lanes must be as wide as the operand's
+    // x divided by a constant, given as a multiplier y and a shift z. A long one's multiplier has
+    // one more bit than a lane.
+    LZ_QUOTIENT,
+    LZ_LONG_QUOTIENT,
+    LZ_CAST_TO, // plus the target dtype, whose lanes must be as wide as the operand's
 };
 
 // Superinstructions, which save a jump. A pair computes (x first y) second z, and a reversed pair z
@@ -123,7 +126,8 @@ enum { LZ_MAX_MODES = 12 };
 #define LZ_HOT_ORDERED(F, s) LZ_ORDERED(F, s) F(s, M, M, _) F(s, S, M, _)
 #define LZ_TERNARY(F, s) \
     F(s, H, M, M) F(s, H, M, S) F(s, H, S, M) F(s, H, S, S) F(s, M, M, H) F(s, M, S, H)
-#define LZ_CHOOSING(F, s) LZ_TERNARY(F, s) F(s, M, H, M) F(s, M, H, S)
+#define LZ_CHOOSING(F, s) \
+    LZ_TERNARY(F, s) F(s, M, H, M) F(s, M, H, S) F(s, M, M, M) F(s, M, M, S) F(s, M, S, M)
 #define LZ_PAIRED(F, s) \
     LZ_TERNARY(F, s) F(s, H, H, M) F(s, H, H, S) \
     F(s, M, M, M) F(s, M, M, S) F(s, M, S, M) F(s, M, S, S)
@@ -178,7 +182,8 @@ enum { LZ_MAX_MODES = 12 };
     X(less_equal, T, LZ_OP_LESS_EQUAL, LZ_ORDERED, -(x <= y))
 #define LZ_UNSIGNED_STAGES(X, T) \
     LZ_INTEGER_STAGES(X, T) \
-    X(quotient, T, LZ_QUOTIENT, LZ_BY_SCALARS, by_reciprocal_##T(x, y, z[0]))
+    X(quotient, T, LZ_QUOTIENT, LZ_BY_SCALARS, high_product_##T(x, y) >> z[0]) \
+    X(long_quotient, T, LZ_LONG_QUOTIENT, LZ_BY_SCALARS, by_reciprocal_##T(x, y, z[0]))
 #define LZ_SIGNED_STAGES(X, T, U) \
     LZ_INTEGER_STAGES(X, T) \
     X(abs, T, LZ_OP_ABS, LZ_UNARY, larger_##T(x, (T)-(U)x))

@@ -141,6 +141,8 @@ static void choose_for_application(const chooser *c, const lz_instruction *in, l
     if (has_narrow_stages(c->kernel, in)) {
         const lz_dtype lanes = exact_lanes(c, in, h->range);
         hold_in(h, lz_dtypes[lanes].size < lz_width(from) ? lanes : from);
+    } else if (in->primitive.op == LZ_OP_BITCAST && from == LZ_UINT16) {
+        h->working = from; // its lanes are read as if they were in memory
     } else if (from == LZ_BOOL) {
         h->working = in->dtype;
     } else if (in->primitive.op == LZ_OP_CAST && lz_is_kind(from, LZ_INTEGERS) &&

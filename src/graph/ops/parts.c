@@ -67,12 +67,15 @@ static lz_node *from_start(lz_graph *g, lz_node *indices, int64_t extent) {
     lz_node *wide = as_int64(g, indices);
     if (lz_is_kind(indices->dtype, LZ_KIND_UNSIGNED) || indices->op == LZ_OP_IOTA)
         return wide;
-    // The sum is used only where it cannot overflow, so 32 bits serve, and take half the time.
-    const bool is_short = lz_dtypes[indices->dtype].size <= 4 && extent <= INT32_MAX;
-    lz_node *index = is_short ? lz_cast(g, indices, LZ_INT32) : wide;
-    lz_node *negative = lz_binary(g, LZ_OP_LESS, index, lz_weak_int(g, 0));
-    lz_node *wrapped = lz_binary(g, LZ_OP_ADD, index, lz_weak_int(g, extent));
-    return lz_cast(g, lz_select(g, negative, wrapped, index), LZ_INT64);
+    if (lz_dtypes[indices->dtype].size <= 4 && extent <= INT32_MAX) {
+        // The sum cannot overflow, so 32 bits serve, and take half the time.
+        lz_node *index = lz_cast(g, indices, LZ_INT32);
+        lz_node *sign = lz_binary(g, LZ_OP_BITWISE_RIGHT_SHIFT, index, lz_weak_int(g, 31));
+        lz_node *added = lz_binary(g, LZ_OP_BITWISE_AND, sign, lz_weak_int(g, extent));
+        return lz_cast(g, lz_binary(g, LZ_OP_ADD, added, index), LZ_INT64);
+    }
+    lz_node *negative = lz_binary(g, LZ_OP_LESS, wide, lz_weak_int(g, 0));
+    return lz_select(g, negative, lz_binary(g, LZ_OP_ADD, wide, lz_weak_int(g, extent)), wide);
 }
 
 static range range_at(lz_graph *g, const lz_node *x, int axis, lz_node *start, int64_t length) {

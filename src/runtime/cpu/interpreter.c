@@ -52,8 +52,8 @@ static const lz_bytecode *copy_bytecode(lz_arena *arena, lz_bytecode code) {
         op->at.terms =
             lz_arena_copy(arena, op->at.terms, (size_t)op->at.term_count * sizeof(lz_term));
         if (op->code == LZ_DO_CHECK)
-            op->fault = lz_arena_copy(arena, op->fault, sizeof *op->fault);
-        if (op->code == LZ_DO_SHUFFLE || op->code == LZ_DO_DEPOSIT)
+            op->check.fault = lz_arena_copy(arena, op->check.fault, sizeof(lz_fault));
+        if (op->code == LZ_DO_SHUFFLE || op->code == LZ_DO_FORWARD || op->code == LZ_DO_DEPOSIT)
             op->shuffle.pattern = lz_copy_pattern(arena, op->shuffle.pattern);
     }
     code.operations = operations;

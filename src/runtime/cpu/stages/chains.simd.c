@@ -186,8 +186,9 @@ STAGE(call) {
 STAGE(prefetch) {
     for (int k = 0; k < LZ_STAGE_CELLS && link->cells[k] != LZ_NONE; k++) {
         const char *const ahead = CELL(k)->address;
-        const int64_t bytes = (at + count) * CELL(k)->slope / LZ_PREFETCH_LANES;
-        int64_t line = at * CELL(k)->slope / LZ_PREFETCH_LANES;
+        const int64_t bytes =
+            (int64_t)((uint64_t)((at + count) * CELL(k)->slope) / LZ_PREFETCH_LANES);
+        int64_t line = (int64_t)((uint64_t)(at * CELL(k)->slope) / LZ_PREFETCH_LANES);
         for (; line + 256 <= bytes; line += 256)
             for (int64_t i = 0; i < 256; i += 64)
                 prefetch_at(ahead, line + i);

@@ -103,6 +103,26 @@ static void gather(char *to, const char *from, lz_strided indices, int64_t count
     FOR_SIZE(gather_sized, to, from, indices, count);
 }
 
+static inline lz_vector either(lz_vector a, lz_vector b, lz_vector unused) {
+    (void)unused;
+    return a | b;
+}
+
+// A negative integer is a huge unsigned one.
+static int64_t find_outside(const char *integers, int64_t count, int64_t bound, int size) {
+    const int64_t each = LZ_VECTOR_BYTES / size, whole = count - count % each;
+    lz_vector outside = {0};
+    for (const char *at = integers; at < integers + whole * size; at += LZ_VECTOR_BYTES)
+        outside |= size == 4 ? (lz_vector)(load(at) > (uint32_t)bound)
+                             : (lz_vector)((u64)load(at) > (uint64_t)bound);
+    COMBINE_LANES(either, outside, 4);
+    for (int64_t i = outside[0] ? 0 : whole; i < count; i++)
+        if ((uint64_t)(size == 4 ? index_at(integers + 4 * i, 4) : index_at(integers + 8 * i, 8)) >
+            (uint64_t)bound)
+            return i;
+    return -1;
+}
+
 SPECIALIZED void scatter_sized(lz_strided to, const int64_t *indices, lz_strided bools,
                                const char *from, int64_t count, int size) {
     if (!indices && !bools.address) {
@@ -251,4 +271,4 @@ static void untile(lz_strided tile, lz_strided memory, int64_t lanes, int64_t ro
     }
 }
 
-const lz_moves LZ_FOR_THIS_ISA(lz_moves_) = {pack, gather, scatter, tile, untile};
+const lz_moves LZ_FOR_THIS_ISA(lz_moves_) = {pack, gather, find_outside, scatter, tile, untile};

@@ -15,7 +15,6 @@ typedef struct task {
     lz_cell *cells;
     int64_t rows; // in the current strip, or 1 outside the strips
     int block_bytes;
-    lz_fault *fault; // the first that it has found
 } task;
 
 static inline lz_cell evaluate(const lz_cell *cells, const lz_affine *at) {
@@ -117,21 +116,24 @@ static lz_cell packed(const task *t, const lz_operation *op, lz_cell elements) {
 // Copies those of the contiguous elements that lie within the bounds, and clears the other lanes.
 static lz_cell clipped(const task *t, const lz_operation *op, int64_t start) {
     const int64_t bytes = lanes_of(t, op) * op->size;
-    const int64_t first = lz_larger(start, op->bounds.start);
-    const int64_t end = lz_lesser(start + bytes, op->bounds.end);
-    char *const copy = memset(t->cells[op->a].address, 0, (size_t)bytes);
-    if (first < end)
-        memcpy(copy + (first - start), t->cells[op->b].address + first, (size_t)(end - first));
+    const int64_t before = lz_lesser(lz_larger(op->bounds.start - start, 0), bytes);
+    const int64_t end = lz_lesser(lz_larger(op->bounds.end - start, before), bytes);
+    char *const copy = memset(t->cells[op->a].address, 0, (size_t)before);
+    if (before < end)
+        memcpy(copy + before, t->cells[op->b].address + (start + before), (size_t)(end - before));
+    memset(copy + end, 0, (size_t)(bytes - end));
     return (lz_cell){.address = copy, .slope = op->size};
 }
 
 static inline lz_cell bind(const task *t, const lz_operation *op) {
     const lz_cell elements = t->cells[op->c] = evaluate(t->cells, &op->at);
     const int64_t lanes = lanes_of(t, op), excess = -lanes & (block_of(t, op->size) - 1);
+    if (elements.slope != op->size)
+        return packed(t, op, elements);
+    if (!(excess | op->bounds.may_stray))
+        return elements;
     const int64_t start = elements.index - t->cells[op->b].index;
-    const bool inside =
-        start >= op->bounds.start && start + (lanes + excess) * op->size <= op->bounds.end;
-    if (elements.slope == op->size && (inside || !(excess || op->bounds.may_stray)))
+    if (start >= op->bounds.start && start + (lanes + excess) * op->size <= op->bounds.end)
         return elements;
     return op->bounds.may_stray ? clipped(t, op, start) : packed(t, op, elements);
 }
@@ -183,6 +185,24 @@ static void shuffle(const task *t, const lz_operation *op) {
     t->linked->rows->shuffle(op->shuffle.pattern, cells[op->out].address, from,
                              op->b == LZ_NONE ? (lz_strided){0} : strided(cells[op->b]), op->size,
                              rows);
+}
+
+// The last window would write past the end of the strip, so the rows that it covers go by way of
+// scratch.
+static void forward(const task *t, const lz_operation *op) {
+    const lz_pattern *p = op->shuffle.pattern;
+    const int64_t last = p->picks ? lz_lesser(lz_divide_up(p->window, p->row_bytes), t->rows) : 0;
+    const int64_t direct = t->rows - last;
+    char *const from = evaluate(t->cells, &op->at).address, *const to = t->cells[op->c].address;
+    lz_strided indices = op->b == LZ_NONE ? (lz_strided){0} : strided(t->cells[op->b]);
+    t->linked->rows->shuffle(p, to, from, indices, op->size, direct);
+    if (!last)
+        return;
+    if (indices.address)
+        indices.address += direct * indices.stride;
+    t->linked->rows->shuffle(p, t->cells[op->out].address, from + direct * p->stride, indices,
+                             op->size, last);
+    memcpy(to + direct * p->row_bytes, t->cells[op->out].address, (size_t)(last * p->row_bytes));
 }
 
 static void deposit(const task *t, const lz_operation *op) {
@@ -249,18 +269,28 @@ static void draw(const task *t, const lz_operation *op) {
     }
 }
 
-static void check(task *t, const lz_operation *op) {
-    const lz_cell bools = t->cells[op->a];
-    const char *const failure = memchr(bools.address, 0, bools.slope ? (size_t)lanes_of(t, op) : 1);
-    if (!failure || t->fault->kind)
-        return;
-    *t->fault = *op->fault;
-    if (op->b == LZ_NONE)
-        return;
-    const lz_cell positions = t->cells[op->b];
-    const lz_word position = fetch(positions.address + (failure - bools.address) * positions.slope,
-                                   lz_integer_of(op->size, true));
-    t->fault->position = op->size == 8 ? position.i64 : position.i32;
+// Gives the first lane that fails a check, or -1.
+static int64_t failing_lane(const task *t, const lz_operation *op) {
+    const lz_cell tested = t->cells[op->a == LZ_NONE ? op->b : op->a];
+    const int64_t count = tested.slope ? lanes_of(t, op) : 1;
+    if (op->a == LZ_NONE)
+        return t->linked->moves->find_outside(tested.address, count, op->check.bound, op->size);
+    const char *const failure = memchr(tested.address, 0, (size_t)count);
+    return failure ? failure - tested.address : -1;
+}
+
+static bool passes_check(const task *t, const lz_operation *op, lz_fault *fault) {
+    const int64_t lane = failing_lane(t, op);
+    if (lane < 0)
+        return true;
+    *fault = *op->check.fault;
+    if (op->b != LZ_NONE) {
+        const lz_cell positions = t->cells[op->b];
+        const lz_word position =
+            fetch(positions.address + lane * positions.slope, lz_integer_of(op->size, true));
+        fault->position = op->size == 8 ? position.i64 : position.i32;
+    }
+    return false;
 }
 
 // Adds to the sums each level of the cascade that has a bit in `levels`.
@@ -308,6 +338,7 @@ static const lz_operation *run_uncommon(task *t, const lz_operation *op) {
                                  strided(cells[op->b]), lanes_of(t, op), op->size);
         break;
     case LZ_DO_SHUFFLE: shuffle(t, op); break;
+    case LZ_DO_FORWARD: forward(t, op); break;
     case LZ_DO_DEPOSIT: deposit(t, op); break;
     case LZ_DO_COMBINE:
         t->linked->rows->combiners[op->combine.row](cells[op->out].address, cells[op->a].address,
@@ -318,7 +349,6 @@ static const lz_operation *run_uncommon(task *t, const lz_operation *op) {
     case LZ_DO_TILE: cells[op->out] = tile_row(t, op); break;
     case LZ_DO_UNTILE: untile(t, op); break;
     case LZ_DO_DRAW: draw(t, op); break;
-    case LZ_DO_CHECK: check(t, op); break;
     case LZ_DO_SETTLE: add_levels(t, op, cells[op->c].word.u64 >> op->cascade.shift); break;
     default: run_scalar(op, cells, &unused_piece); break;
     }
@@ -331,7 +361,7 @@ bool lz_run_operations(const lz_linked *linked, lz_cell *cells, const atomic_boo
                        lz_fault *fault) {
     const lz_operation *const first = linked->code->operations;
     const lz_operation *const end = first + linked->code->operation_count;
-    task t = {linked, cells, 1, LZ_BLOCK_VECTORS * linked->chains->vector_bytes, fault};
+    task t = {linked, cells, 1, LZ_BLOCK_VECTORS * linked->chains->vector_bytes};
     for (const lz_operation *op = first; op < end; op++) {
         for (; op->code == LZ_DO_FETCH; op++) {
             cells[op->c] = evaluate(cells, &op->at);
@@ -356,6 +386,9 @@ bool lz_run_operations(const lz_linked *linked, lz_cell *cells, const atomic_boo
         } else if (op->code == LZ_DO_CARRY) {
             if ((++cells[op->c].index & ((1 << op->cascade.shift) - 1)) == 0)
                 carry(&t, op);
+        } else if (op->code == LZ_DO_CHECK) {
+            if (!passes_check(&t, op, fault))
+                return true;
         } else if (op->code == LZ_DO_FETCH || op->code == LZ_DO_BIND) {
             op--;
         } else {

@@ -54,63 +54,94 @@ SPECIALIZED void copy_by_window(const lz_pattern *p, rows r, int64_t count, bool
     }
 }
 
-SPECIALIZED void permute_bytes(char *to, const char *from, const unsigned char *picks) {
+// Each of these permutes one window.
+typedef void permuter(char *to, const char *from, const char *picks);
+
+static inline void permute_quad(char *to, const char *from, const char *picks) {
 #if defined(__SSSE3__)
-    const __m128i order = (__m128i)load_quad((const char *)picks);
-    store_quad(to, (quad)_mm_shuffle_epi8((__m128i)load_quad(from), order));
+    store_quad(to, (quad)_mm_shuffle_epi8((__m128i)load_quad(from), (__m128i)load_quad(picks)));
 #elif defined(__aarch64__)
-    store_quad(to, (quad)vqtbl1q_u8((uint8x16_t)load_quad(from), vld1q_u8(picks)));
+    store_quad(to, (quad)vqtbl1q_u8((uint8x16_t)load_quad(from), (uint8x16_t)load_quad(picks)));
 #else
 #pragma GCC unroll 16
     for (int i = 0; i < 16; i++)
-        to[i] = from[picks[i]];
+        to[i] = from[(int)picks[i]];
 #endif
 }
 
-// The compiler asks only for the grains that the instruction set has.
-SPECIALIZED void permute(char *to, const char *from, const unsigned char *picks, int grain) {
-    if (grain == 1)
-        permute_bytes(to, from, picks);
 #if defined(__x86_64__) && LZ_VECTOR_BYTES == 64
-    else if (grain == 2)
-        store(to, (lz_vector)_mm512_permutexvar_epi16((__m512i)load(picks), (__m512i)load(from)));
-    else
-        store(to, (lz_vector)_mm512_permutexvar_epi32((__m512i)load(picks), (__m512i)load(from)));
-#elif defined(__x86_64__) && LZ_VECTOR_BYTES == 32
-    else
-        store(to,
-              (lz_vector)_mm256_permutevar8x32_epi32((__m256i)load(from), (__m256i)load(picks)));
-#endif
+static inline void permute_words(char *to, const char *from, const char *picks) {
+    store(to, (lz_vector)_mm512_permutexvar_epi32((__m512i)load(picks), (__m512i)load(from)));
 }
+
+static inline void permute_halves(char *to, const char *from, const char *picks) {
+    store(to, (lz_vector)_mm512_permutexvar_epi16((__m512i)load(picks), (__m512i)load(from)));
+}
+
+// Fetches the halves that hold the even bytes, and those that hold the odd ones, and shifts each
+// byte into place.
+static inline void permute_bytes_by_halves(char *to, const char *from, const char *picks) {
+    const u16 order = (u16)load(picks);
+    const u16 even = (u16)_mm512_permutexvar_epi16((__m512i)(order >> 1), (__m512i)load(from));
+    const u16 odd = (u16)_mm512_permutexvar_epi16((__m512i)(order >> 9), (__m512i)load(from));
+    store(to, choose_bits((lz_vector)((u16){0} + 0xff), (lz_vector)(even >> (order << 3 & 8)),
+                          (lz_vector)(odd << (~order >> 5 & 8))));
+}
+
+__attribute__((target("avx512vbmi"))) static inline void permute_bytes(char *to, const char *from,
+                                                                       const char *picks) {
+    store(to, (lz_vector)_mm512_permutexvar_epi8((__m512i)load(picks), (__m512i)load(from)));
+}
+#elif defined(__x86_64__) && LZ_VECTOR_BYTES == 32
+static inline void permute_words(char *to, const char *from, const char *picks) {
+    store(to, (lz_vector)_mm256_permutevar8x32_epi32((__m256i)load(from), (__m256i)load(picks)));
+}
+#endif
 
 SPECIALIZED void permute_period(const lz_pattern *p, char *array, const char *memory, int steps,
-                                int grain) {
-    const size_t window = grain == 1 ? 16 : LZ_VECTOR_BYTES;
-    for (int i = 0; i < steps; i++)
-        permute(array + p->steps[i].array, memory + p->steps[i].memory,
-                p->picks + (size_t)i * window, grain);
+                                permuter *permute) {
+    const char *picks = (const char *)p->picks;
+    for (int i = 0; i < steps; i++, picks += p->window)
+        permute(array + p->steps[i].array, memory + p->steps[i].memory, picks);
 }
 
 // Of a last, partial period, it runs only the steps that reach the rows asked for.
-SPECIALIZED void permute_rows(lz_pattern p, rows r, int64_t count, int grain) {
+SPECIALIZED void permute_rows(lz_pattern p, rows r, int64_t count, permuter *permute) {
     const int64_t periods = count / p.rows, period_bytes = p.rows * p.row_bytes;
     for (int64_t i = 0; i < periods; i++)
-        permute_period(&p, r.array + i * period_bytes, period_at(&p, r, i), p.step_count, grain);
+        permute_period(&p, r.array + i * period_bytes, period_at(&p, r, i), p.step_count, permute);
     const int64_t left = (count - periods * p.rows) * p.row_bytes;
     int steps = 0;
     while (steps < p.step_count && p.steps[steps].array < left)
         steps++;
     if (steps)
         permute_period(&p, r.array + periods * period_bytes, period_at(&p, r, periods), steps,
-                       grain);
+                       permute);
 }
 
+#if defined(__x86_64__) && LZ_VECTOR_BYTES == 64
+__attribute__((target("avx512vbmi"))) static void permute_rows_of_bytes(const lz_pattern *p, rows r,
+                                                                        int64_t count) {
+    permute_rows(*p, r, count, permute_bytes);
+}
+#endif
+
+// The compiler asks only for the windows and grains that the instruction set has.
 static void permute_by_grain(const lz_pattern *p, rows r, int64_t count) {
-    switch (p->grain) {
-    case 1: permute_rows(*p, r, count, 1); break;
-    case 2: permute_rows(*p, r, count, 2); break;
-    default: permute_rows(*p, r, count, 4); break;
-    }
+    if (p->window == 16)
+        permute_rows(*p, r, count, permute_quad);
+#if defined(__x86_64__) && LZ_VECTOR_BYTES > 16
+    else if (p->grain == 4)
+        permute_rows(*p, r, count, permute_words);
+#endif
+#if defined(__x86_64__) && LZ_VECTOR_BYTES == 64
+    else if (p->grain == 2)
+        permute_rows(*p, r, count, permute_halves);
+    else if (__builtin_cpu_supports("avx512vbmi"))
+        permute_rows_of_bytes(p, r, count);
+    else
+        permute_rows(*p, r, count, permute_bytes_by_halves);
+#endif
 }
 
 // The last rows are read from a copy with room on both sides, so that no window leaves the span of

@@ -39,6 +39,8 @@ typedef struct lz_moves {
     void (*pack)(char *to, lz_strided from, int64_t count, int size);
     // The indices are integers as wide as their stride, and are signed if that is 4 or 8.
     void (*gather)(char *to, const char *from, lz_strided indices, int64_t count, int size);
+    // Gives the first of the signed integers that is not between 0 and `bound`, or -1.
+    int64_t (*find_outside)(const char *integers, int64_t count, int64_t bound, int size);
     // `indices` may be NULL, and so may the address of `bools`, whose first bytes count.
     void (*scatter)(lz_strided to, const int64_t *indices, lz_strided bools, const char *from,
                     int64_t count, int size);

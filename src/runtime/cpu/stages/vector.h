@@ -166,7 +166,15 @@ static inline halves to_halves(f32 x) {
 // The upper half of each lane is x as a bfloat16.
 static inline u32 to_upper_halves(f32 x) {
     const u32 bits = (u32)x;
+#if defined(__x86_64__) && LZ_VECTOR_BYTES == 64
+    const __mmask16 odd = _mm512_test_epi32_mask((__m512i)bits, _mm512_set1_epi32(0x10000));
+    const __m512i rounded = _mm512_mask_add_epi32((__m512i)(bits + 0x7fff), odd, (__m512i)bits,
+                                                  _mm512_set1_epi32(0x8000));
+    return (u32)_mm512_mask_or_epi32(rounded, _mm512_cmpunord_ps_mask(x, x), (__m512i)bits,
+                                     _mm512_set1_epi32(0x00400000));
+#else
     return choose((u32)nans_in(x), bits | 0x00400000, bits + 0x7fff + (bits >> 16 & 1));
+#endif
 }
 
 #if LZ_VECTOR_BYTES == 64

@@ -60,7 +60,8 @@ static void fill(const trial *t, char *memory, const lz_node *node, uint64_t see
         lz_word word = {.i64 = number};
         // A quarter stay small, and a quarter lie around the middle of the unsigned range.
         if (t->any_integers && lz_is_kind(part, LZ_INTEGERS) && seed >> 62)
-            word.u64 = seed >> 62 == 1 ? word.u64 + (1ULL << (8 * size - 1)) : seed * 31 ^ seed >> 29;
+            word.u64 =
+                seed >> 62 == 1 ? word.u64 + (1ULL << (8 * size - 1)) : seed * 31 ^ seed >> 29;
         if (lz_is_kind(part, LZ_KIND_FLOAT))
             word = lz_word_of(lz_dtypes[part].machine, number);
         if (part == LZ_FLOAT16 || part == LZ_BFLOAT16)
@@ -131,6 +132,8 @@ static char *run(const trial *t, lz_isa isa, lz_threads *threads, bool at_end, s
     }
     char *results;
     FILE *stream = open_memstream(&results, bytes);
+    for (int i = s->input_count; i < named && runner.fault.kind; i++) // then they are unknown
+        memset(buffers[i], 0, bytes_of(t->nodes[i]));
     for (int i = s->input_count; i < named; i++)
         fwrite(buffers[i], 1, bytes_of(t->nodes[i]), stream);
     fputc((int)runner.fault.kind, stream);
@@ -214,15 +217,16 @@ static const char *try_program(lz_context *ctx, trial t, const char *types, cons
     compare(&t, &heap, tolerance, &faults);
     const bool failed = faults.chars;
     if (failed)
-        snprintf(report, sizeof report, "%s on %s: %s%s", t.program, types, faults.chars, t.shown.chars);
+        snprintf(report, sizeof report, "%s on %s: %s%s", t.program, types, faults.chars,
+                 t.shown.chars);
     lz_arena_clear(&t.arena);
     return failed ? report : NULL;
 }
 
 void expect_as_reference(lz_context *ctx, const char *types, const char *program,
                          const lz_tuning *tuning, const char *mechanism, double tolerance) {
-    const char *report =
-        try_program(ctx, (trial){.program = program, .tuning = tuning}, types, mechanism, tolerance);
+    const char *report = try_program(ctx, (trial){.program = program, .tuning = tuning}, types,
+                                     mechanism, tolerance);
     cr_expect(!report, "%s", report);
 }
 
