@@ -140,6 +140,7 @@ typedef struct lz_cpu_tuning {
     int64_t least_streamed_bytes;   // smaller results may still be in cache for their reader
     int64_t least_streamed_run;     // the fewest contiguous bytes; streaming part of a line is slow
     int64_t least_prefetched_bytes; // a smaller buffer is not prefetched
+    int64_t least_prefetching_cost; // in additions, of a chain that only streams through memory
     int64_t prefetch_distance;      // how many bytes ahead to prefetch
     int64_t longest_prefetched_row; // the most bytes in a row that is prefetched whole
 

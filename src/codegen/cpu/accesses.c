@@ -202,7 +202,7 @@ static lz_location gather(lz_lowering *l, const lz_instruction *load, int level)
     return elements;
 }
 
-// Emits LZ_DO_SHUFFLE, LZ_DO_FORWARD or LZ_DO_DEPOSIT.
+// Emits LZ_DO_SHUFFLE or LZ_DO_DEPOSIT.
 static lz_operation *move_rows(lz_lowering *l, lz_opcode code, int access, int out) {
     const lz_instruction *in = &l->kernel->instructions[access],
                          *index = lz_index_of(l->kernel, in);
@@ -222,6 +222,7 @@ static lz_operation *move_rows(lz_lowering *l, lz_opcode code, int access, int o
     op->at = origin;
     op->b = indices;
     op->size = map.size;
+    op->shuffle.bounds = l->readable[in->buffer];
     op->shuffle.pattern = lz_plan_pattern(l->as.arena, &map, l->as.vector_bytes);
     return op;
 }
@@ -335,13 +336,6 @@ bool lz_forwards(const lz_lowering *l, int store) {
            !lz_should_stream(l, store);
 }
 
-// Moves a load's rows straight to where a store puts them.
-static void forward(lz_lowering *l, const lz_instruction *store) {
-    const int target = lz_sum_cell(l, address_of(l, store));
-    const lz_location last_rows = lz_new_array(&l->as, size_of(l, store));
-    move_rows(l, LZ_DO_FORWARD, store->operands[1], last_rows.cell)->c = target;
-}
-
 // Stores an array whose elements are not contiguous in memory, or that has a condition.
 static void scatter(lz_lowering *l, int store, lz_location elements) {
     const lz_instruction *in = &l->kernel->instructions[store];
@@ -375,7 +369,7 @@ void lz_lower_store(lz_lowering *l, int instruction) {
     const lz_spread *how = &l->layout->spreads[instruction];
     lz_work_at(l, how->level);
     if (l->lowered[in->operands[1]].forwarded) {
-        forward(l, in);
+        move_rows(l, LZ_DO_SHUFFLE, in->operands[1], lz_sum_cell(l, address_of(l, in)));
         return;
     }
     const lz_location found = lz_value_at(l, in->operands[1], how->level);

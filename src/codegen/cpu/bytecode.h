@@ -98,7 +98,6 @@ typedef enum lz_opcode {
     // start at array a or else at `at`, and from there at indices b if those are given. If c is
     // given, it notes what out holds, so that the same rows are not moved again.
     LZ_DO_SHUFFLE,
-    LZ_DO_FORWARD, // the same, straight to the memory at c; out is only for the last rows
     LZ_DO_DEPOSIT, // stores array a's rows to `at` by `shuffle.pattern`, unless bool c is false
     LZ_DO_COMBINE, // out = each `combine.length` lanes of array a combined; b is the identity
 
@@ -158,6 +157,10 @@ typedef struct lz_operation {
         struct {
             const lz_pattern *pattern;
             int rows; // if not 0, it moves this many, whatever the strip
+            // Whether a window may read past the rows: past any of array a, or else past those that
+            // start within the bounds.
+            bool has_room;
+            lz_bounds bounds;
         } shuffle;
         struct {
             int row, length; // the row is one of LZ_COMBINING_STAGES

@@ -56,6 +56,7 @@ lz_location lz_expand_rows(lz_lowering *l, lz_location value, int from, int to) 
     lz_operation *op = lz_add_operation(&l->as, LZ_DO_SHUFFLE, expanded.cell);
     op->a = source;
     op->size = value.width;
+    op->shuffle.has_room = l->as.arrays.items[source].width != 0; // as every array in scratch does
     op->shuffle.pattern = lz_plan_pattern(l->as.arena, &map, l->as.vector_bytes);
     lz_work_at(l, to);
     return expanded;
@@ -68,11 +69,13 @@ static lz_location make_form(lz_lowering *l, int instruction, int width, int lev
         lz_tabulate_value(l->layout, instruction, level, row);
         return lz_table_of(l, row, level, width);
     }
-    if (level != how->level)
+    // Narrow lanes are the quicker to expand, so that comes after narrowing and before widening.
+    const int own = lz_location_of(l, instruction).width;
+    if (level != how->level && width <= own)
         return lz_expand_rows(l, lz_form_of(l, instruction, width, how->level), how->level, level);
+    const lz_location value = lz_form_of(l, instruction, own, level);
     lz_work_at(l, level);
-    return lz_resize(&l->as, lz_location_of(l, instruction), width,
-                     lz_holding_of(l, instruction)->range.low < 0);
+    return lz_resize(&l->as, value, width, lz_holding_of(l, instruction)->range.low < 0);
 }
 
 lz_location lz_form_of(lz_lowering *l, int instruction, int width, int level) {

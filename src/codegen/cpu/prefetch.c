@@ -136,11 +136,18 @@ typedef struct hosts {
     bool streams_alone; // one chain does all of the strip's work
 } hosts;
 
-static int64_t chain_work(const lz_assembler *as, const lz_operation *op, int64_t rows) {
+// For one block, in additions.
+static int64_t chain_cost(const lz_assembler *as, const lz_operation *chain) {
     int64_t cost = 0;
-    for (int i = 0; op->code == LZ_DO_CHAIN && i < op->chain.length; i++)
-        cost += lz_stage_cost(&as->stages.items[op->chain.first + i]);
-    return cost ? cost * lz_divide_up(rows * op->shape.lanes, op->chain.block) : 0;
+    for (int i = 0; i < chain->chain.length; i++)
+        cost += lz_stage_cost(&as->stages.items[chain->chain.first + i]);
+    return cost;
+}
+
+static int64_t chain_work(const lz_assembler *as, const lz_operation *op, int64_t rows) {
+    return op->code == LZ_DO_CHAIN
+               ? chain_cost(as, op) * lz_divide_up(rows * op->shape.lanes, op->chain.block)
+               : 0;
 }
 
 static hosts find_hosts(const lz_assembler *as, int start, int64_t rows) {
@@ -225,8 +232,10 @@ void lz_prefetch(lz_lowering *l, const lz_block *block, const lz_block *around, 
     const int64_t rows = lz_lesser(l->layout->strips[lanes].rows, extent);
     const hosts h = find_hosts(&l->as, start, rows);
     const int end = l->as.operations.count;
-    // The hardware keeps up by itself with one chain that goes straight through each array once.
-    if (h.streams_alone && !found.overlap && !by_rows && lanes == block->loop)
+    // The hardware keeps up by itself with one light chain that goes straight through each array.
+    if (h.streams_alone && !found.overlap && !by_rows && lanes == block->loop && h.count &&
+        chain_cost(&l->as, &l->as.operations.items[h.chains[0]]) <
+            l->layout->tuning->least_prefetching_cost)
         return;
     for (int host = 0; host < h.count; host++)
         fetch_in(l, &found, &h, host, rows, by_rows);

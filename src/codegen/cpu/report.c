@@ -23,7 +23,6 @@ static const char *const opcode_names[] = {
     [LZ_DO_BIND] = "bind",
     [LZ_DO_ASSEMBLE] = "assemble",
     [LZ_DO_SHUFFLE] = "shuffle",
-    [LZ_DO_FORWARD] = "forward",
     [LZ_DO_DEPOSIT] = "deposit",
     [LZ_DO_COMBINE] = "combine",
     [LZ_DO_GATHER] = "gather",
@@ -126,7 +125,6 @@ static void print_details(lz_text *text, const lz_operation *op) {
         lz_append(text, ", %d rows for %d turns", op->tile.span, op->tile.iterations);
         break;
     case LZ_DO_SHUFFLE:
-    case LZ_DO_FORWARD:
     case LZ_DO_DEPOSIT: {
         const lz_pattern *pattern = op->shuffle.pattern;
         lz_append(text, ", %s %d x %d bytes for %d row%s", pattern->picks ? "permuting" : "copying",

@@ -8,8 +8,8 @@
 
 #include <stdlib.h>
 
-// Keeps the starts of arrays in different sets of the cache, and holds what a pattern's last
-// window writes past the end of one.
+// Keeps the starts of arrays in different sets of the cache, and lets a pattern's last window
+// read past the end of one.
 enum { SKEW_BYTES = 320 };
 
 // A time is a position in the listing, counting both operations and stages.

@@ -53,8 +53,9 @@ static bool is_store(const lz_bytecode *code, const lz_operation *op) {
             code->cells[stage->cells[0]].kind != LZ_CELL_SCRATCH)
             return true;
     }
-    return op->code == LZ_DO_SCATTER || op->code == LZ_DO_FORWARD || op->code == LZ_DO_DEPOSIT ||
-           op->code == LZ_DO_UNTILE;
+    if (op->code == LZ_DO_SHUFFLE)
+        return code->cells[op->out].kind != LZ_CELL_SCRATCH;
+    return op->code == LZ_DO_SCATTER || op->code == LZ_DO_DEPOSIT || op->code == LZ_DO_UNTILE;
 }
 
 // Whether every open loop contains a store. Loops inside a strip do not count, since their stores

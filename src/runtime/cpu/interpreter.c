@@ -53,7 +53,7 @@ static const lz_bytecode *copy_bytecode(lz_arena *arena, lz_bytecode code) {
             lz_arena_copy(arena, op->at.terms, (size_t)op->at.term_count * sizeof(lz_term));
         if (op->code == LZ_DO_CHECK)
             op->check.fault = lz_arena_copy(arena, op->check.fault, sizeof(lz_fault));
-        if (op->code == LZ_DO_SHUFFLE || op->code == LZ_DO_FORWARD || op->code == LZ_DO_DEPOSIT)
+        if (op->code == LZ_DO_SHUFFLE || op->code == LZ_DO_DEPOSIT)
             op->shuffle.pattern = lz_copy_pattern(arena, op->shuffle.pattern);
     }
     code.operations = operations;

@@ -173,6 +173,16 @@ static lz_cell assemble(const task *t, const lz_operation *op) {
     return cells[op->a];
 }
 
+static bool has_room(const lz_cell *cells, const lz_operation *op, const char *from, int64_t rows) {
+    if (op->a != LZ_NONE)
+        return op->shuffle.has_room;
+    const lz_pattern *p = op->shuffle.pattern;
+    const int64_t first = from - cells[op->at.base].address,
+                  last = first + (rows + p->rows) * p->stride;
+    return lz_lesser(first, last) - p->window >= op->shuffle.bounds.start &&
+           lz_larger(first, last) + p->span + p->window <= op->shuffle.bounds.end;
+}
+
 static void shuffle(const task *t, const lz_operation *op) {
     lz_cell *const cells = t->cells;
     char *const from = op->a == LZ_NONE ? evaluate(cells, &op->at).address : cells[op->a].address;
@@ -182,27 +192,10 @@ static void shuffle(const task *t, const lz_operation *op) {
             return;
         cells[op->c] = (lz_cell){.address = from, .slope = rows};
     }
-    t->linked->rows->shuffle(op->shuffle.pattern, cells[op->out].address, from,
-                             op->b == LZ_NONE ? (lz_strided){0} : strided(cells[op->b]), op->size,
-                             rows);
-}
-
-// The last window would write past the end of the strip, so the rows that it covers go by way of
-// scratch.
-static void forward(const task *t, const lz_operation *op) {
-    const lz_pattern *p = op->shuffle.pattern;
-    const int64_t last = p->picks ? lz_lesser(lz_divide_up(p->window, p->row_bytes), t->rows) : 0;
-    const int64_t direct = t->rows - last;
-    char *const from = evaluate(t->cells, &op->at).address, *const to = t->cells[op->c].address;
-    lz_strided indices = op->b == LZ_NONE ? (lz_strided){0} : strided(t->cells[op->b]);
-    t->linked->rows->shuffle(p, to, from, indices, op->size, direct);
-    if (!last)
-        return;
-    if (indices.address)
-        indices.address += direct * indices.stride;
-    t->linked->rows->shuffle(p, t->cells[op->out].address, from + direct * p->stride, indices,
-                             op->size, last);
-    memcpy(to + direct * p->row_bytes, t->cells[op->out].address, (size_t)(last * p->row_bytes));
+    const lz_row_places places = {cells[op->out].address, from,
+                                  op->b == LZ_NONE ? (lz_strided){0} : strided(cells[op->b]),
+                                  op->size};
+    t->linked->rows->shuffle(op->shuffle.pattern, places, rows, has_room(cells, op, from, rows));
 }
 
 static void deposit(const task *t, const lz_operation *op) {
@@ -338,7 +331,6 @@ static const lz_operation *run_uncommon(task *t, const lz_operation *op) {
                                  strided(cells[op->b]), lanes_of(t, op), op->size);
         break;
     case LZ_DO_SHUFFLE: shuffle(t, op); break;
-    case LZ_DO_FORWARD: forward(t, op); break;
     case LZ_DO_DEPOSIT: deposit(t, op); break;
     case LZ_DO_COMBINE:
         t->linked->rows->combiners[op->combine.row](cells[op->out].address, cells[op->a].address,

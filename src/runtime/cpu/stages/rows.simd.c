@@ -10,14 +10,7 @@
 
 #define SPECIALIZED static inline __attribute__((always_inline))
 
-// The rows that a pattern moves. With `indices`, row n starts that many elements from `memory`.
-typedef struct rows {
-    char *array, *memory;
-    lz_strided indices;
-    int size;
-} rows;
-
-SPECIALIZED char *period_at(const lz_pattern *p, rows r, int64_t period) {
+SPECIALIZED char *period_at(const lz_pattern *p, lz_row_places r, int64_t period) {
     if (!r.indices.address)
         return r.memory + period * p->rows * p->stride;
     const char *index = r.indices.address + period * r.indices.stride;
@@ -29,7 +22,8 @@ SPECIALIZED char *period_at(const lz_pattern *p, rows r, int64_t period) {
     }
 }
 
-SPECIALIZED void copy_rows(lz_pattern p, rows r, int64_t count, bool stores, size_t window) {
+SPECIALIZED void copy_rows(lz_pattern p, lz_row_places r, int64_t count, bool stores,
+                           size_t window) {
     for (int64_t row = 0; row < count; row++) {
         char *const memory = period_at(&p, r, row), *const array = r.array + row * p.row_bytes;
         for (const lz_move_step *step = p.steps; step < p.steps + p.step_count; step++) {
@@ -42,7 +36,7 @@ SPECIALIZED void copy_rows(lz_pattern p, rows r, int64_t count, bool stores, siz
     }
 }
 
-SPECIALIZED void copy_by_window(const lz_pattern *p, rows r, int64_t count, bool stores) {
+SPECIALIZED void copy_by_window(const lz_pattern *p, lz_row_places r, int64_t count, bool stores) {
     switch (p->window) {
     case 1: copy_rows(*p, r, count, stores, 1); break;
     case 2: copy_rows(*p, r, count, stores, 2); break;
@@ -98,36 +92,39 @@ static inline void permute_words(char *to, const char *from, const char *picks) 
 }
 #endif
 
-SPECIALIZED void permute_period(const lz_pattern *p, char *array, const char *memory, int steps,
-                                permuter *permute) {
-    const char *picks = (const char *)p->picks;
-    for (int i = 0; i < steps; i++, picks += p->window)
-        permute(array + p->steps[i].array, memory + p->steps[i].memory, picks);
-}
-
-// Of a last, partial period, it runs only the steps that reach the rows asked for.
-SPECIALIZED void permute_rows(lz_pattern p, rows r, int64_t count, permuter *permute) {
-    const int64_t periods = count / p.rows, period_bytes = p.rows * p.row_bytes;
-    for (int64_t i = 0; i < periods; i++)
-        permute_period(&p, r.array + i * period_bytes, period_at(&p, r, i), p.step_count, permute);
-    const int64_t left = (count - periods * p.rows) * p.row_bytes;
-    int steps = 0;
-    while (steps < p.step_count && p.steps[steps].array < left)
-        steps++;
-    if (steps)
-        permute_period(&p, r.array + periods * period_bytes, period_at(&p, r, periods), steps,
-                       permute);
+// The windows that would end past the last row are stored by way of a copy.
+SPECIALIZED void permute_rows(lz_pattern p, lz_row_places r, int64_t count, permuter *permute) {
+    const char *const picks = (const char *)p.picks, *const end = r.array + count * p.row_bytes;
+    const int64_t period_bytes = p.rows * p.row_bytes;
+    const int64_t reach = lz_larger(p.steps[p.step_count - 1].array + p.window, period_bytes);
+    int64_t period = 0;
+    for (; end - r.array >= reach; r.array += period_bytes) {
+        const char *const memory = period_at(&p, r, period++);
+        for (int64_t i = 0; i < p.step_count; i++)
+            permute(r.array + p.steps[i].array, memory + p.steps[i].memory, picks + i * p.window);
+    }
+    for (int64_t left = end - r.array, done = 0; done < left; done += period_bytes) {
+        const char *const memory = period_at(&p, r, period++);
+        for (int64_t i = 0; i < p.step_count && done + p.steps[i].array < left; i++) {
+            const int64_t at = done + p.steps[i].array;
+            char copy[LZ_VECTOR_BYTES];
+            permute(at + p.window <= left ? r.array + at : copy, memory + p.steps[i].memory,
+                    picks + i * p.window);
+            if (at + p.window > left)
+                memcpy(r.array + at, copy, (size_t)(left - at));
+        }
+    }
 }
 
 #if defined(__x86_64__) && LZ_VECTOR_BYTES == 64
-__attribute__((target("avx512vbmi"))) static void permute_rows_of_bytes(const lz_pattern *p, rows r,
-                                                                        int64_t count) {
+__attribute__((target("avx512vbmi"))) static void
+permute_rows_of_bytes(const lz_pattern *p, lz_row_places r, int64_t count) {
     permute_rows(*p, r, count, permute_bytes);
 }
 #endif
 
 // The compiler asks only for the windows and grains that the instruction set has.
-static void permute_by_grain(const lz_pattern *p, rows r, int64_t count) {
+static void permute_by_grain(const lz_pattern *p, lz_row_places r, int64_t count) {
     if (p->window == 16)
         permute_rows(*p, r, count, permute_quad);
 #if defined(__x86_64__) && LZ_VECTOR_BYTES > 16
@@ -144,30 +141,30 @@ static void permute_by_grain(const lz_pattern *p, rows r, int64_t count) {
 #endif
 }
 
-// The last rows are read from a copy with room on both sides, so that no window leaves the span of
-// the rows. They cover less than a period and a window, and their windows less than twice that.
-static void shuffle(const lz_pattern *p, char *array, char *memory, lz_strided indices, int size,
-                    int64_t count) {
+// Without room, the last rows are read from a copy that has some on both sides. They cover less
+// than a period and a window, and their windows less than twice that.
+static void shuffle(const lz_pattern *p, lz_row_places r, int64_t count, bool has_room) {
     enum { ROOM = 2 * (LZ_MOST_PERIOD_BYTES + LZ_VECTOR_BYTES) };
-    const rows r = {array, memory, indices, size};
     if (!p->picks) {
         copy_by_window(p, r, count, false);
         return;
     }
-    const int64_t safe = lz_larger(count - p->overhang, 0), direct = safe - safe % p->rows;
+    const int64_t safe = lz_larger(count - p->overhang, 0);
+    const int64_t direct = has_room ? count : safe - safe % p->rows;
     permute_by_grain(p, r, direct);
     if (direct == count)
         return;
     char copy[2 * ROOM];
     const int64_t last = (count - direct - 1) * p->stride, lowest = lz_lesser(last, 0);
-    memcpy(copy + ROOM + lowest, memory + direct * p->stride + lowest,
+    memcpy(copy + ROOM + lowest, r.memory + direct * p->stride + lowest,
            (size_t)(llabs(last) + p->span));
-    permute_by_grain(p, (rows){.array = array + direct * p->row_bytes, .memory = copy + ROOM},
-                     count - direct);
+    permute_by_grain(
+        p, (lz_row_places){.array = r.array + direct * p->row_bytes, .memory = copy + ROOM},
+        count - direct);
 }
 
 static void deposit(const lz_pattern *p, char *array, char *memory, int64_t count) {
-    copy_by_window(p, (rows){.array = array, .memory = memory}, count, true);
+    copy_by_window(p, (lz_row_places){.array = array, .memory = memory}, count, true);
 }
 
 LZ_SIMPLE_STAGES(AS_EXPRESSION)

@@ -54,11 +54,17 @@ typedef struct lz_moves {
 typedef void lz_row_combiner(char *totals, const char *from, int64_t count, int64_t length,
                              const lz_cell *identity);
 
+// Where the rows of a pattern are. If the address of `indices` is not NULL, they are as a gather's,
+// and each row starts that many elements of `size` bytes from `memory`.
+typedef struct lz_row_places {
+    char *array, *memory;
+    lz_strided indices;
+    int size;
+} lz_row_places;
+
 typedef struct lz_rows {
-    // Loads `count` rows. It may write a window past their end. The address of `indices` may be
-    // NULL, and otherwise they are as a gather's.
-    void (*shuffle)(const lz_pattern *pattern, char *array, char *memory, lz_strided indices,
-                    int size, int64_t count);
+    // Loads `count` rows. Only with `has_room` may it read past them, by a period and a window.
+    void (*shuffle)(const lz_pattern *pattern, lz_row_places places, int64_t count, bool has_room);
     void (*deposit)(const lz_pattern *pattern, char *array, char *memory, int64_t count);
     lz_row_combiner *const *combiners; // by row of LZ_COMBINING_STAGES
 } lz_rows;
