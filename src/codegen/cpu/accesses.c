@@ -231,7 +231,7 @@ static lz_operation *move_rows(lz_lowering *l, lz_opcode code, int access, int o
 static lz_location shuffle(lz_lowering *l, int load) {
     const lz_instruction *in = &l->kernel->instructions[load];
     const int size = size_of(l, in), level = l->layout->spreads[load].level;
-    if (!lz_is_repeated(l->layout, load))
+    if (!lz_is_repeated(l->layout, load, l->layout->lanes[in->loop]))
         return (lz_location){
             move_rows(l, LZ_DO_SHUFFLE, load, lz_new_array(&l->as, size).cell)->out, size, false};
     const int rows = lz_repeated_rows(l, level, size);
@@ -333,7 +333,7 @@ bool lz_forwards(const lz_lowering *l, int store) {
            l->layout->spreads[in->operands[1]].level == l->layout->spreads[store].level &&
            dtype_of(l, load) == dtype_of(l, in) && in->dtype != LZ_BOOL &&
            in->operands[2] == LZ_NONE && !l->kernel->buffers[in->buffer].read &&
-           !lz_should_stream(l, store);
+           !l->kernel->buffers[load->buffer].written && !lz_should_stream(l, store);
 }
 
 // Stores an array whose elements are not contiguous in memory, or that has a condition.

@@ -68,8 +68,10 @@ typedef struct lz_row_shape {
 // Below, out, a, b, c and function are cells, and `at` is the value of the affine expression.
 // Outside a strip-mined loop, an operation sees a single lane.
 typedef enum lz_opcode {
-    LZ_DO_LOOP,   // out = a; if `loop.strip` is set, starts a strip that stops at b or earlier
-    LZ_DO_REPEAT, // advances out and, while it is below b, jumps `loop.length` operations back
+    // Sets out = a. If `loop.strip` is set, it starts a strip that stops at b or earlier. If fewer
+    // than `loop.step` iterations are left before b, it skips the next `loop.length` operations.
+    LZ_DO_LOOP,
+    LZ_DO_REPEAT, // advances out and, if a step is left, jumps `loop.length` operations back
 
     // Scalar operations. Inside LZ_DO_ASSEMBLE, the first four also end the current piece at the
     // lane where their result stops being linear (pieces.h).
@@ -142,7 +144,7 @@ typedef struct lz_operation {
     union {
         struct {
             int strip, length;
-            int step; // without a strip: the iterations that a round of the body does
+            int step; // the iterations that a round of the body does; 1 with a strip
         } loop;
         int64_t divisor;
         struct {

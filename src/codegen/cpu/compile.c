@@ -45,7 +45,9 @@ static void keep(lz_lowering *l, int instruction) {
     lz_work_at(l, l->layout->spreads[instruction].level);
     const lz_location value = lz_location_of(l, instruction);
     lz_lowered *kept = &l->lowered[instruction];
-    if (!l->loops[loop].offset) { // the other copies of the body share the first one's
+    if (!l->loops[loop].offset &&
+        l->loops[loop].begin !=
+            l->loops[loop].counter) { // the other copies of the body share the first one's
         kept->kept_width = value.width;
         const int64_t bytes = l->kernel->loops[loop].extent * kept_bytes(l, instruction) +
                               2 * (int64_t)lz_block_lanes(l->as.vector_bytes, 1);
@@ -135,10 +137,9 @@ static void lower_block(lz_lowering *l, sharing *s, const lz_block *block) {
     l->round = outer_round;
 }
 
-// Emits the body for `count` iterations in a row, starting that far from the counter.
-static void lower_copies(lz_lowering *l, sharing *s, const lz_block *body, int64_t first,
-                         int64_t count) {
-    for (int64_t i = first; i < first + count; i++) {
+// Emits the body for that many iterations in a row.
+static void lower_copies(lz_lowering *l, sharing *s, const lz_block *body, int copies) {
+    for (int i = 0; i < copies; i++) {
         l->loops[body->loop].offset = i;
         lower_block(l, s, body);
     }
@@ -167,17 +168,16 @@ static lz_loop_cells loop_cells(lz_lowering *l, sharing *s, int loop, int64_t si
         return (lz_loop_cells){counter, share->begin, share->end, size, 0};
     }
     const int begin = lz_integer_scalar(as, 0).cell;
-    const int end = lz_integer_scalar(as, extent - extent % l->copies[loop]).cell;
-    return (lz_loop_cells){counter, begin, end, extent, 0};
+    return (lz_loop_cells){counter, begin, lz_integer_scalar(as, extent).cell, extent, 0};
 }
 
-static lz_operation *mark_loop(lz_lowering *l, lz_opcode code, int loop) {
+static lz_operation *mark_loop(lz_lowering *l, lz_opcode code, int loop, int copies) {
     lz_close_chain(&l->as);
     lz_operation *op = lz_add_operation(&l->as, code, l->loops[loop].counter);
     op->a = l->loops[loop].begin;
     op->b = l->loops[loop].end;
     op->loop.strip = l->layout->lanes[loop] == loop ? l->layout->strips[loop].rows : 0;
-    op->loop.step = l->copies[loop];
+    op->loop.step = copies;
     return op;
 }
 
@@ -191,27 +191,38 @@ static int64_t iterations_per_task(const lz_lowering *l, const sharing *s, const
     return chunked ? s->phase.chunk : l->kernel->loops[body->loop].extent;
 }
 
-static void lower_loop(lz_lowering *l, sharing *s, const lz_block *body, const lz_block *around) {
-    const int loop = body->loop, lanes = l->layout->lanes[loop];
-    if (lanes && lanes != loop)
-        lz_hoist_forms(l, body, loop);
-    mark_loop(l, LZ_DO_LOOP, loop);
+// Emits a loop that runs while that many iterations are left.
+static void lower_rounds(lz_lowering *l, sharing *s, const lz_block *body, const lz_block *around,
+                         int copies) {
+    const int loop = body->loop;
+    const bool strips = l->layout->lanes[loop] == loop;
+    mark_loop(l, LZ_DO_LOOP, loop, copies);
     const int start = l->as.operations.count, pending = l->pending.count;
-    if (lanes == loop)
+    if (strips)
         lz_fill_tiles(l, body);
-    lower_copies(l, s, body, 0, l->copies[loop]);
+    lower_copies(l, s, body, copies);
     lz_merge_partials(l, pending);
     lz_close_chain(&l->as);
     lz_prefetch(l, body, around, start);
     lz_carry_partials(l, pending);
-    if (lanes == loop && body->leads_to_stores)
+    if (strips && body->leads_to_stores)
         lz_empty_tiles(l, loop);
-    lz_operation *repeat = mark_loop(l, LZ_DO_REPEAT, loop);
-    repeat->loop.length = l->as.operations.count - start;
-    // The iterations that fill no round follow, counted from 0 again.
-    const int64_t extent = l->kernel->loops[loop].extent, rest = extent % l->copies[loop];
-    l->loops[loop].counter = l->loops[loop].begin;
-    lower_copies(l, s, body, extent - rest, rest);
+    lz_operation *repeat = mark_loop(l, LZ_DO_REPEAT, loop, copies);
+    repeat->loop.length = l->as.operations.items[start - 1].loop.length =
+        l->as.operations.count - start;
+}
+
+// The iterations that fill no round of an unrolled loop make one more, shorter round.
+static void lower_loop(lz_lowering *l, sharing *s, const lz_block *body, const lz_block *around) {
+    const int loop = body->loop, lanes = l->layout->lanes[loop];
+    if (lanes && lanes != loop)
+        lz_hoist_forms(l, body, loop);
+    lower_rounds(l, s, body, around, l->copies[loop]);
+    const int rest = (int)(l->kernel->loops[loop].extent % l->copies[loop]);
+    if (rest) {
+        l->loops[loop].begin = l->loops[loop].counter;
+        lower_rounds(l, s, body, around, rest);
+    }
 }
 
 // Recurses no deeper than the loops nest.
@@ -222,7 +233,7 @@ static void lower_pass(lz_lowering *l, sharing *s, const lz_statement *pass,
     for (int i = 0; i < pass->reductions.count; i++)
         lz_start_reduction(l, pass->reductions.items[i], l->loops[loop].begin);
     if (lz_is_straight(l, loop))
-        lower_copies(l, s, pass->body, 0, l->copies[loop]);
+        lower_copies(l, s, pass->body, l->copies[loop]);
     else
         lower_loop(l, s, pass->body, around);
     for (int i = 0; i < pass->reductions.count; i++)
@@ -261,7 +272,7 @@ static lz_bytecode compile_phase(lz_arena *arena, lz_phase phase, int vector_byt
                             .held = LZ_NONE},
                      .kernel = kernel,
                      .layout = layout,
-                     .copies = lz_choose_copies(layout),
+                     .copies = lz_choose_copies(layout, phase.chunk),
                      .lowered = LZ_NEW(arena, lz_lowered, kernel->instruction_count),
                      .loops = LZ_NEW(arena, lz_loop_cells, kernel->loop_count)};
     lz_find_uses(&l);

@@ -143,8 +143,8 @@ int lz_widest_row(const lz_lane_layout *layout, int loop);
 // Whether an access is moved by a pattern.
 bool lz_follows_pattern(const lz_lane_layout *layout, int access);
 
-// Whether a load has the same elements in every row, and lies in no loop that steps within a strip.
-bool lz_is_repeated(const lz_lane_layout *layout, int load);
+// Whether a load has the same elements in every row of every strip of loop `lanes`.
+bool lz_is_repeated(const lz_lane_layout *layout, int load, int lanes);
 
 // unclamp.c
 
@@ -183,10 +183,14 @@ double lz_price_scalars(const lz_lane_layout *layout, int loop);
 
 // unroll.c
 
-// By loop: how many copies of its body are emitted for one round.
-const int *lz_choose_copies(const lz_lane_layout *layout);
+// By loop: how many copies of its body are emitted for one round. `chunk` is as in lz_phase.
+const int *lz_choose_copies(const lz_lane_layout *layout, int64_t chunk);
 
 // tasks.c and split.c
+
+// Whether a tile in the strips of `loop` serves all the loops inside them, and is the same in every
+// iteration of the parent.
+bool lz_is_reused(const lz_lane_layout *layout, const lz_tile *tile, int loop);
 
 // Gives, for the result's loop and each loop around it, how many iterations one task takes.
 // `chunks` is the number of chunks of a split reduction, or 1; it multiplies the number of tasks.

@@ -16,7 +16,7 @@ typedef struct cover {
     const int64_t *offsets; // by lane of the period, in bytes from the first row's lowest element
     int rows, window;
     bool permutes;
-    int step_count;
+    int step_count, most_used;
     lz_move_step *steps;
     unsigned char *picks;
 } cover;
@@ -123,6 +123,7 @@ static void cover_by_permuting(cover *c) {
             low = lz_lesser(low, next);
             high = lz_larger(high, next);
         }
+        c->most_used = (int)lz_larger(c->most_used, (int64_t)count * size);
         if (c->steps)
             add_permuting_step(c, first, count, place_window(c, low, span));
     }
@@ -138,8 +139,9 @@ static void run_cover(cover *c) {
 
 // Wide windows often straddle two cache lines. Each period also pays for a turn of a loop.
 static double row_cycles(const cover *c) {
-    const double step = (c->window > QUAD_BYTES ? 1 + c->window / 64.0 : 1) + 0.25 * c->permutes;
-    return (step * c->step_count + 1) / c->rows;
+    const double step =
+        (c->window > QUAD_BYTES ? 1.5 + c->window / 64.0 : 1.5) + 0.25 * c->permutes;
+    return (step * c->step_count + 2) / c->rows;
 }
 
 static void consider(cover *best, int rows, int window) {
@@ -200,6 +202,7 @@ const lz_pattern *lz_plan_pattern(lz_arena *arena, const lz_row_map *map, int ve
                                 .step_count = best.step_count,
                                 .window = best.window,
                                 .grain = grain_of(&best),
+                                .most_used = best.most_used,
                                 .rows = best.rows,
                                 .overhang = overhang_of(&best),
                                 .stride = map->stride * map->size,

@@ -41,7 +41,8 @@ typedef struct lz_pattern {
     // each part of the result comes from. They have `grain` bytes, as the parts do.
     const unsigned char *picks;
     int step_count, window, grain;
-    int rows; // in a period
+    int most_used; // of the window, by any permuting step
+    int rows;      // in a period
     // The windows of a period may reach into this many more rows. The last rows of a strip, which
     // have no more after them, are read from a copy.
     int overhang;

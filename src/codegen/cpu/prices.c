@@ -8,6 +8,9 @@
 
 enum { LINE_BYTES = 64 };
 
+// How often a task is taken to use what it moves only once.
+enum { REUSES = 16 };
+
 static int element_size(const lz_kernel *kernel, const lz_instruction *access) {
     return lz_dtypes[kernel->buffers[access->buffer].dtype].size;
 }
@@ -39,8 +42,7 @@ static int64_t hot_bytes(const lz_lane_layout *layout, int instruction) {
     const int width = layout->holdings[instruction].width;
     switch (in->code) {
     case LZ_IR_LOAD:
-    case LZ_IR_STORE:
-        return lz_is_contiguous(layout, instruction) ? 0 : 2 * element_size(kernel, in);
+    case LZ_IR_STORE: return lz_is_contiguous(layout, instruction) ? 0 : element_size(kernel, in);
     case LZ_IR_APPLY: {
         const int taken = layout->holdings[in->operands[0]].width;
         return taken > width ? taken : 0;
@@ -72,7 +74,7 @@ static footprint footprint_of(const lz_lane_layout *layout, int loop) {
         const int width = (int)lz_lesser(layout->holdings[i].width, 4);
         f.row_bytes += hot_bytes(layout, i) * lanes;
         for (int k = 0; lz_input(in, k) != LZ_NONE; k++)
-            f.row_bytes += expands(layout, i, k) ? 2 * width * lanes : 0;
+            f.row_bytes += expands(layout, i, k) ? width * lanes : 0;
         if (in->code >= LZ_IR_LOAD && in->code != LZ_IR_STORE) {
             f.narrowest = (int)lz_lesser(f.narrowest, width);
             f.widest = (int)lz_larger(f.widest, width);
@@ -158,8 +160,8 @@ static double patterned_cycles(const strip_mined *s, int access) {
     int64_t offsets[LZ_SAMPLED_LANES];
     const lz_row_map map = lz_map_of(layout, access, offsets);
     const double cycles = lz_pattern_cycles(&map, layout->vector_bytes);
-    if (!map.stride && !map.indexed && lz_is_repeated(layout, access))
-        return cycles / 8;
+    if (lz_is_repeated(layout, access, s->loop))
+        return cycles / REUSES;
     // Count the jumps to distant lines, within the row and to the next.
     const int64_t line = LINE_BYTES / map.size;
     int jumps = 0;
@@ -170,7 +172,8 @@ static double patterned_cycles(const strip_mined *s, int access) {
         (double)jumps / map.lanes +
         (double)(apart - row_lanes(layout, access) > line) / row_lanes(layout, access);
     const bool cached = !map.indexed && apart && revisits_lines(s, in, apart);
-    return cycles + far * (cached ? 1 : (double)layout->tuning->far_cycles);
+    const double through_scratch = 2.0 * map.size / layout->vector_bytes;
+    return cycles + through_scratch + far * (cached ? 1 : (double)layout->tuning->far_cycles);
 }
 
 // The cost for each lane of moving an access's elements between memory and an array.
@@ -192,6 +195,8 @@ static double moving_cycles(const strip_mined *s, int access) {
         return revisits_lines(s, in, apart) ? 2.5 : (double)layout->tuning->far_cycles;
     const lz_tile *tile = &layout->tiles.items[how->tile];
     const int rows = lz_tile_rows(tile);
+    if (lz_is_reused(layout, tile, s->loop))
+        return 1.0 / REUSES;
     const double each = rows <= 4 && apart == rows ? 0.4
                         : rows * size < 16         ? 1.2
                                                    : 0.3 + size / 8.0;
@@ -227,7 +232,9 @@ static double strip_cycles(const lz_lane_layout *layout, int instruction) {
         return 0;
     if (variation == LZ_PIECEWISE || variation == LZ_STEPPED)
         return (double)layout->tuning->piece_cycles;
-    if (in->code == LZ_IR_STORE || lz_is_reduction(in->code) || variation == LZ_PATTERNED)
+    if (variation == LZ_PATTERNED)
+        return 1.5 * (double)layout->tuning->chain_cycles;
+    if (in->code == LZ_IR_STORE || lz_is_reduction(in->code))
         return (double)layout->tuning->chain_cycles;
     return variation == LZ_VARYING ? 0 : (double)layout->tuning->operation_cycles;
 }
@@ -235,7 +242,7 @@ static double strip_cycles(const lz_lane_layout *layout, int instruction) {
 // A pass over rows of `length` lanes that takes or gives one lane for each, in `rows` of them.
 static double row_pass_cycles(const strip_mined *s, double rows, int length, int width) {
     const double vectors = (double)length * width / s->layout->vector_bytes;
-    return s->strips * (double)s->layout->tuning->chain_cycles + rows * 2 * vectors;
+    return s->strips * 2 * (double)s->layout->tuning->chain_cycles + rows * 3.5 * vectors;
 }
 
 static double expanding_cycles(const strip_mined *s, int instruction) {
@@ -264,7 +271,7 @@ static double reducing_cycles(const strip_mined *s, int instruction) {
         const double rows = (double)s->extent * layout->shapes[home].lanes;
         const int length = layout->shapes[level].lanes / layout->shapes[home].lanes;
         cycles += runs_of(s, in->loop) * (row_pass_cycles(s, rows, length, width) +
-                                          rows * (double)layout->tuning->stage_cycles);
+                                          rows * (double)layout->tuning->stage_cycles / 2);
     }
     return cycles;
 }

@@ -272,8 +272,6 @@ lz_location lz_finish_reduction(lz_lowering *l, int instruction) {
     const lz_instruction *in = &l->kernel->instructions[instruction];
     lz_lowered *r = &l->lowered[instruction];
     const lz_location terms = has_accumulator(l, in) ? r->total : r->partial;
-    if (has_accumulator(l, in) && r->partial.cell != LZ_NONE) // the rest of an unrolled loop
-        merge_partial(l, instruction);
     r->partial.cell = LZ_NONE;
     for (int i = 0; i < l->pending.count; i++)
         if (l->pending.items[i] == instruction)

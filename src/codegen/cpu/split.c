@@ -57,7 +57,10 @@ static int64_t choose_chunk(const lz_lane_layout *layout, int loop) {
     if (layout->lanes[loop] == loop)
         return lz_round_up(
             chunk, lz_divide_up(layout->tuning->chunk_multiple, lz_widest_row(layout, loop)));
-    return lanes ? lz_larger(chunk, layout->tuning->least_chunk) : chunk;
+    // Such a loop may be unrolled, and its rounds must divide the chunks.
+    return lanes ? lz_round_up(lz_larger(chunk, layout->tuning->least_chunk),
+                               layout->tuning->most_unrolled_terms)
+                 : chunk;
 }
 
 // Finds the first reduction that is worth splitting, and fills in the group's loops and chunks.

@@ -25,17 +25,20 @@ static const lz_tile *sliding_tile(const lz_lane_layout *layout) {
     return NULL;
 }
 
-// Whether the strips of `loop` have a tile that serves all the loops inside them, and is the same
-// in every iteration of the parent.
-static bool reuses_tile(const lz_lane_layout *layout, int loop) {
+bool lz_is_reused(const lz_lane_layout *layout, const lz_tile *tile, int loop) {
     const lz_kernel *kernel = layout->kernel;
-    for (int i = 0; i < layout->tiles.count && kernel->loops[loop].parent; i++) {
-        const lz_instruction *in = &kernel->instructions[layout->tiles.items[i].first];
-        const lz_instruction *index = lz_index_of(kernel, in);
-        bool same = layout->tiles.items[i].whole && layout->lanes[in->loop] == loop;
-        for (int k = 0; k < index->term_count; k++)
-            same &= kernel->instructions[index->terms[k].atom].loop != kernel->loops[loop].parent;
-        if (same)
+    const lz_instruction *in = &kernel->instructions[tile->first], *index = lz_index_of(kernel, in);
+    bool same = tile->whole && in->code == LZ_IR_LOAD && kernel->loops[loop].parent;
+    for (int k = 0; k < index->term_count; k++)
+        same &= kernel->instructions[index->terms[k].atom].loop != kernel->loops[loop].parent;
+    return same;
+}
+
+static bool reuses_tile(const lz_lane_layout *layout, int loop) {
+    for (int i = 0; i < layout->tiles.count; i++) {
+        const lz_tile *tile = &layout->tiles.items[i];
+        if (layout->lanes[layout->kernel->instructions[tile->first].loop] == loop &&
+            lz_is_reused(layout, tile, loop))
             return true;
     }
     return false;

@@ -44,18 +44,27 @@ static int64_t most_copies(const lz_lane_layout *layout, const int *copies, int 
                      1);
 }
 
-const int *lz_choose_copies(const lz_lane_layout *layout) {
+// Rounds of equal length leave the shortest remainder. In a split loop they must divide the chunks,
+// and the last chunk must hold one.
+static int64_t copies_for(int64_t extent, int64_t chunk, int64_t most) {
+    if (!chunk)
+        return lz_divide_up(extent, lz_divide_up(extent, most));
+    most = lz_lesser(most, (extent - 1) % chunk + 1);
+    while (chunk % most)
+        most--;
+    return most;
+}
+
+const int *lz_choose_copies(const lz_lane_layout *layout, int64_t chunk) {
     const lz_kernel *kernel = layout->kernel;
     int *copies = LZ_NEW(layout->arena, int, kernel->loop_count);
     for (int loop = kernel->loop_count - 1; loop >= 0; loop--) {
-        const bool steps = layout->lanes[loop] && layout->lanes[loop] != loop &&
-                           !layout->pitches[loop] && loop != layout->split;
-        const int64_t extent = kernel->loops[loop].extent;
-        // Rounds of equal length leave the shortest remainder.
+        const bool steps =
+            layout->lanes[loop] && layout->lanes[loop] != loop && !layout->pitches[loop];
         copies[loop] =
-            steps
-                ? (int)lz_divide_up(extent, lz_divide_up(extent, most_copies(layout, copies, loop)))
-                : 1;
+            steps ? (int)copies_for(kernel->loops[loop].extent, loop == layout->split ? chunk : 0,
+                                    most_copies(layout, copies, loop))
+                  : 1;
     }
     return copies;
 }

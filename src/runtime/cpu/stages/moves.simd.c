@@ -6,7 +6,6 @@
 #include "runtime/cpu/stages/integers.h"
 
 #define SHUFFLE __builtin_shufflevector
-#define SPECIALIZED static inline __attribute__((always_inline))
 
 #if defined(__clang__)
 #define INDEPENDENT_ITERATIONS

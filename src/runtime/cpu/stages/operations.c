@@ -317,7 +317,7 @@ static inline bool start_iteration(task *t, const lz_operation *op, int64_t coun
     t->cells[op->out].index = counter;
     if (op->loop.strip)
         t->rows = left > 0 ? lz_lesser(left, op->loop.strip) : 1;
-    return left > 0;
+    return left >= op->loop.step;
 }
 
 // Gives the last operation that it ran.
@@ -374,7 +374,7 @@ bool lz_run_operations(const lz_linked *linked, lz_cell *cells, const atomic_boo
                                 cells[op->out].index + (op->loop.strip ? t.rows : op->loop.step)))
                 op -= op->loop.length;
         } else if (op->code == LZ_DO_LOOP) {
-            start_iteration(&t, op, cells[op->a].index);
+            op += start_iteration(&t, op, cells[op->a].index) ? 0 : op->loop.length;
         } else if (op->code == LZ_DO_CARRY) {
             if ((++cells[op->c].index & ((1 << op->cascade.shift) - 1)) == 0)
                 carry(&t, op);

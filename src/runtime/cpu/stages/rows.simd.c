@@ -1,14 +1,10 @@
-// The operations on short rows, of which a strip has many: moving them by a pattern
-// (codegen/cpu/patterns.h), and combining the lanes of each.
+// Moves short rows, of which a strip has many, by a pattern (codegen/cpu/patterns.h).
 #include "runtime/cpu/stages/table.h"
 
 #include "base/numbers.h"
-#include "runtime/cpu/stages/rounding.h"
 #include "runtime/cpu/stages/stage.h"
 
 #include <stdlib.h>
-
-#define SPECIALIZED static inline __attribute__((always_inline))
 
 SPECIALIZED char *period_at(const lz_pattern *p, lz_row_places r, int64_t period) {
     if (!r.indices.address)
@@ -66,6 +62,12 @@ static inline void permute_quad(char *to, const char *from, const char *picks) {
 #if defined(__x86_64__) && LZ_VECTOR_BYTES == 64
 static inline void permute_words(char *to, const char *from, const char *picks) {
     store(to, (lz_vector)_mm512_permutexvar_epi32((__m512i)load(picks), (__m512i)load(from)));
+}
+
+// Storing no more than is used keeps the stores aligned, as when every other element is taken.
+static inline void permute_few_words(char *to, const char *from, const char *picks) {
+    const __m512i words = _mm512_permutexvar_epi32((__m512i)load(picks), (__m512i)load(from));
+    _mm256_storeu_si256((__m256i_u *)to, _mm512_castsi512_si256(words));
 }
 
 static inline void permute_halves(char *to, const char *from, const char *picks) {
@@ -127,6 +129,10 @@ permute_rows_of_bytes(const lz_pattern *p, lz_row_places r, int64_t count) {
 static void permute_by_grain(const lz_pattern *p, lz_row_places r, int64_t count) {
     if (p->window == 16)
         permute_rows(*p, r, count, permute_quad);
+#if defined(__x86_64__) && LZ_VECTOR_BYTES == 64
+    else if (p->grain == 4 && p->most_used <= 32)
+        permute_rows(*p, r, count, permute_few_words);
+#endif
 #if defined(__x86_64__) && LZ_VECTOR_BYTES > 16
     else if (p->grain == 4)
         permute_rows(*p, r, count, permute_words);
@@ -167,44 +173,4 @@ static void deposit(const lz_pattern *p, char *array, char *memory, int64_t coun
     copy_by_window(p, (lz_row_places){.array = array, .memory = memory}, count, true);
 }
 
-LZ_SIMPLE_STAGES(AS_EXPRESSION)
-
-typedef lz_vector combining(lz_vector, lz_vector, lz_vector);
-
-// The last vector of a row is filled out with the identity. Near the end of the array it is read
-// from a copy.
-SPECIALIZED void combine_each(combining *f, size_t width, char *totals, const char *from,
-                              int64_t count, int64_t length, const lz_cell *identity) {
-    const int64_t row_bytes = length * (int64_t)width;
-    const int64_t whole = (row_bytes - 1) & -LZ_VECTOR_BYTES, rest = row_bytes - whole;
-    const char *const end = from + count * row_bytes;
-    const lz_vector filler = splat(identity, width);
-    const lz_vector mask = first_bytes(rest, ~(lz_vector){0}, (lz_vector){0});
-    for (; from < end; from += row_bytes, totals += width) {
-        lz_vector total;
-        if (end - from >= whole + LZ_VECTOR_BYTES) {
-            total = load(from + whole);
-        } else {
-            char copy[LZ_VECTOR_BYTES] = {0};
-            memcpy(copy, from + whole, (size_t)rest);
-            total = load(copy);
-        }
-        total = choose_bits(mask, total, filler);
-        for (int64_t at = 0; at < whole; at += LZ_VECTOR_BYTES)
-            total = f(total, load(from + at), total);
-        COMBINE_LANES(f, total, width);
-        memcpy(totals, &(uint64_t){((u64)total)[0]}, width);
-    }
-}
-
-#define AS_ROW_COMBINER(name, T, op)                                                \
-    static void combine_##name##_##T(char *totals, const char *from, int64_t count, \
-                                     int64_t length, const lz_cell *identity) {     \
-        combine_each(name##_##T, WIDTH(T), totals, from, count, length, identity);  \
-    }
-#define AS_ROW_COMBINER_ENTRY(name, T, op) combine_##name##_##T,
-LZ_COMBINING_STAGES(AS_ROW_COMBINER)
-
-static lz_row_combiner *const combiners[] = {LZ_COMBINING_STAGES(AS_ROW_COMBINER_ENTRY)};
-
-const lz_rows LZ_FOR_THIS_ISA(lz_rows_) = {shuffle, deposit, combiners};
+const lz_rows LZ_FOR_THIS_ISA(lz_rows_) = {shuffle, deposit, LZ_FOR_THIS_ISA(lz_row_combiners_)};

@@ -95,4 +95,7 @@ static inline lz_vector splat(const lz_cell *cell, size_t width) {
 // By row of LZ_FUNCTION_STAGES, and by mode.
 extern stage *const LZ_FOR_THIS_ISA(lz_function_stages_)[][LZ_MAX_MODES];
 
+// By row of LZ_COMBINING_STAGES.
+extern lz_row_combiner *const LZ_FOR_THIS_ISA(lz_row_combiners_)[];
+
 #endif

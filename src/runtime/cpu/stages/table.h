@@ -1,6 +1,6 @@
 // The interface to the parts of the interpreter that are compiled once for each instruction set:
 // the chains (chains.simd.c), the moves between memory and arrays (moves.simd.c), and the
-// operations on short rows (rows.simd.c).
+// operations on short rows (rows.simd.c and totals.simd.c).
 #ifndef LZ_RUNTIME_CPU_STAGES_TABLE_H
 #define LZ_RUNTIME_CPU_STAGES_TABLE_H
 
@@ -50,7 +50,7 @@ typedef struct lz_moves {
                    bool streams);
 } lz_moves;
 
-// Combines each `length` lanes into one of `count` totals.
+// Combines each `length` lanes into one of `count` totals. It may write up to a vector past them.
 typedef void lz_row_combiner(char *totals, const char *from, int64_t count, int64_t length,
                              const lz_cell *identity);
 

@@ -19,6 +19,9 @@
 #define LZ_JOINED(a, b) LZ_JOIN(a, b)
 #define LZ_FOR_THIS_ISA(prefix) LZ_JOINED(prefix, LZ_ISA_SUFFIX)
 
+// A function that is compiled anew for each caller, whose constant arguments pick its code.
+#define SPECIALIZED static inline __attribute__((always_inline))
+
 #define LZ_VECTOR_OF(type, lanes) type __attribute__((vector_size((lanes) * sizeof(type))))
 
 enum { LANES_32 = LZ_VECTOR_BYTES / 4, LANES_64 = LZ_VECTOR_BYTES / 8 };

@@ -112,12 +112,13 @@ CPU_TEST(rows, run_on_over_the_gaps_of_a_stencil) {
 
 CPU_TEST(rows, are_reduced_side_by_side) {
     FLAT("float32[300,33]", "x - max(x, axis=1, keepdims=True)", "combine");
-    FLAT("uint8[300,40]", "max(x, axis=1), sum(x, axis=1)", "combine");
+    FLAT("uint8[300,200]", "max(x, axis=1), sum(x, axis=1)", "combine");
     FLAT("float64[300,32,4]", "sum(x, axis=(0, 2))", "combine");
 }
 
 CPU_TEST(reductions, unroll_short_loops) {
-    EXACT("float32[900] float32[37]", "sum(sliding_window_view(x, 37)*y, axis=1)", "in steps of 13");
+    EXACT("float32[900] float32[37]", "sum(sliding_window_view(x, 37)*y, axis=1)",
+          "in steps of 13");
 }
 
 CPU_TEST(accesses, separate_and_interleave_channels) {
@@ -146,7 +147,7 @@ CPU_TEST(accesses, assemble_pieces) {
     EXACT("float32[5,4500]",
           "u = pad(x, 1, constant_values=7); u[:-2, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:]", "choose");
     EXACT("float64[130,130]", "tril(x*2, k=3) + triu(x[:, ::-1])", "mask");
-    EXACT("float32[9,300]", "reshape(x[:, :250], (-1,))[::-1] + 1", "quotient");
+    EXACT("float32[9,300]", "reshape(x[:, :250], (-1,))[:2:-1] + 1", "quotient");
 }
 
 CPU_TEST(accesses, gather_what_has_no_long_pieces) {

@@ -48,10 +48,10 @@ static void expect_counting(lz_tensor *t, size_t floats) {
 
 ISA_TEST(memory, streams_large_results_at_any_alignment) {
     lz_tensor *rows =
-        lz_variable(FORMULA("arange(21601, dtype=float32)[:, None]*x", lz_float(ctx, 199)));
-    expect_counting(FORMULA("x + arange(199, dtype=float32)", rows), (size_t)21601 * 199);
-    lz_tensor *evens = lz_variable(FORMULA("arange(1500001, dtype=float32)*x", lz_float(ctx, 2)));
-    expect_counting(lz_make_complex(evens, FORMULA("x + 1", evens)), 3000002);
+        lz_variable(FORMULA("arange(32601, dtype=float32)[:, None]*x", lz_float(ctx, 199)));
+    expect_counting(FORMULA("x + arange(199, dtype=float32)", rows), (size_t)32601 * 199);
+    lz_tensor *evens = lz_variable(FORMULA("arange(2200001, dtype=float32)*x", lz_float(ctx, 2)));
+    expect_counting(lz_make_complex(evens, FORMULA("x + 1", evens)), 4400002);
 }
 
 ISA_TEST(memory, loads_before_it_stores_in_place) {
