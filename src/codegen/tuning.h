@@ -33,9 +33,10 @@ typedef struct lz_scheduler_tuning {
     int64_t costly_work; // a small array's cheaper elements are rematerialised, unless they reduce
     int64_t kernel_work; // saving less than this is not worth another kernel
     int64_t cpu_store_work, gpu_store_work; // writing an element to memory and reading it back
-    int64_t select_work; // choosing between two elements by index, or packing a strided one
-    int64_t gather_work; // loading an element from an address of its own
-    int64_t run_work;    // on the CPU, setting up a run of elements whose index is linear
+    int64_t select_work;  // choosing between two elements by index, or packing a strided one
+    int64_t gather_work;  // loading an element from an address of its own
+    int64_t shuffle_work; // on the CPU, moving an element of a short row by a pattern
+    int64_t run_work;     // on the CPU, setting up a run of elements whose index is linear
 
     int64_t large_bytes;      // traffic counts from this size of array, and of saving
     int64_t roomy_bytes;      // a larger temporary costs more, if no input or result is as large
@@ -45,6 +46,7 @@ typedef struct lz_scheduler_tuning {
     int64_t tiny_axis;      // a result's last axis this short may unroll for one reduction
     int64_t long_loop;      // a loop this long is worth vectorising
     int64_t long_pass;      // a loop this long is worth sharing among threads
+    int64_t few_columns;    // the CPU reduces fewer than this several rows at a time
     int64_t cpu_iterations; // this many independent rows keep a CPU busy
     int64_t gpu_iterations; // the same for a GPU
     // A GPU shares only the outermost reduction among threads, so a long inner one is stored first,

@@ -76,7 +76,7 @@ CPU_TEST(groups, column_sums_keep_a_kernel_that_can_be_split) {
 
 CPU_TEST(groups, readers_of_different_large_results_stay_apart) {
     const char *sums = "a = x @ y; b = x @ y.T; a.sum(0), a.max(0), b.sum(0)";
-    expect_kernels(2, sums, F32(4096, 64), F32(64, 64));
+    expect_kernels(2, sums, F32(2048, 128), F32(128, 128));
     expect_kernels(1, sums, F32(64, 64), F32(64, 64));
 }
 

@@ -51,11 +51,18 @@ CPU_TEST(policy, a_gather_that_is_read_often_is_stored) {
                              LZ_STORED_REPEATED_WORK));
 }
 
-CPU_TEST(policy, a_chain_of_interleavings_needs_no_division_or_choice) {
+// Two steps at most are fused, since each more would double the loads.
+CPU_TEST(policy, a_chain_of_interleavings_is_stored_as_it_goes) {
     static const char shuffle[] = "stack([x[:32768]*y, x[32768:]*y], 1).ravel()";
     const planned chain = ON_CPU(iterate(shuffle, 6, F32(65536), F32(1)));
-    cr_expect_eq(count_code(chain, LZ_IR_QUOTIENT), 0);
-    cr_expect_eq(count_op(chain, LZ_OP_WHERE), 0);
+    cr_expect_leq(count_code(chain, LZ_IR_QUOTIENT), 2);
+    cr_expect_leq(count_op(chain, LZ_OP_WHERE), 2);
+}
+
+CPU_TEST(policy, a_few_long_columns_are_summed_several_rows_at_a_time) {
+    lz_tensor *sums = FORMULA("x.sum(0)", F32(100000, 24));
+    cr_expect_eq(count_code(ON_CPU(sums), LZ_IR_REDUCE), 2);
+    cr_expect_eq(count_code(ON_GPU(sums), LZ_IR_REDUCE), 1);
 }
 
 CPU_TEST(policy, a_pool_reads_a_stored_convolution) {

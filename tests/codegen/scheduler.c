@@ -38,7 +38,7 @@ CPU_TEST(scheduler, short_axes_unroll_to_share_work) {
 }
 
 CPU_TEST(scheduler, a_few_long_columns_are_read_in_one_pass) {
-    cr_expect_eq(count_passes(ON_CPU(FORMULA("x.sum(0)", F32(100000, 3)))), 1);
+    cr_expect_eq(count_passes(ON_CPU(FORMULA("x.sum(0)", F32(100003, 3)))), 1);
     cr_expect_eq(count_passes(ON_CPU(FORMULA("x.sum(1)", F32(3, 100000)))), 2);
 }
 

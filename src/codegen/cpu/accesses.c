@@ -211,10 +211,14 @@ static lz_operation *move_rows(lz_lowering *l, lz_opcode code, int access, int o
         lz_map_of(l->layout, access, LZ_NEW(l->as.arena, int64_t, l->layout->shapes[level].lanes));
     lz_affine origin;
     int indices = LZ_NONE;
-    if (map.indexed)
-        indices = lz_varying_part(l, index, 0, in->buffer, map.size, &origin).cell;
-    else
+    if (map.indexed) {
+        const lz_location starts = lz_varying_part(l, index, 0, in->buffer, map.size, &origin);
+        indices = lz_finished_array(
+                      &l->as, lz_resize(&l->as, starts, (int)lz_larger(starts.width, 4), false))
+                      .cell;
+    } else {
         origin = lz_affine_of(l, index, in->buffer, map.size);
+    }
     origin.offset += lz_lowest_offset(&map) * map.size;
     lz_work_at(l, 0);
     lz_operation *op = lz_add_operation(&l->as, code, out);
@@ -231,10 +235,10 @@ static lz_operation *move_rows(lz_lowering *l, lz_opcode code, int access, int o
 static lz_location shuffle(lz_lowering *l, int load) {
     const lz_instruction *in = &l->kernel->instructions[load];
     const int size = size_of(l, in), level = l->layout->spreads[load].level;
-    if (!lz_is_repeated(l->layout, load, l->layout->lanes[in->loop]))
+    if (!lz_has_equal_rows(l->layout, load))
         return (lz_location){
             move_rows(l, LZ_DO_SHUFFLE, load, lz_new_array(&l->as, size).cell)->out, size, false};
-    const int rows = lz_repeated_rows(l, level, size);
+    const int rows = lz_repeated_rows(l->layout, level, size);
     const int64_t lanes =
         rows ? rows * l->layout->shapes[level].lanes : lz_strip_lanes(l, in->loop, level);
     const int cell = lz_scratch_cell(

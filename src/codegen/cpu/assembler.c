@@ -196,6 +196,15 @@ void lz_consume(lz_assembler *as, lz_location value, lz_stage stage, bool early)
     insert(as, at < 0 ? as->stages.count : at, stage);
 }
 
+lz_location lz_add_narrower(lz_assembler *as, lz_location sum, lz_location term, bool is_signed) {
+    const int row =
+        lz_read_row(lz_integer_of(term.width, is_signed), lz_integer_of(sum.width, true));
+    lz_stage stage = lz_stage_of(LZ_STAGE_READ, row, term.cell);
+    stage.mode = 1;
+    hold(as, sum);
+    return lz_produce(as, sum.width, stage);
+}
+
 lz_location lz_copy_value(lz_assembler *as, lz_location value) {
     const lz_location copy = lz_new_array(as, value.width);
     lz_consume(as, value, lz_save_to(copy.cell), false);

@@ -91,6 +91,9 @@ lz_location lz_finished_array(lz_assembler *as, lz_location value);
 // Converts an integer or a bool to lanes of that width, by extending or truncating them.
 lz_location lz_resize(lz_assembler *as, lz_location value, int width, bool is_signed);
 
+// Adds an array of narrower integers to a sum, extending them on the way.
+lz_location lz_add_narrower(lz_assembler *as, lz_location sum, lz_location term, bool is_signed);
+
 // Emits any primitive, on scalars or arrays. Operands beyond its arity are not read. If one is an
 // array and there is a stage for it, the primitive may also be on integers of one or two bytes.
 lz_location lz_apply_primitive(lz_assembler *as, lz_primitive primitive,

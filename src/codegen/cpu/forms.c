@@ -19,15 +19,9 @@ int lz_strip_lanes(const lz_lowering *l, int loop, int level) {
     return l->layout->strips[l->layout->lanes[loop]].rows * l->layout->shapes[level].lanes;
 }
 
-int lz_repeated_rows(const lz_lowering *l, int level, int width) {
-    const int lanes = l->layout->shapes[level].lanes;
-    const int shortest = lz_block_lanes(l->as.vector_bytes, 8);
-    const int longest = lz_block_lanes(l->as.vector_bytes, (int)lz_lesser(width, 4));
-    return shortest % lanes ? 0 : longest / lanes;
-}
-
 lz_location lz_table_of(lz_lowering *l, const int64_t *row, int level, int width) {
-    const int lanes = l->layout->shapes[level].lanes, repeated = lz_repeated_rows(l, level, width);
+    const int lanes = l->layout->shapes[level].lanes,
+              repeated = lz_repeated_rows(l->layout, level, width);
     const int rows = repeated ? repeated : lz_strip_lanes(l, level, 0);
     const int row_bytes = lanes * width;
     const int block = lz_block_lanes(l->as.vector_bytes, (int)lz_lesser(width, 4));

@@ -143,8 +143,12 @@ int lz_widest_row(const lz_lane_layout *layout, int loop);
 // Whether an access is moved by a pattern.
 bool lz_follows_pattern(const lz_lane_layout *layout, int access);
 
-// Whether a load has the same elements in every row of every strip of loop `lanes`.
-bool lz_is_repeated(const lz_lane_layout *layout, int load, int lanes);
+// Whether a load has the same elements in every row of a strip.
+bool lz_has_equal_rows(const lz_lane_layout *layout, int load);
+
+// If every chain's blocks start at a row, one block can stand for all the equal rows of a strip.
+// Gives how many rows that takes, or else 0.
+int lz_repeated_rows(const lz_lane_layout *layout, int level, int width);
 
 // unclamp.c
 

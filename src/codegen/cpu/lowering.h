@@ -105,10 +105,6 @@ void lz_work_at(lz_lowering *l, int level);
 // The lanes at a level of the strips that `loop` is or lies in.
 int lz_strip_lanes(const lz_lowering *l, int loop, int level);
 
-// If every chain's blocks start at a row, one block can stand for all the equal rows of a strip.
-// Gives how many rows that takes, or else 0.
-int lz_repeated_rows(const lz_lowering *l, int level, int width);
-
 void lz_set_location(lz_lowering *l, int instruction, lz_location value);
 
 // A value in lanes of that width, at its own level or one inside that.

@@ -154,14 +154,30 @@ static bool revisits_lines(const strip_mined *s, const lz_instruction *access, i
            kernel->loops[access->loop].trips / kernel->loops[s->loop].trips >= apart / 2;
 }
 
+// One row is moved, at `cycles` for each lane, and then copied. It stays until its address changes.
+static double equal_rows_cycles(const strip_mined *s, int load, double cycles) {
+    const lz_kernel *kernel = s->layout->kernel;
+    const lz_instruction *in = &kernel->instructions[load], *index = lz_index_of(kernel, in);
+    const int size = element_size(kernel, in);
+    const int64_t repeated = lz_repeated_rows(s->layout, s->layout->spreads[load].level, size);
+    const double copies =
+        (double)(repeated ? repeated : s->rows) * 4 * size / s->layout->vector_bytes;
+    bool stays = true;
+    for (int i = 0; i < index->term_count; i++)
+        stays &= s->layout->spreads[index->terms[i].atom].variation == LZ_PERIODIC ||
+                 !lz_loop_within(kernel->loops, kernel->instructions[index->terms[i].atom].loop,
+                                 s->loop);
+    return (cycles + copies) / (double)s->rows / (stays ? REUSES : 1);
+}
+
 static double patterned_cycles(const strip_mined *s, int access) {
     const lz_lane_layout *layout = s->layout;
     const lz_instruction *in = &layout->kernel->instructions[access];
     int64_t offsets[LZ_SAMPLED_LANES];
     const lz_row_map map = lz_map_of(layout, access, offsets);
     const double cycles = lz_pattern_cycles(&map, layout->vector_bytes);
-    if (lz_is_repeated(layout, access, s->loop))
-        return cycles / REUSES;
+    if (lz_has_equal_rows(layout, access))
+        return equal_rows_cycles(s, access, cycles);
     // Count the jumps to distant lines, within the row and to the next.
     const int64_t line = LINE_BYTES / map.size;
     int jumps = 0;

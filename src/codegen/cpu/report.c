@@ -104,6 +104,8 @@ static void print_affine(lz_text *text, const lz_bytecode *code, const lz_affine
 
 static void print_stage(lz_text *text, const lz_bytecode *code, const lz_stage *stage, int depth) {
     lz_append(text, "\n%*s%s%s", 2 * depth, "", role_names[stage->role], lz_row_name(stage));
+    if (stage->role == LZ_STAGE_READ && stage->mode)
+        lz_append(text, " held +");
     for (int k = 0; k < LZ_COUNT_OF(stage->cells); k++) {
         if (stage->role == LZ_STAGE_ARITHMETIC && k < 3 && lz_source_of(stage, k) == LZ_SOURCE_H)
             lz_append(text, " held");

@@ -229,14 +229,21 @@ bool lz_follows_pattern(const lz_lane_layout *layout, int access) {
            (how->level || llabs(how->slope) <= layout->tuning->longest_shuffled_step);
 }
 
-bool lz_is_repeated(const lz_lane_layout *layout, int load, int lanes) {
-    const lz_kernel *kernel = layout->kernel;
-    const lz_instruction *index = lz_index_of(kernel, &kernel->instructions[load]);
-    for (int i = 0; i < index->term_count; i++)
-        if (layout->spreads[index->terms[i].atom].variation != LZ_PERIODIC &&
-            lz_loop_within(kernel->loops, kernel->instructions[index->terms[i].atom].loop, lanes))
+bool lz_has_equal_rows(const lz_lane_layout *layout, int load) {
+    const lz_instruction *index = lz_index_of(layout->kernel, &layout->kernel->instructions[load]);
+    for (int i = 0; i < index->term_count; i++) {
+        const lz_variation variation = layout->spreads[index->terms[i].atom].variation;
+        if (variation != LZ_UNIFORM && variation != LZ_PERIODIC)
             return false;
+    }
     return true;
+}
+
+int lz_repeated_rows(const lz_lane_layout *layout, int level, int width) {
+    const int lanes = layout->shapes[level].lanes;
+    const int shortest = lz_block_lanes(layout->vector_bytes, 8);
+    const int longest = lz_block_lanes(layout->vector_bytes, (int)lz_lesser(width, 4));
+    return shortest % lanes ? 0 : longest / lanes;
 }
 
 static bool differ_only_in_offset(const lz_instruction *a, const lz_instruction *b) {

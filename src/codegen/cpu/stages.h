@@ -25,7 +25,8 @@ enum { LZ_LEAST_CALL_LANES = 16 };
 typedef enum lz_role {
     // [x, y, z] Computes a row of LZ_ARITHMETIC_STAGES. A held operand has no cell.
     LZ_STAGE_ARITHMETIC,
-    // [array] Loads elements and converts them by a row of LZ_READ_STAGES.
+    // [array] Loads elements and converts them by a row of LZ_READ_STAGES. In mode 1 it adds them
+    // to the held block.
     LZ_STAGE_READ,
     // [index] Expands an index and its slope into a value for each lane.
     LZ_STAGE_RAMP,
@@ -69,7 +70,7 @@ static inline bool lz_gives_value(lz_role role) {
 typedef struct lz_stage {
     lz_role role;
     int row;  // in the role's table; a ramp, a pad or a stream has the width of its lanes here
-    int mode; // of an arithmetic stage: an index into its row's addressing modes
+    int mode; // for an arithmetic stage, an index into its row's addressing modes
     int cells[LZ_STAGE_CELLS];
 } lz_stage;
 
@@ -206,18 +207,18 @@ enum { LZ_MAX_MODES = 12 };
 
 // X(function, dtype in memory, dtype held, size in memory, type held)
 #define LZ_READ_STAGES(X) \
-    X(read_int8_as_int16, LZ_INT8, LZ_INT16, 1, i16) \
-    X(read_int8_as_int32, LZ_INT8, LZ_INT32, 1, i32) \
-    X(read_int8_as_int64, LZ_INT8, LZ_INT64, 1, i64) \
-    X(read_int16_as_int32, LZ_INT16, LZ_INT32, 2, i32) \
-    X(read_int16_as_int64, LZ_INT16, LZ_INT64, 2, i64) \
-    X(read_int32_as_int64, LZ_INT32, LZ_INT64, 4, i64) \
-    X(read_uint8_as_int16, LZ_UINT8, LZ_INT16, 1, i16) \
-    X(read_uint8_as_int32, LZ_UINT8, LZ_INT32, 1, i32) \
-    X(read_uint8_as_int64, LZ_UINT8, LZ_INT64, 1, i64) \
-    X(read_uint16_as_int32, LZ_UINT16, LZ_INT32, 2, i32) \
-    X(read_uint16_as_int64, LZ_UINT16, LZ_INT64, 2, i64) \
-    X(read_uint32_as_int64, LZ_UINT32, LZ_INT64, 4, i64) \
+    X(read_int8_as_int16, LZ_INT8, LZ_INT16, 1, n16) \
+    X(read_int8_as_int32, LZ_INT8, LZ_INT32, 1, n32) \
+    X(read_int8_as_int64, LZ_INT8, LZ_INT64, 1, n64) \
+    X(read_int16_as_int32, LZ_INT16, LZ_INT32, 2, n32) \
+    X(read_int16_as_int64, LZ_INT16, LZ_INT64, 2, n64) \
+    X(read_int32_as_int64, LZ_INT32, LZ_INT64, 4, n64) \
+    X(read_uint8_as_int16, LZ_UINT8, LZ_INT16, 1, n16) \
+    X(read_uint8_as_int32, LZ_UINT8, LZ_INT32, 1, n32) \
+    X(read_uint8_as_int64, LZ_UINT8, LZ_INT64, 1, n64) \
+    X(read_uint16_as_int32, LZ_UINT16, LZ_INT32, 2, n32) \
+    X(read_uint16_as_int64, LZ_UINT16, LZ_INT64, 2, n64) \
+    X(read_uint32_as_int64, LZ_UINT32, LZ_INT64, 4, n64) \
     X(read_float16, LZ_FLOAT16, LZ_FLOAT32, 2, f32) \
     X(read_bfloat16, LZ_BFLOAT16, LZ_FLOAT32, 2, f32) \
     X(read_int32_as_float64, LZ_INT32, LZ_FLOAT64, 4, f64) \

@@ -14,7 +14,8 @@ static bool can_unroll(const lz_lane_layout *layout, int instruction) {
     if (in->code == LZ_IR_LOAD && how->tile != LZ_NONE)
         return layout->tiles.items[how->tile].whole;
     if (in->code == LZ_IR_LOAD)
-        return how->variation == LZ_UNIFORM || lz_is_contiguous(layout, instruction);
+        return how->variation == LZ_UNIFORM || lz_is_contiguous(layout, instruction) ||
+               (lz_has_equal_rows(layout, instruction) && lz_repeated_rows(layout, how->level, 4));
     return in->code != LZ_IR_STORE && how->variation != LZ_PIECEWISE &&
            how->variation != LZ_STEPPED;
 }

@@ -133,8 +133,28 @@ static lz_location apply_to_arrays(lz_lowering *l, int instruction, const lz_loc
     return lz_apply_constant(&l->as, op, primitive.from, operands[0], constant);
 }
 
+// Whether a sum of integers can take its operand k straight from narrower lanes.
+static bool adds_narrower(const lz_lowering *l, int instruction, int k) {
+    const lz_instruction *in = &l->kernel->instructions[instruction];
+    const int term = in->operands[k];
+    const lz_op op = in->code == LZ_IR_APPLY ? in->primitive.op : lz_combining_op(in->combine);
+    const lz_location *found = &l->lowered[term].location;
+    return op == LZ_OP_ADD && lz_is_kind(in->dtype, LZ_INTEGERS) &&
+           lz_variation_of(l, term) != LZ_PERIODIC &&
+           l->layout->spreads[term].level == lz_working_level(l->layout, instruction) &&
+           !found->scalar && found->width < lz_holding_of(l, instruction)->width;
+}
+
+static lz_location add_narrower(lz_lowering *l, lz_location sum, int term) {
+    return lz_add_narrower(&l->as, sum, l->lowered[term].location,
+                           lz_holding_of(l, term)->range.low < 0);
+}
+
 static lz_location apply_alone(lz_lowering *l, int instruction) {
     const lz_instruction *in = &l->kernel->instructions[instruction];
+    for (int k = 1; k >= 0 && in->operands[1] != LZ_NONE; k--)
+        if (adds_narrower(l, instruction, k))
+            return add_narrower(l, lz_operand_of(l, instruction, !k), in->operands[k]);
     lz_location operands[3] = {{0}};
     bool scalars = true;
     for (int k = 0; k < 3 && in->operands[k] != LZ_NONE; k++) {
@@ -178,6 +198,8 @@ lz_location lz_add_term(lz_lowering *l, int reduction, lz_location partial) {
     const lz_instruction *in = &l->kernel->instructions[reduction];
     if (is_waiting(l, in->operands[0]))
         return fuse(l, reduction, 0, partial);
+    if (adds_narrower(l, reduction, 0))
+        return add_narrower(l, partial, in->operands[0]);
     return lz_apply_binary(&l->as, lz_combining_op(in->combine),
                            lz_holding_of(l, reduction)->working, partial,
                            lz_operand_of(l, reduction, 0));

@@ -27,4 +27,12 @@ bool lz_keeps_order(const lz_node *node);
 // What lies under all such nodes.
 const lz_node *lz_under_reshapes(const lz_node *node);
 
+// The last axis that a reduction shortens, or 0.
+static inline int lz_last_reduced(const lz_node *reduction) {
+    int axis = reduction->rank - 1;
+    while (axis > 0 && reduction->shape[axis] == reduction->operands[0]->shape[axis])
+        axis--;
+    return axis;
+}
+
 #endif

@@ -59,6 +59,7 @@ typedef struct lz_work {
     double loads;
     double mapped_loads; // those whose index is not the element's own, as under a view or concat
     int reductions;      // the longest chain of reductions that depend on each other
+    bool has_product;    // one of them is a matrix product
     int64_t columns;     // the width of the widest matrix that one of them sums down its columns
 } lz_work;
 

@@ -49,8 +49,8 @@ bool lz_unrolls_reduction(const lz_planner *planner, const lz_node *node, const 
 }
 
 // Unrolled, the results of one row share whatever their reductions have in common, and the CPU
-// reads a few long columns in one pass. Without reductions the axis is better left to merge with
-// the one before it.
+// reads a few long columns in one pass. Otherwise the axis is better left to merge with the one
+// before it, or on the CPU to lie flat.
 bool lz_unrolls_result(const lz_planner *planner, const lz_node *node, int64_t length) {
     const lz_node_plan *plan = lz_plan_of(planner, node);
     const lz_target target = planner->request->target;
@@ -58,7 +58,8 @@ bool lz_unrolls_result(const lz_planner *planner, const lz_node *node, int64_t l
         length == (target.fuse ? plan->work.columns : lz_summed_columns(planner, node)))
         return true;
     const int reductions = target.fuse ? plan->work.reductions : lz_reduced_length(node) > 0;
-    return reductions &&
+    const bool product = target.fuse ? plan->work.has_product : node->op == LZ_OP_MATMUL;
+    return (reductions > 1 || (reductions && (target.gpu || product))) &&
            length <= (reductions > 1 ? planner->tuning->short_axis : planner->tuning->tiny_axis) &&
            node->size / length >= planner->tuning->long_loop;
 }

@@ -45,6 +45,10 @@ lz_node *lz_add_call(lz_rewriter *rewriter, const lz_call_request *request);
 // leave nodes behind that have none.
 const int *lz_count_readers(lz_arena *arena, const lz_request *request);
 
+// columns.c: on the CPU, reduces several rows of a narrow array side by side.
+const lz_request *lz_widen_columns(lz_arena *arena, const lz_request *request, int *positions,
+                                   int count);
+
 // concats.c: makes a chain of concats along one axis into one.
 const lz_request *lz_flatten_concats(lz_arena *arena, const lz_request *request, int *positions,
                                      int count);

@@ -115,6 +115,7 @@ static void verify(const lz_planner *planner, const lz_schedule *schedule) {
 const lz_schedule *lz_schedule_whole(lz_arena *arena, lz_arena *scratch, const lz_request *request,
                                      lz_decision *decisions, int *positions, int count) {
     request = lz_choose_routines(scratch, request, positions, count);
+    request = lz_widen_columns(scratch, request, positions, count);
     request = lz_sink_updates(scratch, request, positions, count);
 
     // Every output is first tried in place. Each new try has more of them out of harm's way.

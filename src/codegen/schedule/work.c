@@ -32,7 +32,8 @@ static lz_work work_to_read(const lz_planner *planner, const lz_node *node) {
     if (plan->in_memory)
         return (lz_work){.total = LOAD_WORK, .loads = 1};
     if (repeats * (plan->work.total - LOAD_WORK) > MARGIN * store_work(planner))
-        return (lz_work){LOAD_WORK, 1, 0, plan->work.reductions, plan->work.columns};
+        return (lz_work){LOAD_WORK,         1, 0, plan->work.reductions, plan->work.has_product,
+                         plan->work.columns};
     return plan->work;
 }
 
@@ -43,6 +44,13 @@ static double work_of_runs(const lz_planner *planner, int64_t run) {
     if (planner->request->target.gpu)
         return (double)tuning->select_work;
     return lesser((double)tuning->gather_work, (double)tuning->run_work / (double)run);
+}
+
+// The same for runs that repeat in every row, which the CPU moves by a pattern.
+static double work_of_regular_runs(const lz_planner *planner, int64_t run) {
+    const double work = work_of_runs(planner, run);
+    return planner->request->target.gpu ? work
+                                        : lesser(work, (double)planner->tuning->shuffle_work);
 }
 
 // How many neighbouring elements of a node lie after one another on `axis` and the axes after it.
@@ -81,7 +89,7 @@ static int64_t gathered_run(const lz_node *gather) {
 static double work_of_choice(const lz_planner *planner, const lz_node *node) {
     const int64_t row = node->rank ? node->shape[node->rank - 1] : 1;
     const int64_t run = node->op == LZ_OP_CONCAT ? elements_from(node, node->as.axis) : row;
-    return (double)planner->tuning->select_work + work_of_runs(planner, run);
+    return (double)planner->tuning->select_work + work_of_regular_runs(planner, run);
 }
 
 static double own_work(const lz_planner *planner, const lz_node *node) {
@@ -93,7 +101,7 @@ static double own_work(const lz_planner *planner, const lz_node *node) {
                                       : (double)planner->tuning->gather_work;
     case LZ_OP_RESHAPE:
         return merged_run(node) ? work_to_read(planner, node->operands[0]).mapped_loads *
-                                      work_of_runs(planner, merged_run(node))
+                                      work_of_regular_runs(planner, merged_run(node))
                                 : 0;
     default: break;
     }
@@ -113,16 +121,18 @@ static double reads_per_element(const lz_node *node, const lz_node *operand) {
 }
 
 int64_t lz_summed_columns(const lz_planner *planner, const lz_node *node) {
-    const bool down = node->op == LZ_OP_MATMUL ||
-                      (lz_reduced_length(node) &&
-                       node->shape[node->rank - 1] == node->operands[0]->shape[node->rank - 1]);
-    return down && lz_reduced_length(node) >= planner->tuning->long_loop
-               ? node->shape[node->rank - 1]
-               : 0;
+    if (lz_reduced_length(node) < planner->tuning->long_loop)
+        return 0;
+    if (node->op == LZ_OP_MATMUL)
+        return node->shape[node->rank - 1];
+    const int axis = lz_last_reduced(node);
+    return axis < node->rank - 1 ? elements_from(node, axis) : 0;
 }
 
 void lz_measure_work(lz_planner *planner, const lz_node *node) {
-    lz_work work = {.total = own_work(planner, node), .columns = lz_summed_columns(planner, node)};
+    lz_work work = {.total = own_work(planner, node),
+                    .has_product = node->op == LZ_OP_MATMUL,
+                    .columns = lz_summed_columns(planner, node)};
     for (int i = 0; i < node->operand_count; i++) {
         if (i > 0 && node->operands[i] == node->operands[0] && lz_is_elementwise(node->op))
             continue;
@@ -132,6 +142,7 @@ void lz_measure_work(lz_planner *planner, const lz_node *node) {
         work.loads += below.loads * (node->op == LZ_OP_VIEW ? 1 : reads);
         work.mapped_loads += below.mapped_loads * reads;
         work.reductions = (int)lz_larger(work.reductions, below.reductions);
+        work.has_product |= below.has_product;
         work.columns = lz_larger(work.columns, below.columns);
     }
     work.reductions += lz_reduced_length(node) > 0;
@@ -141,6 +152,16 @@ void lz_measure_work(lz_planner *planner, const lz_node *node) {
     const bool maps = !lz_is_elementwise(node->op) && node->op != LZ_OP_RESHAPE;
     work.mapped_loads = maps ? work.loads : lesser(work.mapped_loads, work.loads);
     lz_plan_of(planner, node)->work = work;
+}
+
+// Whether a division runs through whole periods, so that factoring its loop may remove it.
+static bool is_regular(const lz_draft *draft, const lz_instruction *division) {
+    const lz_instruction *sum = lz_at(draft, division->operands[0]);
+    for (int i = 0; i < sum->term_count; i++)
+        if (lz_at(draft, sum->terms[i].atom)->code == LZ_IR_LOADED ||
+            lz_at(draft, sum->terms[i].atom)->code == LZ_IR_CLAMP)
+            return false;
+    return sum->low % division->divisor == 0 && (sum->high + 1) % division->divisor == 0;
 }
 
 // What each load at this index pays for the divisions and gathered positions that vary in a
@@ -155,7 +176,9 @@ static double work_of_atoms(const lz_planner *planner, int index, int loop) {
         if (atom->code == LZ_IR_LOADED)
             work = larger(work, (double)planner->tuning->gather_work);
         else if (atom->code == LZ_IR_QUOTIENT || atom->code == LZ_IR_REMAINDER)
-            work = larger(work, work_of_runs(planner, atom->divisor));
+            work = larger(work, is_regular(&planner->draft, atom)
+                                    ? work_of_regular_runs(planner, atom->divisor)
+                                    : work_of_runs(planner, atom->divisor));
     }
     return work;
 }

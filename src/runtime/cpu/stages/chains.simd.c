@@ -16,11 +16,17 @@ LZ_SIMPLE_STAGES(AS_ARITHMETIC)
 // Reads and writes.
 
 #define READ(i, f, step) v##i = (lz_vector)f(from + (i) * (step))
-#define AS_READ(f, from_dtype, to_dtype, size, T)           \
-    STAGE(f##_stage) {                                      \
-        const char *const from = ARRAY(0);                  \
-        EACH(READ, f, LZ_VECTOR_BYTES / WIDTH(T) * (size)); \
-        SAVE_AND_NEXT;                                      \
+#define ADD_READ(i, f, T, step) v##i = (lz_vector)((T)v##i + (T)f(from + (i) * (step)))
+#define AS_READ(f, from_dtype, to_dtype, size, T)                  \
+    STAGE(f##_stage) {                                             \
+        const char *const from = ARRAY(0);                         \
+        EACH(READ, f, LZ_VECTOR_BYTES / WIDTH(T) * (size));        \
+        SAVE_AND_NEXT;                                             \
+    }                                                              \
+    STAGE(f##_adding_stage) {                                      \
+        const char *const from = ARRAY(0);                         \
+        EACH(ADD_READ, f, T, LZ_VECTOR_BYTES / WIDTH(T) * (size)); \
+        SAVE_AND_NEXT;                                             \
     }
 LZ_READ_STAGES(AS_READ)
 
@@ -207,15 +213,16 @@ STAGE(pause) {
 // Ends a chain whose last stage cannot start the next block itself.
 STAGE(nothing) { NEXT_OR_REPEAT; }
 
-#define AS_CONVERSION_ENTRY(f, ...) f##_stage,
+#define AS_READ_ENTRY(f, ...) {f##_stage, f##_adding_stage},
+#define AS_WRITE_ENTRY(f, ...) f##_stage,
 #define AS_COMBINING_ENTRY(name, T, op) \
     {merge_##name##_##T, collapse_##name##_##T, total_##name##_##T},
 #define AS_LEAD_ENTRY(name, T, op) lead_##name##_##T,
 
 static stage *stage_for(const lz_stage *described) {
     static stage *const arithmetic[][LZ_MAX_MODES] = {LZ_SIMPLE_STAGES(AS_ARITHMETIC_ENTRY)};
-    static stage *const reads[] = {LZ_READ_STAGES(AS_CONVERSION_ENTRY)};
-    static stage *const writes[] = {LZ_WRITE_STAGES(AS_CONVERSION_ENTRY)};
+    static stage *const reads[][2] = {LZ_READ_STAGES(AS_READ_ENTRY)};
+    static stage *const writes[] = {LZ_WRITE_STAGES(AS_WRITE_ENTRY)};
     static stage *const combining[][3] = {LZ_COMBINING_STAGES(AS_COMBINING_ENTRY)};
     static stage *const leads[] = {LZ_WIDE_EXTREME_STAGES(AS_LEAD_ENTRY)};
     static stage *const pads[] = {[1] = pad_n8, [2] = pad_n16, [4] = pad_n32, [8] = pad_n64};
@@ -227,7 +234,7 @@ static stage *stage_for(const lz_stage *described) {
         if (row < LZ_COUNT_OF(arithmetic))
             return arithmetic[row][described->mode];
         return LZ_FOR_THIS_ISA(lz_function_stages_)[row - LZ_COUNT_OF(arithmetic)][described->mode];
-    case LZ_STAGE_READ: return reads[row];
+    case LZ_STAGE_READ: return reads[row][described->mode];
     case LZ_STAGE_RAMP: return row == 8 ? ramp_n64 : ramp_n32;
     case LZ_STAGE_PAD: return pads[row];
     case LZ_STAGE_SAVE: return save;

@@ -195,7 +195,12 @@ static void shuffle(const task *t, const lz_operation *op) {
     const lz_row_places places = {cells[op->out].address, from,
                                   op->b == LZ_NONE ? (lz_strided){0} : strided(cells[op->b]),
                                   op->size};
-    t->linked->rows->shuffle(op->shuffle.pattern, places, rows, has_room(cells, op, from, rows));
+    const lz_pattern *p = op->shuffle.pattern;
+    const int64_t moved = p->stride || op->b != LZ_NONE ? rows : lz_lesser(rows, p->rows);
+    t->linked->rows->shuffle(p, places, moved, has_room(cells, op, from, moved));
+    for (int64_t done = moved; done < rows; done *= 2) // equal rows are copies of the first
+        memcpy(places.array + done * p->row_bytes, places.array,
+               (size_t)(lz_lesser(done, rows - done) * p->row_bytes));
 }
 
 static void deposit(const task *t, const lz_operation *op) {

@@ -10,25 +10,32 @@ SPECIALIZED char *period_at(const lz_pattern *p, lz_row_places r, int64_t period
     if (!r.indices.address)
         return r.memory + period * p->rows * p->stride;
     const char *index = r.indices.address + period * r.indices.stride;
-    switch (r.indices.stride) {
-    case 1: return r.memory + index_at(index, 1) * r.size;
-    case 2: return r.memory + index_at(index, 2) * r.size;
-    case 4: return r.memory + index_at(index, 4) * r.size;
-    default: return r.memory + index_at(index, 8) * r.size;
-    }
+    return r.memory + (r.indices.stride == 4 ? index_at(index, 4) : index_at(index, 8)) * r.size;
 }
 
+SPECIALIZED void copy_window(char *array, char *memory, lz_move_step step, bool stores,
+                             size_t window) {
+    char *const far = memory + step.memory, *const near = array + step.array;
+    if (window == LZ_VECTOR_BYTES)
+        store(stores ? far : near, load(stores ? near : far));
+    else
+        memcpy(stores ? far : near, stores ? near : far, window);
+}
+
+// Most short rows take one step or two, which then stay in registers.
 SPECIALIZED void copy_rows(lz_pattern p, lz_row_places r, int64_t count, bool stores,
                            size_t window) {
-    for (int64_t row = 0; row < count; row++) {
+    const lz_move_step first = p.steps[0], last = p.steps[p.step_count - 1];
+    for (int64_t row = 0; row < count && p.step_count <= 2; row++) {
         char *const memory = period_at(&p, r, row), *const array = r.array + row * p.row_bytes;
-        for (const lz_move_step *step = p.steps; step < p.steps + p.step_count; step++) {
-            char *const far = memory + step->memory, *const near = array + step->array;
-            if (window == LZ_VECTOR_BYTES)
-                store(stores ? far : near, load(stores ? near : far));
-            else
-                memcpy(stores ? far : near, stores ? near : far, window);
-        }
+        copy_window(array, memory, first, stores, window);
+        if (p.step_count == 2)
+            copy_window(array, memory, last, stores, window);
+    }
+    for (int64_t row = 0; row < count && p.step_count > 2; row++) {
+        char *const memory = period_at(&p, r, row), *const array = r.array + row * p.row_bytes;
+        for (int i = 0; i < p.step_count; i++)
+            copy_window(array, memory, p.steps[i], stores, window);
     }
 }
 

@@ -54,7 +54,7 @@ typedef struct lz_moves {
 typedef void lz_row_combiner(char *totals, const char *from, int64_t count, int64_t length,
                              const lz_cell *identity);
 
-// Where the rows of a pattern are. If the address of `indices` is not NULL, they are as a gather's,
+// Where the rows of a pattern are. If the address of `indices` is not NULL, they have 4 or 8 bytes,
 // and each row starts that many elements of `size` bytes from `memory`.
 typedef struct lz_row_places {
     char *array, *memory;
