@@ -1,9 +1,7 @@
 // The driver of the CPU compiler, which takes a kernel and gives bytecode. It factors loops
-// (ir/factor.h), and splits long
-// reductions into phases (split.c). For each phase it chooses the lanes (layout.c) and the tasks
-// (tasks.c), orders the instructions into passes (ir/nest.h), lowers them (lowering.h), and
-// allocates scratch (scratch.c). This file itself emits the loops, and the row buffers that keep a
-// value from one pass for the next.
+// (ir/factor.h), and splits long reductions into phases (split.c). For each phase it chooses the
+// lanes (layout.c) and the tasks (tasks.c), orders the instructions into passes (ir/nest.h), lowers
+// them (lowering.h), and allocates scratch (scratch.c). This file itself emits the loops.
 #include "codegen/cpu/lowering.h"
 
 #include "base/numbers.h"
@@ -19,82 +17,6 @@ typedef struct sharing {
     int *share_of;             // by loop: its share's number plus one, or 0
 } sharing;
 
-// The bytes that an iteration takes in a value's row buffer. Inside the strips it has a whole
-// strip.
-static int64_t kept_bytes(const lz_lowering *l, int instruction) {
-    const int loop = l->kernel->instructions[instruction].loop, lanes = l->layout->lanes[loop];
-    const int64_t width = l->lowered[instruction].kept_width;
-    if (!lanes || lanes == loop)
-        return width;
-    return lz_round_up(lz_strip_lanes(l, loop, l->layout->spreads[instruction].level) * width,
-                       lz_block_lanes(l->as.vector_bytes, 1));
-}
-
-// The address of the current iteration in a value's row buffer.
-static lz_affine kept_address(lz_lowering *l, int instruction) {
-    const lz_loop_cells *loop = &l->loops[l->kernel->instructions[instruction].loop];
-    const lz_term term = {kept_bytes(l, instruction), loop->counter};
-    return (lz_affine){term.coefficient * loop->offset,
-                       lz_arena_copy(l->as.arena, &term, sizeof term), 1,
-                       l->lowered[instruction].kept, 0};
-}
-
-// Saves a value to a row buffer, so that a later pass need not rematerialise it.
-static void keep(lz_lowering *l, int instruction) {
-    const int loop = l->kernel->instructions[instruction].loop, lanes = l->layout->lanes[loop];
-    lz_work_at(l, l->layout->spreads[instruction].level);
-    const lz_location value = lz_location_of(l, instruction);
-    lz_lowered *kept = &l->lowered[instruction];
-    if (!l->loops[loop].offset &&
-        l->loops[loop].begin !=
-            l->loops[loop].counter) { // the other copies of the body share the first one's
-        kept->kept_width = value.width;
-        const int64_t bytes = l->kernel->loops[loop].extent * kept_bytes(l, instruction) +
-                              2 * (int64_t)lz_block_lanes(l->as.vector_bytes, 1);
-        kept->kept = lz_scratch_cell(&l->as, bytes, lanes && lanes != loop ? value.width : 0);
-    }
-    lz_consume(&l->as, value, lz_save_to(lz_sum_cell(l, kept_address(l, instruction))), true);
-}
-
-static lz_location recall(lz_lowering *l, int instruction) {
-    const int width = l->lowered[instruction].kept_width;
-    if (lz_variation_of(l, instruction) != LZ_UNIFORM)
-        return (lz_location){lz_sum_cell(l, kept_address(l, instruction)), width, false};
-    const lz_location scalar = lz_scalar_result(&l->as, width);
-    lz_close_chain(&l->as); // which may be the one that keeps it, if the loop is unrolled
-    lz_operation *fetch = lz_add_operation(&l->as, LZ_DO_FETCH, scalar.cell);
-    fetch->at = kept_address(l, instruction);
-    fetch->dtype = width == 8 ? LZ_UINT64 : LZ_UINT32;
-    return scalar;
-}
-
-// A loaded value may point straight into its buffer. If the kernel writes in place and has several
-// stores, one could overwrite what another has yet to store or reduce, so such values are copied
-// first.
-static void copy_aliased_values(lz_lowering *l, const lz_block *block) {
-    int stores = 0;
-    bool in_place = false;
-    for (int i = 0; i < l->kernel->instruction_count; i++) {
-        const lz_instruction *in = &l->kernel->instructions[i];
-        stores += in->code == LZ_IR_STORE;
-        in_place |= in->code == LZ_IR_STORE && l->kernel->buffers[in->buffer].read;
-    }
-    for (int i = 0; in_place && stores > 1 && i < block->statements.count; i++) {
-        const lz_statement *statement = &block->statements.items[i];
-        if (statement->action != LZ_COMPUTE && statement->action != LZ_ACCUMULATE)
-            continue;
-        const lz_instruction *in = &l->kernel->instructions[statement->instruction];
-        const int operand = in->operands[in->code == LZ_IR_STORE];
-        if ((in->code != LZ_IR_STORE && !lz_is_reduction(in->code)) ||
-            lz_variation_of(l, operand) == LZ_PERIODIC || l->lowered[operand].forwarded)
-            continue;
-        lz_work_at(l, l->layout->spreads[operand].level);
-        const lz_location value = lz_location_of(l, operand);
-        if (l->as.arrays.items[value.cell].backing != LZ_NONE)
-            lz_set_location(l, operand, lz_copy_value(&l->as, value));
-    }
-}
-
 static void lower_pass(lz_lowering *l, sharing *s, const lz_statement *pass,
                        const lz_block *around);
 
@@ -105,7 +27,7 @@ static void lower_value(lz_lowering *l, const lz_statement *statement, bool flat
         return;
     l->lowered[instruction].round = l->round;
     if (statement->action == LZ_RECALL)
-        lz_set_location(l, instruction, recall(l, instruction));
+        lz_set_location(l, instruction, lz_recall_value(l, instruction));
     else
         lz_lower_value(l, instruction);
 }
@@ -124,7 +46,7 @@ static void lower_block(lz_lowering *l, sharing *s, const lz_block *block) {
             lz_accumulate(l, instruction);
         } else if (l->kernel->instructions[instruction].code == LZ_IR_STORE) {
             if (!copied)
-                copy_aliased_values(l, block);
+                lz_copy_aliased_values(l, block);
             copied = true;
             lz_lower_store(l, instruction);
         } else if (l->lowered[instruction].needed) {
@@ -133,7 +55,7 @@ static void lower_block(lz_lowering *l, sharing *s, const lz_block *block) {
     }
     for (int i = 0; i < block->kept.count && !flat; i++)
         if (l->lowered[block->kept.items[i]].needed)
-            keep(l, block->kept.items[i]);
+            lz_keep_value(l, block->kept.items[i]);
     l->round = outer_round;
 }
 
@@ -276,7 +198,9 @@ static lz_bytecode compile_phase(lz_arena *arena, lz_phase phase, int vector_byt
                      .lowered = LZ_NEW(arena, lz_lowered, kernel->instruction_count),
                      .loops = LZ_NEW(arena, lz_loop_cells, kernel->loop_count)};
     lz_find_uses(&l);
-    lz_prepare_accesses(&l);
+    lz_prepare_buffers(&l);
+    lz_prepare_tiles(&l);
+    lz_prepare_stores(&l);
     lz_prepare_reductions(&l);
     lower_block(&l, &s, lz_nest(arena, kernel, keeping_for(layout)));
     lz_close_chain(&l.as);

@@ -1,7 +1,7 @@
 // The analyses that come before bytecode is emitted. They take a kernel and decide which loops are
 // strip-mined or flat (layout.c, by prices.c), how each instruction varies along a strip (spread.c,
-// unclamp.c and periods.c), which loops are unrolled (unroll.c), which reductions are split into
-// chunks (split.c), and how the work is divided into tasks (tasks.c).
+// unclamp.c and periods.c), which accesses are transposed (tiling.c), which loops are unrolled
+// (unroll.c), which reductions are split (split.c), and how the work is divided (tasks.c).
 //
 // A loop inside a strip-mined one either runs an iteration at a time for the whole strip, or is
 // *flat*: its iterations lie side by side in the lanes. With 3 colours flat, a strip of 512 pixels
@@ -87,6 +87,14 @@ static inline const lz_instruction *lz_index_of(const lz_kernel *kernel, const l
     return &kernel->instructions[in->operands[0]];
 }
 
+static inline lz_dtype lz_stored_dtype(const lz_kernel *kernel, const lz_instruction *access) {
+    return kernel->buffers[access->buffer].dtype;
+}
+
+static inline int lz_element_size(const lz_kernel *kernel, const lz_instruction *access) {
+    return lz_dtypes[lz_stored_dtype(kernel, access)].size;
+}
+
 static inline int lz_tile_rows(const lz_tile *tile) {
     return tile->span + (tile->iterations - 1) * (tile->step < 0 ? -tile->step : tile->step);
 }
@@ -149,6 +157,10 @@ bool lz_has_equal_rows(const lz_lane_layout *layout, int load);
 // If every chain's blocks start at a row, one block can stand for all the equal rows of a strip.
 // Gives how many rows that takes, or else 0.
 int lz_repeated_rows(const lz_lane_layout *layout, int level, int width);
+
+// tiling.c
+
+void lz_choose_tiles(lz_lane_layout *layout, int loop);
 
 // unclamp.c
 

@@ -157,21 +157,53 @@ lz_location lz_bound_array(lz_lowering *l, int size, int *backing);
 // Lowers a piecewise or stepped value to an array of `size`-byte elements.
 lz_location lz_assemble_pieces(lz_lowering *l, int instruction, int size);
 
-// accesses.c
+// guards.c
 
-// Makes the cells of the buffers and tiles. It must make the first cells, since a buffer's number
-// is also used as its cell.
-void lz_prepare_accesses(lz_lowering *l);
+// Whether a guard's condition must be computed.
+bool lz_needs_condition(const lz_lowering *l, const lz_instruction *guard);
+lz_location lz_lower_guard(lz_lowering *l, int instruction);
+
+// loads.c
+
+// Makes the cells of the buffers. It must make the first cells, since a buffer's number is also
+// used as its cell.
+void lz_prepare_buffers(lz_lowering *l);
+
+// Of a uniform or linear access.
+lz_affine lz_address_of(lz_lowering *l, const lz_instruction *access);
+
+// Emits LZ_DO_SHUFFLE or LZ_DO_DEPOSIT for an access that follows a pattern.
+lz_operation *lz_move_rows(lz_lowering *l, lz_opcode code, int access, int out);
+
 lz_location lz_lower_load(lz_lowering *l, int instruction);
 lz_location lz_lower_random(lz_lowering *l, int instruction);
+
+// stores.c
+
+void lz_prepare_stores(lz_lowering *l);
 bool lz_should_stream(const lz_lowering *l, int store);
-bool lz_forwards(const lz_lowering *l, int store);
+
+// Goes before the first store of a block.
+void lz_copy_aliased_values(lz_lowering *l, const lz_block *block);
 void lz_lower_store(lz_lowering *l, int instruction);
+
+// tiles.c
+
+void lz_prepare_tiles(lz_lowering *l);
+
+// The cell of the row that an access uses.
+int lz_tile_row(lz_lowering *l, int access);
 
 // The first fills the `whole` tiles that a strip loads from, and goes at its start. The second
 // writes out the tiles that it has stored to, and goes at its end.
 void lz_fill_tiles(lz_lowering *l, const lz_block *block);
 void lz_empty_tiles(lz_lowering *l, int loop);
+
+// kept.c
+
+// Saves a value to a row buffer, so that a later pass need not rematerialise it.
+void lz_keep_value(lz_lowering *l, int instruction);
+lz_location lz_recall_value(lz_lowering *l, int instruction);
 
 // prefetch.c
 

@@ -21,14 +21,10 @@ typedef struct streams {
     bool overlap; // some loads move together
 } streams;
 
-static int size_of(const lz_kernel *kernel, const lz_instruction *load) {
-    return lz_dtypes[kernel->buffers[load->buffer].dtype].size;
-}
-
 // How many bytes a load moves for an iteration of a loop.
 static int64_t step_of(const lz_lowering *l, int load, int loop) {
     return lz_coefficient_of(l->kernel, lz_index_in_use(l->layout, load), loop) *
-           size_of(l->kernel, &l->kernel->instructions[load]);
+           lz_element_size(l->kernel, &l->kernel->instructions[load]);
 }
 
 // The address can use only counters and the atoms of outer loops, since the load may belong to
@@ -45,7 +41,7 @@ static int64_t row_span(const lz_lowering *l, int load, int loop) {
         else if (atom->code != LZ_IR_VARIABLE && lz_loop_within(kernel->loops, atom->loop, loop))
             return 0;
     }
-    return span * size_of(kernel, &kernel->instructions[load]);
+    return span * lz_element_size(kernel, &kernel->instructions[load]);
 }
 
 // Whether this is a load that moves forwards through a large buffer, and skips no cache line. One
@@ -196,8 +192,8 @@ static void fetch_in(lz_lowering *l, const streams *found, const hosts *h, int h
         const int load = found->loads[i];
         const lz_instruction *in = &l->kernel->instructions[load];
         const int64_t step = step_of(l, load, lanes), bytes = rows * step;
-        lz_affine at =
-            lz_affine_of(l, lz_index_in_use(l->layout, load), in->buffer, size_of(l->kernel, in));
+        lz_affine at = lz_affine_of(l, lz_index_in_use(l->layout, load), in->buffer,
+                                    lz_element_size(l->kernel, in));
         at.offset += distance_of(l, load, found->loop, bytes, by_rows, h->streams_alone) +
                      bytes * before / h->work;
         at.slope =

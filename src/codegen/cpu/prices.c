@@ -11,10 +11,6 @@ enum { LINE_BYTES = 64 };
 // How often a task is taken to use what it moves only once.
 enum { REUSES = 16 };
 
-static int element_size(const lz_kernel *kernel, const lz_instruction *access) {
-    return lz_dtypes[kernel->buffers[access->buffer].dtype].size;
-}
-
 static int row_lanes(const lz_lane_layout *layout, int instruction) {
     return layout->shapes[layout->spreads[instruction].level].lanes;
 }
@@ -37,12 +33,13 @@ static int64_t hot_bytes(const lz_lane_layout *layout, int instruction) {
         return 0;
     if (how->tile != LZ_NONE) {
         const lz_tile *tile = &layout->tiles.items[how->tile];
-        return tile->first == instruction ? tile->span * element_size(kernel, in) : 0;
+        return tile->first == instruction ? tile->span * lz_element_size(kernel, in) : 0;
     }
     const int width = layout->holdings[instruction].width;
     switch (in->code) {
     case LZ_IR_LOAD:
-    case LZ_IR_STORE: return lz_is_contiguous(layout, instruction) ? 0 : element_size(kernel, in);
+    case LZ_IR_STORE:
+        return lz_is_contiguous(layout, instruction) ? 0 : lz_element_size(kernel, in);
     case LZ_IR_APPLY: {
         const int taken = layout->holdings[in->operands[0]].width;
         return taken > width ? taken : 0;
@@ -150,7 +147,7 @@ static double blocks_of(const strip_mined *s, int level, int width) {
 // Whether the loops inside the strips come back for the rest of each line while it is in cache.
 static bool revisits_lines(const strip_mined *s, const lz_instruction *access, int64_t apart) {
     const lz_kernel *kernel = s->layout->kernel;
-    return apart <= s->layout->tuning->short_row_bytes / element_size(kernel, access) &&
+    return apart <= s->layout->tuning->short_row_bytes / lz_element_size(kernel, access) &&
            kernel->loops[access->loop].trips / kernel->loops[s->loop].trips >= apart / 2;
 }
 
@@ -158,7 +155,7 @@ static bool revisits_lines(const strip_mined *s, const lz_instruction *access, i
 static double equal_rows_cycles(const strip_mined *s, int load, double cycles) {
     const lz_kernel *kernel = s->layout->kernel;
     const lz_instruction *in = &kernel->instructions[load], *index = lz_index_of(kernel, in);
-    const int size = element_size(kernel, in);
+    const int size = lz_element_size(kernel, in);
     const int64_t repeated = lz_repeated_rows(s->layout, s->layout->spreads[load].level, size);
     const double copies =
         (double)(repeated ? repeated : s->rows) * 4 * size / s->layout->vector_bytes;
@@ -197,7 +194,7 @@ static double moving_cycles(const strip_mined *s, int access) {
     const lz_lane_layout *layout = s->layout;
     const lz_spread *how = &layout->spreads[access];
     const lz_instruction *in = &layout->kernel->instructions[access];
-    const int size = element_size(layout->kernel, in);
+    const int size = lz_element_size(layout->kernel, in);
     if (how->variation == LZ_VARYING)
         return 3;
     if (lz_follows_pattern(layout, access))
@@ -228,7 +225,7 @@ static double lane_cycles(const strip_mined *s, int instruction) {
     const lz_spread *how = &layout->spreads[instruction];
     const double lanes = (double)s->extent * row_lanes(layout, instruction);
     if (in->code == LZ_IR_LOAD || in->code == LZ_IR_STORE)
-        return lanes * (moving_cycles(s, instruction) + element_size(layout->kernel, in) / 32.0);
+        return lanes * (moving_cycles(s, instruction) + lz_element_size(layout->kernel, in) / 32.0);
     if (how->variation != LZ_VARYING)
         return 0;
     const double stage = (double)layout->tuning->stage_cycles *
