@@ -22,7 +22,8 @@ typedef struct writer {
 __attribute__((format(printf, 2, 3))) static void say(writer *w, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    w->length += vsnprintf(w->text + w->length, sizeof w->text - (size_t)w->length, format, arguments);
+    w->length +=
+        vsnprintf(w->text + w->length, sizeof w->text - (size_t)w->length, format, arguments);
     va_end(arguments);
     cr_assert(w->length < (int)sizeof w->text);
 }
@@ -71,16 +72,18 @@ static void say_positions(writer *w, int axis) {
 static void say_view(writer *w, lz_dtype dtype, int depth) {
     const int axis = pick(w->d, 0, w->rank - 1), length = w->shape[axis];
     const int cut = pick(w->d, 1, length), kind = pick(w->d, 0, 8);
-    static const char *const openings[] = {"flip(",    "roll(",   "broadcast_to(", "repeat(",
-                                           "concat([", "reshape(", "take(",        "take_along_axis(",
-                                           "("};
+    static const char *const openings[] = {
+        "flip(",    "roll(", "broadcast_to(",    "repeat(", "concat([",
+        "reshape(", "take(", "take_along_axis(", "("};
     say(w, "%s", openings[kind]);
     say_value(w, dtype, depth);
     switch (kind) {
     case 0: say(w, ", %d)", axis); break;
     case 1: say(w, ", %d, %d)", cut, axis); break;
     case 2: say_slice(w, axis, cut - 1, cut, 1), say(w, ", "), say_shape(w), say(w, ")"); break;
-    case 3: say(w, ", %d, axis=%d)", pick(w->d, 2, 3), axis), say_slice(w, axis, 0, length, 1); break;
+    case 3:
+        say(w, ", %d, axis=%d)", pick(w->d, 2, 3), axis), say_slice(w, axis, 0, length, 1);
+        break;
     case 4:
         say_slice(w, axis, cut, length, 1), say(w, ", "), say_value(w, dtype, 0);
         say_slice(w, axis, 0, cut, 1), say(w, "], axis=%d)", axis);
@@ -93,7 +96,8 @@ static void say_view(writer *w, lz_dtype dtype, int depth) {
         break;
     case 7: // now and then an index is out of range
         say(w, ", astype("), say_value(w, draw_integer(w->d), 0);
-        say(w, ", int32) %% %d - %d, %d)", length + one_in(w->d, 8), pick(w->d, 0, 1) * length, axis);
+        say(w, ", int32) %% %d - %d, %d)", length + one_in(w->d, 8), pick(w->d, 0, 1) * length,
+            axis);
         break;
     default:
         say(w, ").at"), say_slice(w, axis, cut - 1, length, 1 + cut % 2), say(w, ".set(");
@@ -126,16 +130,18 @@ static void say_filled(writer *w, const char *text, lz_dtype dtype, int depth) {
 }
 
 static void say_op(writer *w, lz_dtype dtype, int depth) {
-    static const char *const of_bools[] = {"(# & #)", "(# | #)", "(# ^ #)", "(~#)", "where(B, #, #)"};
+    static const char *const of_bools[] = {"(# & #)", "(# | #)", "(# ^ #)", "(~#)",
+                                           "where(B, #, #)"};
     static const char *const tests[] = {"(# < #)", "(# <= #)", "(# == #)", "(# > C)", "(# != C)"};
-    static const char *const of_floats[] = {"(# + #)", "(#*0.375)", "floor(#*0.3)", "round(#*0.5)",
-                                            "ceil(#*0.3)", "trunc(#*0.7)", "where(B, #, #)",
-                                            "copysign(#, # + 0.5)"};
+    static const char *const of_floats[] = {"(# + #)",        "(#*0.375)",           "floor(#*0.3)",
+                                            "round(#*0.5)",   "ceil(#*0.3)",         "trunc(#*0.7)",
+                                            "where(B, #, #)", "copysign(#, # + 0.5)"};
     static const char *const of_integers[] = {
-        "(# + #)",  "(# - #)",  "(#*#)",     "(#*C)",  "(C - #)",  "(# + C)",       "(-#)",
-        "(~#)",     "(# & #)",  "(# & C)",   "(# | #)", "(# ^ C)", "(# << S)",      "(# >> S)",
-        "(# >> #)", "(# // P)", "(# % P)",   "(# // #)", "abs(#)", "maximum(#, #)", "minimum(#, C)",
-        "sign(#)",  "where(B, #, #)", "where(B, C, #)"};
+        "(# + #)",       "(# - #)", "(#*#)",          "(#*C)",         "(C - #)",
+        "(# + C)",       "(-#)",    "(~#)",           "(# & #)",       "(# & C)",
+        "(# | #)",       "(# ^ C)", "(# << S)",       "(# >> S)",      "(# >> #)",
+        "(# // P)",      "(# % P)", "(# // #)",       "abs(#)",        "maximum(#, #)",
+        "minimum(#, C)", "sign(#)", "where(B, #, #)", "where(B, C, #)"};
     if (dtype == LZ_BOOL && one_in(w->d, 2))
         say_filled(w, PICK_FROM(w->d, tests), draw_integer(w->d), depth);
     else if (dtype == LZ_BOOL)
@@ -180,13 +186,15 @@ static void say_axes(writer *w) {
 
 static void say_result(writer *w) {
     const bool of_floats = one_in(w->d, 4);
-    const char *const term = !of_floats            ? "a"
+    const char *const term = !of_floats        ? "a"
                              : one_in(w->d, 2) ? "astype(astype(a, int8), float32)"
-                                                 : "astype(astype(a, int16), float64)";
+                                               : "astype(astype(a, int16), float64)";
     const int axis = pick(w->d, 0, w->rank - 1);
     switch (pick(w->d, 0, 7)) {
     case 0: say(w, "sum(%s, ", term), say_axes(w), say(w, ")"); break;
-    case 1: say(w, "%s(%s, ", one_in(w->d, 2) ? "max" : "min", term), say_axes(w), say(w, ")"); break;
+    case 1:
+        say(w, "%s(%s, ", one_in(w->d, 2) ? "max" : "min", term), say_axes(w), say(w, ")");
+        break;
     case 2: say(w, "argmax(%s, axis=%d)", term, axis); break;
     case 3: say(w, "b == max(%s, ", term), say_axes(w), say(w, ", keepdims=True)"); break;
     case 4:
@@ -194,7 +202,9 @@ static void say_result(writer *w) {
             pick(w->d, 1, w->shape[axis]), axis);
         break;
     case 5: say(w, "stack([b, b*b], axis=%d)", axis + 1); break;
-    case 6: say(w, "min(a ^ (sum(a, "), say_axes(w), say(w, ", keepdims=True) > 0), axis=%d)", axis); break;
+    case 6:
+        say(w, "min(a ^ (sum(a, "), say_axes(w), say(w, ", keepdims=True) > 0), axis=%d)", axis);
+        break;
     default: say(w, "b"); break;
     }
 }
@@ -221,7 +231,8 @@ static const char *matches_the_reference(lz_context *ctx, dice *d) {
     for (int input = 0; input < INPUTS; input++) {
         say(&types, "%s%s", input ? " " : "", lz_dtype_name(draw_dtype(d)));
         for (int axis = 0; axis < program.rank; axis++)
-            say(&types, "%c%d", axis ? ',' : '[', program.shape[axis] + program.margins[input][axis]);
+            say(&types, "%c%d", axis ? ',' : '[',
+                program.shape[axis] + program.margins[input][axis]);
         say(&types, "]");
     }
     say(&program, "a = ");
