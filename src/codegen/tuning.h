@@ -110,7 +110,7 @@ typedef struct lz_cpu_tuning {
     int64_t shortest_piece;        // with shorter pieces, computing each lane's index is faster
     int64_t most_fixed_pieces;     // at most this many pieces get specialised code
     int64_t narrow_limit;          // the largest index for 32-bit arithmetic; at most INT32_MAX
-    int64_t longest_shuffled_step; // a load with a longer stride is packed an element at a time
+    int64_t longest_shuffled_step; // in bytes; a longer stride is packed an element at a time
 
     // Tiles, which transpose strided accesses. A sliding tile also holds the elements for the next
     // few iterations of another loop.

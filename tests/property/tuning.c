@@ -86,7 +86,7 @@ static const range RANGES[] = {
     {FIELD(cpu.shortest_piece), 1, 64, false},
     {FIELD(cpu.most_fixed_pieces), 1, 32, false},
     {FIELD(cpu.narrow_limit), 1, 256, false},
-    {FIELD(cpu.longest_shuffled_step), 1, 32, false},
+    {FIELD(cpu.longest_shuffled_step), 1, 128, false},
     {FIELD(cpu.widest_group), 1, 64, false},
     {FIELD(cpu.widest_tile), 1, 256, false},
     {FIELD(cpu.longest_step), 1, 32, false},

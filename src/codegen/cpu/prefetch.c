@@ -166,14 +166,15 @@ static hosts find_hosts(const lz_assembler *as, int start, int64_t rows) {
 }
 
 // How many bytes ahead of a load's strip lies what is to be fetched. That is along the load's own
-// loop if it is inside the strips, along the enclosing loop if `by_rows`, and otherwise along the
-// strips. A chain that does all the work need not look beyond its own strip.
+// loop if it is a long one inside the strips, along the enclosing loop if `by_rows`, and otherwise
+// along the strips. A chain that does all the work need not look beyond its own strip.
 static int64_t distance_of(const lz_lowering *l, int load, int loop, int64_t strip_bytes,
                            bool by_rows, bool alone) {
     const int64_t least = l->layout->tuning->prefetch_distance;
     const int64_t iterations = lz_divide_up(least, strip_bytes);
     if (loop != l->layout->lanes[loop])
-        return iterations * step_of(l, load, loop);
+        return l->kernel->loops[loop].extent > MOST_STREAMS ? iterations * step_of(l, load, loop)
+                                                            : iterations * strip_bytes;
     if (by_rows)
         return iterations * step_of(l, load, l->kernel->loops[loop].parent);
     return alone ? least : iterations * strip_bytes;

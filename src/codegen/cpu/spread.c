@@ -223,9 +223,10 @@ bool lz_follows_pattern(const lz_lane_layout *layout, int access) {
     const lz_spread *how = &layout->spreads[access];
     if (how->variation != LZ_LINEAR)
         return how->variation == LZ_PATTERNED;
-    return layout->kernel->instructions[access].code == LZ_IR_LOAD && how->slope != 1 &&
-           how->tile == LZ_NONE &&
-           (how->level || llabs(how->slope) <= layout->tuning->longest_shuffled_step);
+    const lz_instruction *in = &layout->kernel->instructions[access];
+    return in->code == LZ_IR_LOAD && how->slope != 1 && how->tile == LZ_NONE &&
+           (how->level || llabs(how->slope) <= layout->tuning->longest_shuffled_step /
+                                                   lz_element_size(layout->kernel, in));
 }
 
 bool lz_has_equal_rows(const lz_lane_layout *layout, int load) {

@@ -153,6 +153,16 @@ static void shape_tile(const lz_lane_layout *layout, lz_tile *tile, int lanes) {
         try_whole_tile(layout, tile, lanes);
 }
 
+// A tile of less than a square's row moves an element at a time, unless it has a few rows and no
+// gaps.
+static bool is_better_shuffled(const lz_lane_layout *layout, const lz_tile *tile) {
+    const lz_instruction *in = &layout->kernel->instructions[tile->first];
+    const int64_t slope = layout->spreads[tile->first].slope, rows = lz_tile_rows(tile);
+    const int size = lz_element_size(layout->kernel, in);
+    return in->code == LZ_IR_LOAD && rows * size < 16 && !(slope == rows && rows <= 4) &&
+           llabs(slope) <= layout->tuning->longest_shuffled_step / size;
+}
+
 static bool could_tile(const lz_instruction *in, lz_spread how) {
     return (in->code == LZ_IR_LOAD || (in->code == LZ_IR_STORE && in->operands[2] == LZ_NONE)) &&
            how.variation == LZ_LINEAR && llabs(how.slope) > 1;
@@ -167,6 +177,9 @@ void lz_choose_tiles(lz_lane_layout *layout, int loop) {
             join_tile(layout, first_tile, i);
     for (int i = first_tile; i < layout->tiles.count; i++)
         shape_tile(layout, &layout->tiles.items[i], loop);
+    for (int i = first_tile; i < layout->tiles.count; i++)
+        if (is_better_shuffled(layout, &layout->tiles.items[i]))
+            layout->tiles.items[i] = (lz_tile){.first = layout->tiles.items[i].first};
     for (int i = 0; i < kernel->instruction_count; i++) {
         int *tile = &layout->spreads[i].tile;
         if (*tile >= first_tile && layout->tiles.items[*tile].span == 0)

@@ -92,7 +92,7 @@ CPU_TEST(stages, keep_any_number_of_values_alive) {
 CPU_TEST(accesses, pack_strided_elements) {
     for_each_dtype(ctx, "[402]", "x[::-1][:134] + y[::2][:134] + z[::-3]", "shuffle");
     EXACT("float32[401] float64[401]", "x[::2] + y[::2]", "shuffle");
-    for_each_dtype(ctx, "[1402]", "x[::7] + y[::-7]", "bind");
+    for_each_dtype(ctx, "[1402]", "x[::17] + y[::-17]", "bind");
 }
 
 CPU_TEST(rows, are_moved_by_patterns) {
