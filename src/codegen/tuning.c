@@ -62,6 +62,7 @@ const lz_tuning lz_default_tuning = {
             .most_scratch_bytes = 4 << 20,
             .widest_row = 1024,
             .least_flat_cycles = 2000,
+            .most_flat_candidates = 6,
             .most_unrolled_terms = 16,
             .most_unrolled_instructions = 192,
             .shortest_piece = 24,

@@ -103,6 +103,7 @@ typedef struct lz_cpu_tuning {
     // Loops inside the strips. A flat one has its iterations side by side in the lanes.
     int64_t widest_row;                 // the most lanes that flat loops give a row
     int64_t least_flat_cycles;          // a cheaper kernel is not worth the search for them
+    int64_t most_flat_candidates;       // of the loops inside one strip-mined loop
     int64_t most_unrolled_terms;        // that a reduction combines in registers
     int64_t most_unrolled_instructions; // in all the copies of a loop's body
 

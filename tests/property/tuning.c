@@ -81,6 +81,7 @@ static const range RANGES[] = {
     {FIELD(cpu.most_scratch_bytes), 1, 1 << 20, false},
     {FIELD(cpu.widest_row), 1, 256, false},
     {FIELD(cpu.least_flat_cycles), 1, 16, false},
+    {FIELD(cpu.most_flat_candidates), 1, 8, false},
     {FIELD(cpu.most_unrolled_terms), 1, 32, false},
     {FIELD(cpu.most_unrolled_instructions), 1, 256, false},
     {FIELD(cpu.shortest_piece), 1, 64, false},

@@ -108,7 +108,7 @@ typedef enum lz_opcode {
     LZ_DO_TILE,    // out = the row of tile a that has the elements at `at`; see lz_tiling
     LZ_DO_UNTILE,  // transposes tile a back to memory at `at`
     LZ_DO_DRAW,    // out = random words of seed a, from position `at` or at positions b
-    // Raises `check.fault` and ends the task if a byte of a is 0, or without a, if a position is
+    // Raises `check.fault` if a byte of a is 0, or without a, if a position is
     // not between 0 and `check.bound`. The positions b are optional, and have `size` bytes.
     LZ_DO_CHECK,
 
@@ -171,6 +171,7 @@ typedef struct lz_operation {
         struct {
             const lz_fault *fault;
             int64_t bound;
+            bool clamps; // it brings the positions that fail within the bound
         } check;
         struct {
             int first, length; // in the program's stages

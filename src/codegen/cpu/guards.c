@@ -1,5 +1,5 @@
-// Lowers guards. One that the ranges prove needs no check, and one on an index is checked straight
-// from the index. A check that fails ends the task.
+// Lowers guards. One that the ranges prove needs no check. One on a position is checked straight
+// from the position, and the check also clamps it, since that is needed only after a fault.
 #include "codegen/cpu/lowering.h"
 
 #include "base/numbers.h"
@@ -30,37 +30,53 @@ bool lz_needs_condition(const lz_lowering *l, const lz_instruction *guard) {
     return !always_holds(l, guard->operands[1]) && bound_of(l->kernel, guard) < 0;
 }
 
-// A cell with the address of a value's lanes.
-static int address_of(lz_lowering *l, lz_location value) {
-    return value.scalar ? lz_pointer_cell(&l->as, value.cell) : value.cell;
+bool lz_guard_clamps(const lz_lowering *l, int instruction) {
+    const lz_instruction *in = &l->kernel->instructions[instruction];
+    return in->code == LZ_IR_GUARD && in->operands[0] == in->operands[2] &&
+           lz_variation_of(l, instruction) != LZ_UNIFORM && !always_holds(l, in->operands[1]) &&
+           bound_of(l->kernel, in) >= 0;
 }
 
-// A position is checked in signed lanes of 4 or 8 bytes, which is how a fault reports it.
-static void check(lz_lowering *l, const lz_instruction *guard, int level) {
+// A cell with the address of all a value's lanes, or of a scalar.
+static int address_of(lz_lowering *l, lz_location value) {
+    return value.scalar ? lz_pointer_cell(&l->as, value.cell)
+                        : lz_finished_array(&l->as, value).cell;
+}
+
+// A position is checked in signed lanes of 4 or 8 bytes, which is how a fault reports it. Gives
+// those lanes, which are a copy if they may be clamped.
+static lz_location check(lz_lowering *l, int instruction, int level) {
+    const lz_instruction *guard = &l->kernel->instructions[instruction];
     const int index = guard->operands[2];
     const int64_t bound = bound_of(l->kernel, guard);
-    lz_location ok = {LZ_NONE, 0, false}, position = ok;
-    if (bound < 0)
-        ok = lz_form_of(l, guard->operands[1], 1, level);
-    if (index != LZ_NONE)
-        position = lz_form_of(
-            l, index, lz_range_fits(lz_holding_of(l, index)->range, LZ_INT32) ? 4 : 8, level);
-    if (!(bound < 0 ? ok : position).scalar)
-        lz_close_chain(&l->as);
-    const int bools = address_of(l, ok), positions = address_of(l, position);
+    const bool clamps = lz_guard_clamps(l, instruction);
+    lz_location position = {LZ_NONE, 0, false};
+    if (index != LZ_NONE) {
+        const int width = lz_range_fits(lz_holding_of(l, index)->range, LZ_INT32) ? 4 : 8;
+        position = lz_form_of(l, index, width, level);
+    }
+    position = clamps ? lz_copy_value(&l->as, position) : position;
+    const int bools =
+        bound < 0 ? address_of(l, lz_form_of(l, guard->operands[1], 1, level)) : LZ_NONE;
+    const int positions = index == LZ_NONE ? LZ_NONE : address_of(l, position);
     lz_operation *op = lz_add_operation(&l->as, LZ_DO_CHECK, LZ_NONE);
     op->a = bools;
     op->b = positions;
     op->size = position.width;
     op->check.fault = guard->fault;
     op->check.bound = position.width == 4 ? lz_lesser(bound, INT32_MAX) : bound;
+    op->check.clamps = clamps;
+    return position;
 }
 
 lz_location lz_lower_guard(lz_lowering *l, int instruction) {
     const lz_instruction *in = &l->kernel->instructions[instruction];
     const int level = l->layout->spreads[instruction].level;
-    if (!always_holds(l, in->operands[1]))
-        check(l, in, level);
+    if (!always_holds(l, in->operands[1])) {
+        const lz_location position = check(l, instruction, level);
+        if (lz_guard_clamps(l, instruction))
+            return position;
+    }
     const lz_location value = lz_value_at(l, in->operands[0], level);
     return value.scalar && lz_variation_of(l, instruction) != LZ_UNIFORM
                ? lz_copy_value(&l->as, value)

@@ -147,14 +147,11 @@ lz_location lz_varying_part(lz_lowering *l, const lz_instruction *index, int lev
     return lz_finished_array(&l->as, indices);
 }
 
-// Leaves out a bound that the operand cannot cross. A guarded position crosses none, since its
-// fault would have ended the task.
+// Leaves out a bound that the operand cannot cross.
 static lz_location clamp_lanes(lz_lowering *l, int instruction, lz_location x) {
     const lz_instruction *in = &l->kernel->instructions[instruction];
     const lz_dtype dtype = lz_holding_of(l, instruction)->working;
     const lz_range range = lz_holding_of(l, in->operands[0])->range;
-    if (in->code == LZ_IR_LOADED && l->kernel->instructions[in->operands[0]].code == LZ_IR_GUARD)
-        return x;
     if (range.low < in->low)
         x = lz_apply_constant(&l->as, LZ_OP_MAXIMUM, dtype, x, in->low);
     return range.high > in->high ? lz_apply_constant(&l->as, LZ_OP_MINIMUM, dtype, x, in->high) : x;
@@ -165,7 +162,8 @@ static lz_location integer_lanes(lz_lowering *l, int instruction) {
     if (in->code == LZ_IR_INDEX)
         return index_lanes(l, in, lz_holding_of(l, instruction)->working,
                            l->layout->spreads[instruction].level);
-    if (in->code == LZ_IR_POSITION)
+    if (in->code == LZ_IR_POSITION ||
+        (in->code == LZ_IR_LOADED && lz_guard_clamps(l, in->operands[0])))
         return lz_location_of(l, in->operands[0]);
     if (in->code == LZ_IR_MASK)
         return lz_apply_binary(&l->as, LZ_OP_LESS_EQUAL, lz_holding_of(l, in->operands[0])->working,

@@ -106,7 +106,7 @@ static void try_pitch(lz_lane_layout *layout, int loop, int inner, int64_t pitch
 
 // Tries a loop inside `loop` flat, with and without junk lanes, and gives the price that is left.
 static double try_flat(lz_lane_layout *layout, int loop, int inner, double cycles) {
-    if (!lz_loop_within(layout->kernel->loops, inner, loop) || !can_flatten(layout, inner))
+    if (!can_flatten(layout, inner))
         return cycles;
     try_pitch(layout, loop, inner, layout->kernel->loops[inner].extent, &cycles);
     const int64_t pitch = pitch_in_memory(layout, inner);
@@ -115,17 +115,37 @@ static double try_flat(lz_lane_layout *layout, int loop, int inner, double cycle
     return cycles;
 }
 
+// Marks the loops inside `loop` that are worth trying, which are the busiest of those that are
+// short enough. Each try prices the whole kernel, so there are only a few.
+static void find_candidates(const lz_lane_layout *layout, int loop, bool *candidates) {
+    const lz_kernel *kernel = layout->kernel;
+    for (int64_t found = 0; found < layout->tuning->most_flat_candidates; found++) {
+        int best = 0;
+        for (int inner = loop + 1; inner < kernel->loop_count; inner++)
+            if (!candidates[inner] && kernel->loops[inner].extent <= layout->tuning->widest_row &&
+                kernel->loops[inner].trips > kernel->loops[best].trips &&
+                lz_loop_within(kernel->loops, inner, loop))
+                best = inner;
+        if (!best)
+            return;
+        candidates[best] = true;
+    }
+}
+
 // Flattens the loop inside `loop` that gains most by itself, and then any other that gains more.
 // Gives the price of the strips.
-static double choose_pitches(lz_lane_layout *layout, int loop) {
+static double choose_pitches(lz_lane_layout *layout, int loop, bool *candidates) {
     const int count = layout->kernel->loop_count;
     memset(layout->pitches, 0, (size_t)count * sizeof *layout->pitches);
     const double plain = try_strips(layout, loop);
+    if (plain < (double)layout->tuning->least_flat_cycles)
+        return plain;
+    memset(candidates, 0, (size_t)count * sizeof *candidates);
+    find_candidates(layout, loop, candidates);
     double cycles = plain;
     int first = 0, first_pitch = 0;
-    for (int inner = loop + 1; inner < count && plain >= (double)layout->tuning->least_flat_cycles;
-         inner++) {
-        const double alone = try_flat(layout, loop, inner, plain);
+    for (int inner = loop + 1; inner < count; inner++) {
+        const double alone = candidates[inner] ? try_flat(layout, loop, inner, plain) : plain;
         if (layout->pitches[inner] && (!first || alone < cycles)) {
             cycles = alone;
             first = inner;
@@ -135,7 +155,7 @@ static double choose_pitches(lz_lane_layout *layout, int loop) {
     }
     layout->pitches[first] = first_pitch;
     for (int inner = count - 1; first && inner > loop; inner--)
-        if (inner != first)
+        if (candidates[inner] && inner != first)
             cycles = try_flat(layout, loop, inner, cycles);
     return cycles;
 }
@@ -144,10 +164,11 @@ static double choose_pitches(lz_lane_layout *layout, int loop) {
 static void choose_lanes(lz_lane_layout *layout) {
     const lz_kernel *kernel = layout->kernel;
     int *chosen = LZ_NEW(layout->arena, int, kernel->loop_count);
+    bool *candidates = LZ_NEW(layout->arena, bool, kernel->loop_count);
     forget_spreads(layout);
     for (int loop = kernel->loop_count - 1; loop > 0; loop--) {
         layout->cycles[loop] += lz_price_scalars(layout, loop);
-        const double cycles = choose_pitches(layout, loop);
+        const double cycles = choose_pitches(layout, loop, candidates);
         if ((cycles < layout->cycles[loop]) !=
             lz_overrules(layout->tuning->coin, STRIP_CHOICE, loop)) {
             layout->cycles[loop] = cycles;

@@ -161,6 +161,8 @@ lz_location lz_assemble_pieces(lz_lowering *l, int instruction, int size);
 
 // Whether a guard's condition must be computed.
 bool lz_needs_condition(const lz_lowering *l, const lz_instruction *guard);
+// Whether an instruction is a guard that gives its position clamped to the range that it checks.
+bool lz_guard_clamps(const lz_lowering *l, int instruction);
 lz_location lz_lower_guard(lz_lowering *l, int instruction);
 
 // loads.c

@@ -172,12 +172,11 @@ static int64_t distance_of(const lz_lowering *l, int load, int loop, int64_t str
                            bool by_rows, bool alone) {
     const int64_t least = l->layout->tuning->prefetch_distance;
     const int64_t iterations = lz_divide_up(least, strip_bytes);
-    if (loop != l->layout->lanes[loop])
-        return l->kernel->loops[loop].extent > MOST_STREAMS ? iterations * step_of(l, load, loop)
-                                                            : iterations * strip_bytes;
+    if (loop != l->layout->lanes[loop] && l->kernel->loops[loop].extent > MOST_STREAMS)
+        return lz_multiply_add(iterations, step_of(l, load, loop), 0);
     if (by_rows)
-        return iterations * step_of(l, load, l->kernel->loops[loop].parent);
-    return alone ? least : iterations * strip_bytes;
+        return lz_multiply_add(iterations, step_of(l, load, l->kernel->loops[loop].parent), 0);
+    return alone && loop == l->layout->lanes[loop] ? least : iterations * strip_bytes;
 }
 
 // Gives one chain its part of each stream. The operations that compute the addresses are appended.
@@ -195,8 +194,9 @@ static void fetch_in(lz_lowering *l, const streams *found, const hosts *h, int h
         const int64_t step = step_of(l, load, lanes), bytes = rows * step;
         lz_affine at = lz_affine_of(l, lz_index_in_use(l->layout, load), in->buffer,
                                     lz_element_size(l->kernel, in));
-        at.offset += distance_of(l, load, found->loop, bytes, by_rows, h->streams_alone) +
-                     bytes * before / h->work;
+        at.offset =
+            lz_multiply_add(1, distance_of(l, load, found->loop, bytes, by_rows, h->streams_alone),
+                            at.offset + bytes * before / h->work);
         at.slope =
             lz_divide_up(bytes * h->works[host] / h->work * LZ_PREFETCH_LANES, chain_lanes) - step;
         stage.cells[i % LZ_STAGE_CELLS] = lz_sum_cell(l, at);

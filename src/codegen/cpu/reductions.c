@@ -268,6 +268,14 @@ static lz_location combine_lanes(lz_lowering *l, const lz_instruction *in, lz_lo
     return totals;
 }
 
+// A sum starts from 0, so that it is never -0. Without an accumulator it has not met one yet.
+static lz_location from_zero(lz_lowering *l, const lz_instruction *in, lz_location total) {
+    if (in->combine != LZ_COMBINE_ADD || !lz_is_kind(in->dtype, LZ_KIND_FLOAT) ||
+        has_accumulator(l, in))
+        return total;
+    return lz_apply_binary(&l->as, LZ_OP_ADD, in->dtype, total, identity_of(l, in));
+}
+
 lz_location lz_finish_reduction(lz_lowering *l, int instruction) {
     const lz_instruction *in = &l->kernel->instructions[instruction];
     lz_lowered *r = &l->lowered[instruction];
@@ -279,7 +287,8 @@ lz_location lz_finish_reduction(lz_lowering *l, int instruction) {
     carry(l, instruction, LZ_DO_SETTLE);
     lz_work_at(l, runs_across(l, in) ? 0 : l->layout->levels[in->over]);
     if (!runs_across(l, in))
-        return in->code == LZ_IR_ARG_REDUCE ? r->position : combine_lanes(l, in, terms);
+        return in->code == LZ_IR_ARG_REDUCE ? r->position
+                                            : from_zero(l, in, combine_lanes(l, in, terms));
     if (in->code == LZ_IR_ARG_REDUCE)
         return extended(l, instruction, first_position(l, in, r));
     const int row = lz_combining_row(in->combine, working_dtype(l, in));

@@ -6,6 +6,7 @@
 
 #include "base/numbers.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 // Keeps the starts of arrays in different sets of the cache, and lets a pattern's last window
@@ -47,8 +48,10 @@ static void find_live_ranges(const timeline *t) {
         const lz_operation *op = &as->operations.items[i];
         const int cells[] = {op->out, op->a, op->b, op->c};
         t->starts[i] = time;
-        for (int k = 0; k < LZ_COUNT_OF(cells); k++)
+        for (int k = 0; k < LZ_COUNT_OF(cells); k++) {
+            assert(!k || cells[k] == LZ_NONE || !as->arrays.items[cells[k]].may_repeat);
             touch(t, cells[k], i, time);
+        }
         for (int s = 0; op->code == LZ_DO_CHAIN && s < op->chain.length; s++, time++)
             for (int k = 0; k < LZ_COUNT_OF(as->stages.items->cells); k++)
                 touch(t, as->stages.items[op->chain.first + s].cells[k], i, time);

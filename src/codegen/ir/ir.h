@@ -32,7 +32,8 @@ typedef enum lz_code {
     // Index a, clamped to [low, high]. Where that changes it, a `where` discards all that follows
     // from it, so only a guard could tell what is loaded there.
     LZ_IR_CLAMP,
-    // The int64 value a, clamped to [low, high]. If a is a guard, it raises a fault outside them.
+    // The int64 value a, clamped to [low, high]. If a is a guard on itself, that checks the same
+    // range, and has no other use.
     LZ_IR_LOADED,
 
     LZ_IR_INDEX, // `offset` plus its terms

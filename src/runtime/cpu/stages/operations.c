@@ -156,18 +156,27 @@ static int64_t failing_lane(const task *t, const lz_operation *op) {
     return failure ? failure - tested.address : -1;
 }
 
-static bool passes_check(const task *t, const lz_operation *op, lz_fault *fault) {
-    const int64_t lane = failing_lane(t, op);
-    if (lane < 0)
-        return true;
-    *fault = *op->check.fault;
-    if (op->b != LZ_NONE) {
-        const lz_cell positions = t->cells[op->b];
-        const lz_word position =
-            fetch(positions.address + lane * positions.slope, lz_integer_of(op->size, true));
-        fault->position = op->size == 8 ? position.i64 : position.i32;
+static int64_t position_at(const lz_operation *op, lz_cell positions, int64_t lane) {
+    const lz_word word =
+        fetch(positions.address + lane * positions.slope, lz_integer_of(op->size, true));
+    return op->size == 8 ? word.i64 : word.i32;
+}
+
+// Only a task's first fault is reported.
+static void check(const task *t, const lz_operation *op, lz_fault *fault) {
+    const int64_t first = failing_lane(t, op);
+    if (first < 0)
+        return;
+    if (!fault->kind) {
+        *fault = *op->check.fault;
+        if (op->b != LZ_NONE)
+            fault->position = position_at(op, t->cells[op->b], first);
     }
-    return false;
+    for (int64_t lane = first; op->check.clamps && lane < lanes_of(t, op); lane++) {
+        const int64_t position =
+            lz_lesser(lz_larger(position_at(op, t->cells[op->b], lane), 0), op->check.bound);
+        memcpy(t->cells[op->b].address + lane * op->size, &position, (size_t)op->size);
+    }
 }
 
 // Adds to the sums each level of the cascade that has a bit in `levels`.
@@ -260,8 +269,7 @@ bool lz_run_operations(const lz_linked *linked, lz_cell *cells, const atomic_boo
             if ((++cells[op->c].index & ((1 << op->cascade.shift) - 1)) == 0)
                 carry(&t, op);
         } else if (op->code == LZ_DO_CHECK) {
-            if (!passes_check(&t, op, fault))
-                return true;
+            check(&t, op, fault);
         } else if (op->code == LZ_DO_FETCH || op->code == LZ_DO_BIND) {
             op--;
         } else {

@@ -18,7 +18,7 @@ typedef struct lz_linked {
 } lz_linked;
 
 // The caller must have initialised the cells from their origins and the task's shares. Returns
-// false if it stopped early because *interrupt was set. It also stops at the first fault.
+// false if it stopped early because *interrupt was set.
 bool lz_run_operations(const lz_linked *linked, lz_cell *cells, const atomic_bool *interrupt,
                        lz_fault *fault);
 

@@ -132,8 +132,6 @@ static char *run(const trial *t, lz_isa isa, lz_threads *threads, bool at_end, s
     }
     char *results;
     FILE *stream = open_memstream(&results, bytes);
-    for (int i = s->input_count; i < named && runner.fault.kind; i++) // then they are unknown
-        memset(buffers[i], 0, bytes_of(t->nodes[i]));
     for (int i = s->input_count; i < named; i++)
         fwrite(buffers[i], 1, bytes_of(t->nodes[i]), stream);
     fputc((int)runner.fault.kind, stream);

@@ -64,6 +64,10 @@ CPU_TEST(stages, cast_between_any_dtypes) {
     }
 }
 
+CPU_TEST(stages, read_16_bit_floats_from_their_bits) {
+    EXACT("uint16[300]", "(x + 16000).view(bfloat16)*3, (x*99).view(float16) + 1", "read_bfloat16");
+}
+
 CPU_TEST(stages, take_any_byte_but_zero_as_true) {
     EXACT("bool[150] bool[150] float64[150]", "x & y, x ^ ~y, where(x | (z > 0), z, 1), sum(x)",
           "not_equal");
@@ -114,6 +118,8 @@ CPU_TEST(rows, are_reduced_side_by_side) {
     FLAT("float32[300,33]", "x - max(x, axis=1, keepdims=True)", "combine");
     FLAT("uint8[300,200]", "max(x, axis=1), sum(x, axis=1)", "combine");
     FLAT("float64[300,32,4]", "sum(x, axis=(0, 2))", "combine");
+    FLAT("float32[1000,32]", "sum(-abs(x)*0, axis=1)", "combine");
+    EXACT("float32[20,300]", "sum(-abs(x[:8, :60])*0, axis=0)", "add");
 }
 
 CPU_TEST(reductions, unroll_short_loops) {
@@ -160,6 +166,8 @@ CPU_TEST(accesses, gather_what_has_no_long_pieces) {
 CPU_TEST(accesses, raise_faults_only_for_lanes_in_the_strip) {
     EXACT("float32[7] uint8[333]", "take(x, y)", "check");
     EXACT("float32[6] uint8[333]", "take(x, y)", "check");
+    FLAT("float32[1000,7]", "take(x, arange(8), axis=1), x + 1", "check");
+    FLAT("float32[1000,20]", "take(x, astype(arange(32), uint32), axis=1)", "check");
     EXACT("int64[333] int64[333]", "x**abs(y)", "check");
     EXACT("int32[333] int32[333]", "x**y", "check");
 }

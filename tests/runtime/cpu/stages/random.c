@@ -90,6 +90,10 @@ static void say_view(writer *w, lz_dtype dtype, int depth) {
         break;
     case 5: say(w, ".swapaxes(%d, -1), ", axis), say_shape(w), say(w, ")"); break;
     case 6:
+        if (one_in(w->d, 3)) { // known when it is compiled, and now and then out of range
+            say(w, ", arange(%d)[%d:], axis=%d)", length + cut % 2, cut % 2, axis);
+            break;
+        }
         say(w, ", (astype("), say_value(w, draw_integer(w->d), 0);
         say(w, ", int16) %% %d).swapaxes(%d, -1)[%.*s:], axis=%d)", length, axis, 2 * (w->rank - 1),
             "0,0,0,", axis);
@@ -190,7 +194,7 @@ static void say_result(writer *w) {
                              : one_in(w->d, 2) ? "astype(astype(a, int8), float32)"
                                                : "astype(astype(a, int16), float64)";
     const int axis = pick(w->d, 0, w->rank - 1);
-    switch (pick(w->d, 0, 7)) {
+    switch (pick(w->d, 0, 8)) {
     case 0: say(w, "sum(%s, ", term), say_axes(w), say(w, ")"); break;
     case 1:
         say(w, "%s(%s, ", one_in(w->d, 2) ? "max" : "min", term), say_axes(w), say(w, ")");
@@ -205,6 +209,7 @@ static void say_result(writer *w) {
     case 6:
         say(w, "min(a ^ (sum(a, "), say_axes(w), say(w, ", keepdims=True) > 0), axis=%d)", axis);
         break;
+    case 7: say(w, "prod(a | (a == 0), "), say_axes(w), say(w, ")"); break;
     default: say(w, "b"); break;
     }
 }
