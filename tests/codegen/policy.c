@@ -65,6 +65,11 @@ CPU_TEST(policy, a_few_long_columns_are_summed_several_rows_at_a_time) {
     cr_expect_eq(count_code(ON_GPU(sums), LZ_IR_REDUCE), 1);
 }
 
+CPU_TEST(policy, counts_of_broadcasts_are_not_widened) {
+    lz_tensor *counts = FORMULA("sum(x[:, None] == y, 0)", F32(100000), F32(24));
+    cr_expect_eq(count_code(ON_CPU(counts), LZ_IR_REDUCE), 1);
+}
+
 CPU_TEST(policy, a_pool_reads_a_stored_convolution) {
     lz_tensor *pooled = FORMULA("c = sum(sliding_window_view(x, (3, 3), (1, 2))*y, (3, 4))\n"
                                 "c.reshape(64, 28, 2, 28, 2).max((2, 4))",

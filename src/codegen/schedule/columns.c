@@ -9,9 +9,25 @@
 
 #include <string.h>
 
+// Marks the nodes that load something of their own for each element. One that is made only of
+// broadcasts, as the counts of a histogram are, runs better with its lanes down the columns.
+static bool *find_loads(lz_arena *arena, const lz_walk *walk) {
+    bool *loads = LZ_NEW(arena, bool, walk->count);
+    for (int position = 0; position < walk->count; position++) {
+        const lz_node *node = walk->items[position];
+        loads[position] = node->op == LZ_OP_LEAF || node->op == LZ_OP_RESULT || node->barrier;
+        for (int i = 0; i < node->operand_count; i++)
+            loads[position] |= loads[node->operands[i]->position] &&
+                               (node->op != LZ_OP_VIEW || node->size <= node->operands[i]->size);
+    }
+    return loads;
+}
+
 // How many rows to take as one, which divides the last axis that is reduced, or else 1.
-static int64_t rows_to_join(const lz_scheduler_tuning *tuning, const lz_node *node) {
-    if (node->op != LZ_OP_REDUCE || !node->size || !node->rank || node->rank == LZ_MAX_RANK)
+static int64_t rows_to_join(const lz_scheduler_tuning *tuning, const lz_node *node,
+                            const bool *loads) {
+    if (node->op != LZ_OP_REDUCE || !node->size || !node->rank || node->rank == LZ_MAX_RANK ||
+        !loads[node->operands[0]->position])
         return 1;
     const lz_node *x = node->operands[0];
     const int axis = lz_last_reduced(node);
@@ -42,9 +58,8 @@ static lz_node with_split_axis(lz_arena *arena, lz_node node, const lz_node *lik
     return node;
 }
 
-static lz_node *widen(lz_rewriter *rewriter, const lz_node *old, void *state) {
-    (void)state;
-    const int64_t rows = rows_to_join(&rewriter->target.tuning->scheduler, old);
+static lz_node *widen(lz_rewriter *rewriter, const lz_node *old, void *loads) {
+    const int64_t rows = rows_to_join(&rewriter->target.tuning->scheduler, old, loads);
     if (rows == 1)
         return NULL;
     const int axis = lz_last_reduced(old);
@@ -68,9 +83,12 @@ static lz_node *widen(lz_rewriter *rewriter, const lz_node *old, void *state) {
 
 const lz_request *lz_widen_columns(lz_arena *arena, const lz_request *request, int *positions,
                                    int count) {
-    const lz_target target = request->target;
-    for (int position = 0; position < request->walk.count && target.fuse && !target.gpu; position++)
-        if (rows_to_join(&target.tuning->scheduler, request->walk.items[position]) > 1)
-            return lz_rewrite(arena, request, widen, NULL, positions, count);
+    if (request->target.gpu || !request->target.fuse)
+        return request;
+    bool *loads = find_loads(arena, &request->walk);
+    for (int position = 0; position < request->walk.count; position++)
+        if (rows_to_join(&request->target.tuning->scheduler, request->walk.items[position], loads) >
+            1)
+            return lz_rewrite(arena, request, widen, loads, positions, count);
     return request;
 }
