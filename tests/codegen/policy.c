@@ -70,6 +70,13 @@ CPU_TEST(policy, counts_of_broadcasts_are_not_widened) {
     cr_expect_eq(count_code(ON_CPU(counts), LZ_IR_REDUCE), 1);
 }
 
+CPU_TEST(policy, a_sum_along_gathered_rows_stays_a_loop) {
+    lz_tensor *k = lz_placeholder(ctx, LZ_INT32, LZ_SHAPE(1000));
+    lz_tensor *sums = FORMULA("x[y].sum(1)", F32(100, 16), k);
+    cr_expect_eq(count_code(ON_CPU(sums), LZ_IR_REDUCE), 1);
+    cr_expect_eq(count_code(ON_GPU(sums), LZ_IR_REDUCE), 0);
+}
+
 CPU_TEST(policy, a_pool_reads_a_stored_convolution) {
     lz_tensor *pooled = FORMULA("c = sum(sliding_window_view(x, (3, 3), (1, 2))*y, (3, 4))\n"
                                 "c.reshape(64, 28, 2, 28, 2).max((2, 4))",

@@ -61,6 +61,7 @@ typedef struct lz_work {
     int reductions;      // the longest chain of reductions that depend on each other
     bool has_product;    // one of them is a matrix product
     int64_t columns;     // the width of the widest matrix that one of them sums down its columns
+    int64_t gathered;    // the length of the longest rows that it gathers whole
 } lz_work;
 
 // Distinct large arrays in memory.

@@ -40,10 +40,19 @@ static int count_demands(const lz_planner *planner, const lz_node *node) {
     return count;
 }
 
+// The CPU copies a gathered row at once, but unrolled it would gather each element on its own.
+static bool runs_along_gathered_rows(const lz_planner *planner, const lz_node *node) {
+    const int64_t length = lz_reduced_length(node);
+    return !planner->request->target.gpu && planner->request->target.fuse &&
+           length > planner->tuning->tiny_axis &&
+           length == lz_plan_of(planner, node)->work.gathered;
+}
+
 bool lz_unrolls_reduction(const lz_planner *planner, const lz_node *node, const lz_demand *demand) {
     const int64_t length = lz_reduced_length(node);
     return length == 1 ||
            (node->op != LZ_OP_ARG_REDUCE && length <= planner->tuning->short_axis &&
+            !runs_along_gathered_rows(planner, node) &&
             planner->draft.loops.items[demand->loop].trips >= planner->tuning->long_loop &&
             length * count_demands(planner, node) <= planner->tuning->most_demands);
 }

@@ -32,8 +32,11 @@ static lz_work work_to_read(const lz_planner *planner, const lz_node *node) {
     if (plan->in_memory)
         return (lz_work){.total = LOAD_WORK, .loads = 1};
     if (repeats * (plan->work.total - LOAD_WORK) > MARGIN * store_work(planner))
-        return (lz_work){LOAD_WORK,         1, 0, plan->work.reductions, plan->work.has_product,
-                         plan->work.columns};
+        return (lz_work){.total = LOAD_WORK,
+                         .loads = 1,
+                         .reductions = plan->work.reductions,
+                         .has_product = plan->work.has_product,
+                         .columns = plan->work.columns};
     return plan->work;
 }
 
@@ -132,7 +135,8 @@ int64_t lz_summed_columns(const lz_planner *planner, const lz_node *node) {
 void lz_measure_work(lz_planner *planner, const lz_node *node) {
     lz_work work = {.total = own_work(planner, node),
                     .has_product = node->op == LZ_OP_MATMUL,
-                    .columns = lz_summed_columns(planner, node)};
+                    .columns = lz_summed_columns(planner, node),
+                    .gathered = node->op == LZ_OP_GATHER ? gathered_run(node) : 0};
     for (int i = 0; i < node->operand_count; i++) {
         if (i > 0 && node->operands[i] == node->operands[0] && lz_is_elementwise(node->op))
             continue;
@@ -144,6 +148,7 @@ void lz_measure_work(lz_planner *planner, const lz_node *node) {
         work.reductions = (int)lz_larger(work.reductions, below.reductions);
         work.has_product |= below.has_product;
         work.columns = lz_larger(work.columns, below.columns);
+        work.gathered = lz_larger(work.gathered, below.gathered);
     }
     work.reductions += lz_reduced_length(node) > 0;
     // A shared operand counts once for each path to it, so the counts must be bounded.
