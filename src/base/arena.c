@@ -3,6 +3,7 @@
 #include "base/arena.h"
 
 #include "base/float_state.h"
+#include "base/numbers.h"
 
 #include <assert.h>
 #include <limits.h>
@@ -84,9 +85,8 @@ void *lz_arena_grow(lz_arena *arena, void *items, int count, int *capacity, size
 }
 
 void *lz_arena_copy_lines(lz_arena *arena, const void *data, size_t bytes) {
-    enum { LINE_BYTES = 64 };
-    char *const room = lz_arena_allocate(arena, bytes + LINE_BYTES);
-    return memcpy(room + -(uintptr_t)room % LINE_BYTES, data, bytes);
+    char *const room = lz_arena_allocate(arena, bytes + LZ_CACHE_LINE);
+    return memcpy(room + -(uintptr_t)room % LZ_CACHE_LINE, data, bytes);
 }
 
 void lz_arena_clear(lz_arena *arena) {

@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+enum { LZ_CACHE_LINE = 64 }; // in bytes, on the CPU
+
 static inline int64_t lz_lesser(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t lz_larger(int64_t a, int64_t b) { return a > b ? a : b; }
 

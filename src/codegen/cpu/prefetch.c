@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_STREAMS = 2 * LZ_STAGE_CELLS, LINE_BYTES = 64 };
+enum { MOST_STREAMS = 2 * LZ_STAGE_CELLS };
 
 // A chain with less than one part in this many of a strip's work fetches nothing.
 enum { LEAST_SHARE = 8 };
@@ -56,7 +56,7 @@ static bool runs_through_memory(const lz_lowering *l, int instruction, int loop)
         return false;
     const int lanes = l->layout->lanes[loop];
     const int64_t step = step_of(l, instruction, lanes), span = row_span(l, instruction, loop);
-    return span && step > 0 && step - span < LINE_BYTES &&
+    return span && step > 0 && step - span < LZ_CACHE_LINE &&
            (loop == lanes || step_of(l, instruction, loop) >= 16 * step);
 }
 

@@ -6,8 +6,6 @@
 
 #include <stdlib.h>
 
-enum { LINE_BYTES = 64 };
-
 // How often a task is taken to use what it moves only once.
 enum { REUSES = 16 };
 
@@ -176,7 +174,7 @@ static double patterned_cycles(const strip_mined *s, int access) {
     if (lz_has_equal_rows(layout, access))
         return equal_rows_cycles(s, access, cycles);
     // Count the jumps to distant lines, within the row and to the next.
-    const int64_t line = LINE_BYTES / map.size;
+    const int64_t line = LZ_CACHE_LINE / map.size;
     int jumps = 0;
     for (int i = 1; i < map.lanes; i++)
         jumps += llabs(offsets[i] - offsets[i - 1]) > line;
@@ -202,7 +200,7 @@ static double moving_cycles(const strip_mined *s, int access) {
     if (llabs(how->slope) <= 1)
         return how->slope < 0 ? 0.2 : 0;
     const int64_t apart = llabs(how->slope);
-    if (how->tile == LZ_NONE && apart < LINE_BYTES / size)
+    if (how->tile == LZ_NONE && apart < LZ_CACHE_LINE / size)
         return 1.2;
     if (how->tile == LZ_NONE)
         return revisits_lines(s, in, apart) ? 2.5 : (double)layout->tuning->far_cycles;
@@ -214,7 +212,7 @@ static double moving_cycles(const strip_mined *s, int access) {
                         : rows * size < 16         ? 1.2
                                                    : 0.3 + size / 8.0;
     return each * (in->code == LZ_IR_STORE ? 1.5 : 1) +
-           (apart - rows < LINE_BYTES / size ? 0 : (double)layout->tuning->far_cycles / rows) +
+           (apart - rows < LZ_CACHE_LINE / size ? 0 : (double)layout->tuning->far_cycles / rows) +
            (tile->slides ? 0.7 : 0);
 }
 

@@ -31,9 +31,7 @@ static int64_t rows_to_join(const lz_scheduler_tuning *tuning, const lz_node *no
         return 1;
     const lz_node *x = node->operands[0];
     const int axis = lz_last_reduced(node);
-    int64_t columns = 1;
-    for (int after = axis + 1; after < node->rank; after++)
-        columns *= node->shape[after];
+    const int64_t columns = lz_elements_from(node, axis + 1);
     const int64_t terms = x->size / node->size;
     if (columns == 1 || columns >= tuning->few_columns || x->size < tuning->long_pass)
         return 1;

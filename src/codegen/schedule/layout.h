@@ -27,6 +27,14 @@ bool lz_keeps_order(const lz_node *node);
 // What lies under all such nodes.
 const lz_node *lz_under_reshapes(const lz_node *node);
 
+// How many neighbouring elements of a node lie after one another on `axis` and the axes after it.
+static inline int64_t lz_elements_from(const lz_node *node, int axis) {
+    int64_t count = 1;
+    while (axis < node->rank)
+        count *= node->shape[axis++];
+    return count;
+}
+
 // The last axis that a reduction shortens, or 0.
 static inline int lz_last_reduced(const lz_node *reduction) {
     int axis = reduction->rank - 1;

@@ -56,14 +56,6 @@ static double work_of_regular_runs(const lz_planner *planner, int64_t run) {
                                         : lesser(work, (double)planner->tuning->shuffle_work);
 }
 
-// How many neighbouring elements of a node lie after one another on `axis` and the axes after it.
-static int64_t elements_from(const lz_node *node, int axis) {
-    int64_t count = 1;
-    while (axis < node->rank)
-        count *= node->shape[axis++];
-    return count;
-}
-
 // The length of the operand's shortest rows that a reshape merges, or 0 if it only splits axes.
 static int64_t merged_run(const lz_node *reshape) {
     const lz_node *x = reshape->operands[0];
@@ -85,13 +77,13 @@ static int64_t gathered_run(const lz_node *gather) {
     for (bool shared = indices->op == LZ_OP_VIEW; shared && axis > 0; axis -= shared)
         for (int from = 0; from < indices->operands[0]->rank; from++)
             shared &= lz_view_row(indices, from)[axis - 1] == 0;
-    return elements_from(gather, axis);
+    return lz_elements_from(gather, axis);
 }
 
 // The work of choosing between two operands of a concat or update, which is done on every row.
 static double work_of_choice(const lz_planner *planner, const lz_node *node) {
     const int64_t row = node->rank ? node->shape[node->rank - 1] : 1;
-    const int64_t run = node->op == LZ_OP_CONCAT ? elements_from(node, node->as.axis) : row;
+    const int64_t run = node->op == LZ_OP_CONCAT ? lz_elements_from(node, node->as.axis) : row;
     return (double)planner->tuning->select_work + work_of_regular_runs(planner, run);
 }
 
@@ -129,7 +121,7 @@ int64_t lz_summed_columns(const lz_planner *planner, const lz_node *node) {
     if (node->op == LZ_OP_MATMUL)
         return node->shape[node->rank - 1];
     const int axis = lz_last_reduced(node);
-    return axis < node->rank - 1 ? elements_from(node, axis) : 0;
+    return axis < node->rank - 1 ? lz_elements_from(node, axis) : 0;
 }
 
 void lz_measure_work(lz_planner *planner, const lz_node *node) {

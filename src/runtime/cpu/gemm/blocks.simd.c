@@ -5,7 +5,7 @@
 
 // The spare line keeps panels whose size is a power of two out of one another's cache sets.
 static int64_t panel_step(int64_t width, int64_t depth) {
-    return lz_round_up(width * depth, CACHE_LINE) + CACHE_LINE;
+    return lz_round_up(width * depth, LZ_CACHE_LINE) + LZ_CACHE_LINE;
 }
 
 static int64_t left_width(lz_dtype dtype) {
@@ -29,7 +29,7 @@ static int64_t scratch_bytes(const lz_gemm_blocking *blocking, lz_dtype dtype) {
     const int64_t buffer_bytes =
         blocking->buffered_rows * blocking->columns * lz_dtypes[dtype].size;
     return right_scratch_bytes(blocking, dtype) + left_scratch_bytes(blocking, dtype) +
-           lz_round_up(buffer_bytes, CACHE_LINE);
+           lz_round_up(buffer_bytes, LZ_CACHE_LINE);
 }
 
 // A block of the right operand, ready for the microkernel.
@@ -107,7 +107,7 @@ static lz_gemm_region region_of(lz_gemm_matrix x, int64_t rows, int64_t columns,
         region = (lz_gemm_region){x.data, columns, rows * size, x.column_step};
     if (region.run_step == region.run_bytes)
         return (lz_gemm_region){x.data, 1, region.runs * region.run_bytes, 0};
-    return region.run_bytes >= 2 * CACHE_LINE ? region : (lz_gemm_region){0};
+    return region.run_bytes >= 2 * LZ_CACHE_LINE ? region : (lz_gemm_region){0};
 }
 
 // What to prefetch while the block's rows from `row` on are multiplied. `next` is the block after

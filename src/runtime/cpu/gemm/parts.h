@@ -15,7 +15,6 @@ enum { TILE_VECTORS = 2 };
 #endif
 
 enum { TILE_ROWS = LZ_GEMM_TILE_ROWS, TILE_BYTES = TILE_VECTORS * LZ_VECTOR_BYTES };
-enum { CACHE_LINE = 64 };
 
 #define INLINE __attribute__((always_inline)) static inline
 

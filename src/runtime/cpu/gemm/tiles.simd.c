@@ -61,7 +61,7 @@ INLINE lz_vector sum_at(bool doubles, const tile_sums *sums, int row, int v) {
 
 INLINE void add_step(bool doubles, int rows, int vectors, tile_sums *sums, const char *left,
                      const int64_t *row_offsets, const char *right) {
-    prefetch_at(right, 16 * CACHE_LINE); // a wide block does not quite stay in L2
+    prefetch_at(right, 16 * LZ_CACHE_LINE); // a wide block does not quite stay in L2
     lz_vector right_row[TILE_VECTORS];
     UNROLLED for (int v = 0; v < vectors; v++) right_row[v] = load(right + v * LZ_VECTOR_BYTES);
     UNROLLED for (int row = 0; row < rows; row++) {
@@ -85,7 +85,7 @@ typedef struct lookahead {
     int64_t bursts, pauses, credit; // a pause earns `bursts` of credit, and a burst costs `pauses`
 } lookahead;
 
-enum { BURST_BYTES = 4 * CACHE_LINE, MOST_BURSTS_IN_A_PAUSE = 4 };
+enum { BURST_BYTES = 4 * LZ_CACHE_LINE, MOST_BURSTS_IN_A_PAUSE = 4 };
 
 static lookahead plan_lookahead(const lz_gemm_grid *grid) {
     const int64_t bursts = grid->ahead.runs * lz_divide_up(grid->ahead.run_bytes, BURST_BYTES);
@@ -102,7 +102,7 @@ static lookahead plan_lookahead(const lz_gemm_grid *grid) {
 INLINE void look_ahead(const lz_gemm_region *region, lookahead *ahead) {
     for (ahead->credit += ahead->bursts; ahead->credit >= ahead->pauses;
          ahead->credit -= ahead->pauses) {
-        for (int line = 0; line < BURST_BYTES; line += CACHE_LINE)
+        for (int line = 0; line < BURST_BYTES; line += LZ_CACHE_LINE)
             prefetch_at(region->data, ahead->run + ahead->offset + line);
         ahead->offset += BURST_BYTES;
         if (ahead->offset >= region->run_bytes) {
@@ -205,7 +205,7 @@ __attribute__((noinline)) static void write_ragged(char *result, tile_buffer fro
 // line that it shares with the tile before has been fetched already.
 INLINE void prefetch_result(int vectors, const lz_gemm_grid *grid, const char *result) {
     for (int row = 0; row < grid->tile_rows; row++)
-        for (int end = vectors * LZ_VECTOR_BYTES; end > 0; end -= CACHE_LINE)
+        for (int end = vectors * LZ_VECTOR_BYTES; end > 0; end -= LZ_CACHE_LINE)
             prefetch_at(result, row * grid->result.row_step + end - 1);
 }
 

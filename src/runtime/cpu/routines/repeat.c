@@ -6,8 +6,6 @@
 #include "base/numbers.h"
 #include "runtime/cpu/steps.h"
 
-enum { CACHE_LINE = 64 };
-
 // A block works in an area of the call's workspace, which has its table of buffers, its steps' own
 // workspace and its temporaries. There are as many areas as blocks that can run at once.
 typedef struct repetition {
@@ -37,7 +35,9 @@ static void discard(lz_cpu_call *self) {
         lz_discard_steps(&repeat->steps[i]);
 }
 
-static size_t whole_lines(size_t bytes) { return (size_t)lz_round_up((int64_t)bytes, CACHE_LINE); }
+static size_t whole_lines(size_t bytes) {
+    return (size_t)lz_round_up((int64_t)bytes, LZ_CACHE_LINE);
+}
 
 static lz_status prepare(lz_cpu_call *self, lz_arena *arena, lz_cpu_needs *needs, lz_error *error) {
     const lz_body *body = self->call->body;
