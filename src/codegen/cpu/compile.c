@@ -194,11 +194,11 @@ static lz_bytecode compile_phase(lz_arena *arena, lz_phase phase, int vector_byt
                             .held = LZ_NONE},
                      .kernel = kernel,
                      .layout = layout,
-                     .copies = lz_choose_copies(layout, phase.chunk),
                      .lowered = LZ_NEW(arena, lz_lowered, kernel->instruction_count),
                      .loops = LZ_NEW(arena, lz_loop_cells, kernel->loop_count)};
     lz_find_uses(&l);
     lz_prepare_buffers(&l);
+    l.copies = lz_choose_copies(layout, phase.chunk, l.large);
     lz_prepare_tiles(&l);
     lz_prepare_stores(&l);
     lz_prepare_reductions(&l);

@@ -199,8 +199,9 @@ double lz_price_scalars(const lz_lane_layout *layout, int loop);
 
 // unroll.c
 
-// By loop: how many copies of its body are emitted for one round. `chunk` is as in lz_phase.
-const int *lz_choose_copies(const lz_lane_layout *layout, int64_t chunk);
+// By loop: how many copies of its body are emitted for one round. `chunk` is as in lz_phase,
+// and `large` as in lz_lowering.
+const int *lz_choose_copies(const lz_lane_layout *layout, int64_t chunk, bool large);
 
 // tasks.c and split.c
 

@@ -56,12 +56,14 @@ static int64_t copies_for(int64_t extent, int64_t chunk, int64_t most) {
     return most;
 }
 
-const int *lz_choose_copies(const lz_lane_layout *layout, int64_t chunk) {
+// A split loop over data that is out of cache stays rolled. Its copies would read many rows at
+// once, and only a rolled loop is prefetched for.
+const int *lz_choose_copies(const lz_lane_layout *layout, int64_t chunk, bool large) {
     const lz_kernel *kernel = layout->kernel;
     int *copies = LZ_NEW(layout->arena, int, kernel->loop_count);
     for (int loop = kernel->loop_count - 1; loop >= 0; loop--) {
-        const bool steps =
-            layout->lanes[loop] && layout->lanes[loop] != loop && !layout->pitches[loop];
+        const bool steps = layout->lanes[loop] && layout->lanes[loop] != loop &&
+                           !layout->pitches[loop] && !(large && loop == layout->split);
         copies[loop] =
             steps ? (int)copies_for(kernel->loops[loop].extent, loop == layout->split ? chunk : 0,
                                     most_copies(layout, copies, loop))
